@@ -1,0 +1,141 @@
+"""Error rates for Tibetan speech and text recognition.
+
+>>> import tibwer
+>>> tibwer.ser("བཀྲ་ཤིས་བདེ་ལེག", "བཀྲ་ཤིས་བདེ་ལེགས།").micro
+0.25
+"""
+
+from typing import TYPE_CHECKING
+
+from tibwer import siblings
+from tibwer.alignment.backends import Backend, TieBreak, available_backends, simd_path
+from tibwer.alignment.sequences import EditOperation, align, distance, edit_counts
+from tibwer.alignment.words import align_words, score_corpus
+from tibwer.inputs.texts import Texts, pair_texts
+from tibwer.messages import ScoringWarning, check_choice, warn
+from tibwer.normalization.normalizer import (
+    Normalization,
+    Normalizer,
+    make_normalizer,
+    normalize,
+    normalize_all,
+)
+from tibwer.scoring.counts import Counts
+from tibwer.scoring.edits import EditTable, edit_operations, edit_table
+from tibwer.scoring.metrics import cer, ser, stack_er
+from tibwer.scoring.pipeline import Detail, ScoringOptions, score, score_segments
+from tibwer.scoring.result import Result
+from tibwer.scoring.settings import EmptyReferences, Settings
+from tibwer.segmentation.builtin import SYLLABLE_DELIMITERS, syllable_segment
+from tibwer.segmentation.names import Level, Metric, make_segmenter, segment_all
+from tibwer.segmentation.repetition import is_degenerate, repetition_ratio
+from tibwer.segmentation.segmenter import Segmentation, Segmenter
+from tibwer.segmentation.units import Units
+from tibwer.version import __version__
+
+if TYPE_CHECKING:
+    from tibwer_segment import (
+        BertSegmenter,
+        BotokSegmenter,
+        GeminiSegmenter,
+        bert_segment,
+        bert_wer,
+        botok_segment,
+        botok_wer,
+        fallback_counts,
+        gemini_segment,
+        gemini_wer,
+        reset_fallback_counts,
+        wer,
+        word_segment,
+    )
+    from tibwer_stats import (
+        bootstrap_ci,
+        breakdown,
+        cis_overlap,
+        compare,
+        concentration,
+        error_profile,
+        gini,
+        rank,
+        significance_matrix,
+        write_report,
+    )
+else:
+    __getattr__ = siblings.export
+
+__all__ = [
+    "SYLLABLE_DELIMITERS",
+    "Backend",
+    "BertSegmenter",
+    "BotokSegmenter",
+    "Counts",
+    "Detail",
+    "EditOperation",
+    "EditTable",
+    "EmptyReferences",
+    "GeminiSegmenter",
+    "Level",
+    "Metric",
+    "Normalization",
+    "Normalizer",
+    "Result",
+    "ScoringOptions",
+    "ScoringWarning",
+    "Segmentation",
+    "Segmenter",
+    "Settings",
+    "Texts",
+    "TieBreak",
+    "Units",
+    "__version__",
+    "align",
+    "align_words",
+    "available_backends",
+    "bert_segment",
+    "bert_wer",
+    "bootstrap_ci",
+    "botok_segment",
+    "botok_wer",
+    "breakdown",
+    "cer",
+    "check_choice",
+    "cis_overlap",
+    "compare",
+    "concentration",
+    "distance",
+    "edit_counts",
+    "edit_operations",
+    "edit_table",
+    "error_profile",
+    "fallback_counts",
+    "gemini_segment",
+    "gemini_wer",
+    "gini",
+    "is_degenerate",
+    "make_normalizer",
+    "make_segmenter",
+    "normalize",
+    "normalize_all",
+    "pair_texts",
+    "rank",
+    "repetition_ratio",
+    "reset_fallback_counts",
+    "score",
+    "score_corpus",
+    "score_segments",
+    "segment_all",
+    "ser",
+    "significance_matrix",
+    "simd_path",
+    "stack_er",
+    "syllable_segment",
+    "warn",
+    "wer",
+    "word_segment",
+    "write_report",
+]
+
+
+def __dir__() -> list[str]:
+    return __all__

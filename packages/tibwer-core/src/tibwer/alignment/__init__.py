@@ -1,0 +1,1 @@
+"""Align: from two sequences of units to the edits between them."""

@@ -1,0 +1,102 @@
+# The walk back through the planes that the kernels stored.
+
+cdef enum:
+    SUBSTITUTION
+    INSERTION
+    DELETION
+
+
+cdef struct Edit:
+    int32_t op
+    int32_t ref_index
+    int32_t hyp_index
+
+
+cdef struct Pair:
+    # The longer text gives the rows, so that the table is never wider than it is tall.
+    const uint32_t* rows
+    const uint32_t* columns
+    bint transposed  # the rows are the prediction
+    uint64_t prefer_left  # all ones if a tie goes left rather than up
+    int32_t i  # the walk's cell, at first the bottom right one
+    int32_t j
+    int32_t substitutions
+    int32_t lefts
+    int32_t ups
+    Edit* edits  # the end of the room for edits, filled backwards; NULL to count only
+
+
+cdef inline Py_ssize_t edits_walked(const Pair* pair) noexcept nogil:
+    return pair.substitutions + pair.lefts + pair.ups
+
+
+cdef inline void record(Pair* pair, int op) noexcept nogil:
+    """Write down the edit just counted. `op` is named as if the rows were the reference."""
+    cdef Edit* edit = pair.edits - edits_walked(pair)
+    if not pair.transposed:
+        edit[0] = Edit(op, pair.i, pair.j)
+    else:
+        edit[0] = Edit(op if op == SUBSTITUTION else INSERTION + DELETION - op, pair.j, pair.i)
+
+
+cdef inline void walk_edge(Pair* pair, Py_ssize_t top, Py_ssize_t first) noexcept nogil:
+    """Go straight up to row `top`, then straight left to column `first`."""
+    if pair.edits == NULL:
+        pair.ups += pair.i - top
+        pair.lefts += pair.j - first
+        pair.i, pair.j = top, first
+    while pair.i > top:
+        pair.i -= 1
+        pair.ups += 1
+        record(pair, DELETION)
+    while pair.j > first:
+        pair.j -= 1
+        pair.lefts += 1
+        record(pair, INSERTION)
+
+
+cdef inline void walk_planes(
+    Pair* shared, const uint64_t* planes, Py_ssize_t lanes, Py_ssize_t top, Py_ssize_t first,
+    bint recording,
+) noexcept nogil:
+    cdef Pair pair = shared[0]  # a local copy stays in registers
+    cdef Py_ssize_t at = (pair.j - first - 1) * 2 * lanes
+    cdef uint64_t row = <uint64_t>1 << (pair.i - top - 1)
+    cdef bint differs
+    while row and at >= 0:
+        if planes[at] & row:
+            pair.i -= 1
+            pair.j -= 1
+            row >>= 1
+            at -= 2 * lanes
+            differs = pair.rows[pair.i] != pair.columns[pair.j]
+            pair.substitutions += differs
+            if recording and differs:
+                record(&pair, SUBSTITUTION)
+        elif planes[at + lanes] & row:
+            pair.j -= 1
+            at -= 2 * lanes
+            pair.lefts += 1
+            if recording:
+                record(&pair, INSERTION)
+        else:
+            pair.i -= 1
+            row >>= 1
+            pair.ups += 1
+            if recording:
+                record(&pair, DELETION)
+    walk_edge(&pair, top, pair.j)
+    shared[0] = pair
+
+
+cdef void walk_block(
+    Pair* pair, const uint64_t* planes, Py_ssize_t lanes, Py_ssize_t top, Py_ssize_t first
+) noexcept nogil:
+    """Walk up to row `top` through the block below it, whose planes start after column `first`."""
+    if pair.i <= top:
+        return
+    # Two calls, so that the compiler drops the tests of `recording` from the counting loop.
+    if pair.edits == NULL:
+        walk_planes(pair, planes, lanes, top, first, False)
+    else:
+        walk_planes(pair, planes, lanes, top, first, True)

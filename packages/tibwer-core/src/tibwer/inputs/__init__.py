@@ -1,0 +1,1 @@
+"""Read and pair: from what users have to checked predictions and references."""

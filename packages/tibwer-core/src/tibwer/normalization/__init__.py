@@ -1,0 +1,1 @@
+"""Normalise: remove the differences that should not count as errors."""

@@ -1,0 +1,1 @@
+"""Segment: from text to the units that are compared."""

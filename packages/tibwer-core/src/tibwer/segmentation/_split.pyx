@@ -1,0 +1,138 @@
+"""From texts to integer units, with no Python object per unit."""
+
+import numpy as np
+
+from cpython.unicode cimport PyUnicode_GetLength, PyUnicode_Substring
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdlib cimport calloc, free, malloc
+from libc.string cimport memcmp, memcpy
+
+
+cdef extern from "Python.h":
+    Py_UCS4* PyUnicode_AsUCS4(object text, Py_UCS4* buffer, Py_ssize_t size, int nul) except NULL
+
+
+include "numbering.pxi"
+
+
+def copy_code_points(tuple texts):
+    """The code points of all texts in one array, and the offset of each text in it."""
+    cdef Py_ssize_t k, count = len(texts), total = 0
+    offset_array = np.empty(count + 1, np.int64)
+    cdef int64_t[::1] offsets = offset_array
+    offsets[0] = 0
+    for k in range(count):
+        total += PyUnicode_GetLength(texts[k])
+        offsets[k + 1] = total
+    code_array = np.empty(total, np.uint32)
+    cdef uint32_t[::1] codes = code_array
+    for k in range(count):
+        if offsets[k + 1] > offsets[k]:
+            PyUnicode_AsUCS4(texts[k], <Py_UCS4*>&codes[offsets[k]], total - offsets[k], False)
+    return code_array, offset_array
+
+
+cdef enum:
+    TABLE_SIZE = 0x3002  # up to the last whitespace; the final entry stands for all beyond it
+    BREAK = 0  # the class of a character at which units break
+    RARE = 0xFF  # the class of a character that has no byte of its own
+
+
+cdef class Splitter:
+    """Cuts text at the given characters.
+
+    With `attach` false they are delimiters, and units are the runs between them. With `attach`
+    true they are marks, and a unit is any other character with the marks that follow it.
+    """
+
+    cdef uint8_t[TABLE_SIZE] narrow  # a byte for each common character, so that units pack
+    cdef uint8_t[TABLE_SIZE] listed
+    cdef bint attach
+
+    def __init__(self, str characters, bint attach):
+        cdef Py_ssize_t code
+        self.attach = attach
+        for code in range(TABLE_SIZE):
+            self.narrow[code] = RARE
+        for code in range(0x0F00, 0x0FC0):
+            self.narrow[code] = code - 0x0F00 + 1
+        for code, character in enumerate("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ "):
+            self.narrow[ord(character)] = 0xC1 + code
+        for character in characters:
+            if ord(character) >= TABLE_SIZE - 1:
+                raise ValueError(f"cannot split at U+{ord(character):04X}")
+            self.listed[ord(character)] = True
+            if not attach:
+                self.narrow[ord(character)] = BREAK
+
+    cdef Py_ssize_t find_edges(
+        self, const uint32_t* codes, Py_ssize_t length, uint8_t* narrow, uint32_t* edges
+    ) noexcept nogil:
+        """Write each unit's start and end, and return how many edges that makes.
+
+        Unit lengths are too irregular to predict, so these loops advance without branching.
+        """
+        cdef Py_ssize_t k, count = 0
+        cdef uint32_t code
+        cdef uint8_t byte
+        cdef bint inside, was_inside = False
+        cdef const uint8_t* table = self.narrow
+        if self.attach and length:
+            edges[0], count = 0, 1
+            for k in range(length):
+                code = min(codes[k], <uint32_t>TABLE_SIZE - 1)
+                narrow[k] = table[code]
+                edges[count] = edges[count + 1] = k
+                count += 2 * ((k > 0) & (self.listed[code] == 0))
+            edges[count] = length
+            return count + 1
+        for k in range(length):
+            byte = table[min(codes[k], <uint32_t>TABLE_SIZE - 1)]
+            narrow[k] = byte
+            inside = byte != BREAK
+            edges[count] = k
+            count += inside ^ was_inside
+            was_inside = inside
+        edges[count] = length
+        return count + was_inside
+
+    def split(self, text):
+        """The units of one text, as strings."""
+        cdef Py_ssize_t k, count, length = PyUnicode_GetLength(text)
+        cdef uint32_t* codes = <uint32_t*>checked(malloc(13 * (length + 1)))
+        cdef uint32_t* edges = codes + length + 1
+        try:
+            PyUnicode_AsUCS4(text, <Py_UCS4*>codes, length, False)
+            count = self.find_edges(codes, length, <uint8_t*>(edges + 2 * (length + 1)), edges)
+            return [PyUnicode_Substring(text, edges[k], edges[k + 1]) for k in range(0, count, 2)]
+        finally:
+            free(codes)
+
+    def number(self, tuple texts):
+        """The ids of all units, the offset of each text among them, and their `Numbering`."""
+        code_array, offset_array = copy_code_points(texts)
+        cdef Numbering numbering = Numbering(code_array)
+        cdef int64_t[::1] offsets = offset_array
+        cdef Py_ssize_t t, k, count, start = 0, stop, longest = 0, total = 0
+        for t in range(len(texts)):
+            longest = max(longest, offsets[t + 1] - offsets[t])
+        id_array = np.empty(len(code_array) + 1, np.uint32)
+        cdef uint32_t[::1] ids = id_array
+        cdef uint32_t* edges = <uint32_t*>checked(calloc(9 * (longest + 2), 1))
+        cdef uint8_t* narrow = <uint8_t*>(edges + 2 * (longest + 1))
+        try:
+            with nogil:
+                for t in range(1, offsets.shape[0]):
+                    stop = offsets[t]
+                    count = self.find_edges(numbering.codes + start, stop - start, narrow, edges)
+                    for k in range(count // 2):
+                        ids[total + k] = numbering.find(
+                            start + edges[2 * k], edges[2 * k + 1] - edges[2 * k],
+                            narrow + edges[2 * k],
+                        )
+                    total += count // 2
+                    offsets[t] = total
+                    start = stop
+        finally:
+            free(edges)
+        return id_array[:total], offset_array, numbering

@@ -1,0 +1,123 @@
+# A hash table that gives equal units equal ids, and different units different ids.
+#
+# A unit of up to eight common characters is its own key, a byte for each. Any other is keyed by a
+# hash that holds a RARE byte, so it meets no key of the first kind, and is confirmed by its text.
+
+cimport cython
+
+
+cdef struct Slot:
+    uint64_t key  # 0 while the slot is free
+    uint32_t id
+
+
+cdef struct Span:
+    int64_t start
+    int64_t length
+
+
+cdef uint64_t GOLDEN = 0x9E3779B97F4A7C15
+cdef uint64_t LOW_BITS = 0x0101010101010101
+cdef uint64_t HIGH_BITS = 0x8080808080808080
+
+# FIRST_BYTES[n] keeps the first n bytes of a word, in this machine's byte order.
+cdef uint64_t[9] FIRST_BYTES
+for _length in range(9):
+    memcpy(&FIRST_BYTES[<int>_length], <const char*>b"\xff\xff\xff\xff\xff\xff\xff\xff", _length)
+
+
+cdef inline void* checked(void* memory) except NULL nogil:
+    if memory == NULL:
+        with gil:
+            raise MemoryError("not enough memory to segment these texts")
+    return memory
+
+
+@cython.final
+cdef class Numbering:
+    """Numbers the units found in an array of code points. Call it with an id for the text."""
+
+    cdef const uint32_t[::1] owner
+    cdef const uint32_t* codes
+    cdef Slot* slots
+    cdef Span* spans  # where each id first occurred
+    cdef Py_ssize_t size
+    cdef int bits  # there are 2**bits slots, at most a quarter of them taken
+
+    def __cinit__(self, const uint32_t[::1] codes):
+        cdef int bits = 6
+        self.owner = codes
+        self.codes = &codes[0] if codes.shape[0] else <uint32_t*>FIRST_BYTES
+        while bits < 13 and 4 << bits < codes.shape[0]:
+            bits += 1
+        self.resize(bits)
+
+    def __dealloc__(self):
+        free(self.slots)
+
+    def __call__(self, Py_ssize_t id):
+        if not 0 <= id < self.size:
+            raise IndexError(f"no unit has id {id}")
+        cdef Span span = self.spans[id]
+        return "".join([chr(self.codes[span.start + k]) for k in range(span.length)])
+
+    cdef inline size_t home(self, uint64_t key) noexcept nogil:
+        return (key * GOLDEN) >> (64 - self.bits)
+
+    cdef int resize(self, int bits) except -1 nogil:
+        cdef size_t k, at, count = <size_t>1 << bits
+        cdef size_t old_count = <size_t>1 << self.bits if self.slots != NULL else 0
+        cdef Slot* old = self.slots
+        self.slots = <Slot*>checked(calloc(count * sizeof(Slot) + count // 4 * sizeof(Span), 1))
+        self.bits = bits
+        if old != NULL:
+            memcpy(self.slots + count, self.spans, self.size * sizeof(Span))
+        self.spans = <Span*>(self.slots + count)
+        for k in range(old_count):
+            if old[k].key:
+                at = self.home(old[k].key)
+                while self.slots[at].key:
+                    at = (at + 1) & (count - 1)
+                self.slots[at] = old[k]
+        free(old)
+        return 0
+
+    cdef inline int64_t find(
+        self, Py_ssize_t start, Py_ssize_t length, const uint8_t* narrow
+    ) except -1 nogil:
+        """The id of a unit. Eight bytes must be readable at `narrow`."""
+        cdef uint64_t key
+        memcpy(&key, narrow, 8)
+        key &= FIRST_BYTES[min(length, 8)]
+        if length > 8 or (~key - LOW_BITS) & key & HIGH_BITS:  # the latter: a byte is RARE
+            return self.probe(self.hash(start, length), start, length, False)
+        cdef Slot* slot = &self.slots[self.home(key)]
+        return slot.id if slot.key == key else self.probe(key, start, length, True)
+
+    cdef uint64_t hash(self, Py_ssize_t start, Py_ssize_t length) noexcept nogil:
+        cdef uint64_t key = 0
+        cdef Py_ssize_t k
+        for k in range(start, start + length):
+            key = (key ^ (key >> 29) ^ self.codes[k]) * GOLDEN + 1
+        return key | RARE
+
+    cdef int64_t probe(
+        self, uint64_t key, Py_ssize_t start, Py_ssize_t length, bint exact
+    ) except -1 nogil:
+        cdef Span span
+        if 4 * self.size == <Py_ssize_t>1 << self.bits:
+            self.resize(self.bits + 1)
+        cdef size_t at = self.home(key)
+        while self.slots[at].key:
+            if self.slots[at].key == key:
+                span = self.spans[self.slots[at].id]
+                if exact or (
+                    span.length == length
+                    and memcmp(self.codes + span.start, self.codes + start, 4 * length) == 0
+                ):
+                    return self.slots[at].id
+            at = (at + 1) & ((<size_t>1 << self.bits) - 1)
+        self.slots[at] = Slot(key, self.size)
+        self.spans[self.size] = Span(start, length)
+        self.size += 1
+        return self.size - 1
