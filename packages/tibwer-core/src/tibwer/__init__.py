@@ -20,6 +20,8 @@ from tibwer.normalization.normalizer import (
     normalize,
     normalize_all,
 )
+from tibwer.rendering.escaping import spreadsheet_safe, visible
+from tibwer.rendering.output import write_atomically
 from tibwer.scoring.counts import Counts
 from tibwer.scoring.edits import EditTable, edit_operations, edit_table
 from tibwer.scoring.metrics import cer, ser, stack_er
@@ -128,11 +130,14 @@ __all__ = [
     "ser",
     "significance_matrix",
     "simd_path",
+    "spreadsheet_safe",
     "stack_er",
     "syllable_segment",
+    "visible",
     "warn",
     "wer",
     "word_segment",
+    "write_atomically",
     "write_report",
 ]
 

@@ -1,0 +1,1 @@
+"""Render: from results to text and files."""
