@@ -25,6 +25,7 @@ def extension(source: Path) -> Extension:
 setup(
     ext_modules=cythonize(
         [extension(source) for source in sorted(Path("src").rglob("*.pyx"))],
+        include_path=["src"],
         build_dir="build/checked" if CHECKED else "build/cython",
         compiler_directives={
             "language_level": 3,

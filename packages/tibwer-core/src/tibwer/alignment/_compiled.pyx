@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from tibwer.buffers cimport data_of
+
 include "workspace.pxi"
 include "walk.pxi"
 include "short_pairs.pxi"
@@ -92,9 +94,8 @@ cdef class CompiledAligner:
         return self.run(ids, offsets, NULL)
 
     def trace(self, ids, offsets):
-        edits = np.empty((len(ids) + 1, 3), np.int32)
-        cdef int32_t[:, ::1] room = edits
-        counts = self.run(ids, offsets, <Edit*>&room[0, 0])
+        edits = np.empty((len(ids), 3), np.int32)
+        counts = self.run(ids, offsets, <Edit*>data_of(edits))
         return counts, edits[:counts[:, :3].sum()].copy()
 
     cdef run(self, const uint32_t[::1] ids, const int64_t[::1] offsets, Edit* edits):
@@ -105,12 +106,9 @@ cdef class CompiledAligner:
             if not offsets[k] <= offsets[k + 1] < offsets[k] + (1 << 30):
                 raise ValueError("offsets must not decrease, nor step by 2**30 or more")
         result = np.empty((count, 4), np.int32)
-        cdef int32_t[:, ::1] counts = result
+        cdef int32_t* counts = <int32_t*>data_of(result)
         cdef const uint32_t* units = &ids[0] if ids.shape[0] else <uint32_t*>&k
-        if count:
-            with nogil:
-                align_pairs(
-                    &self.work, units, &offsets[0], count, self.deletion_first, &counts[0, 0],
-                    edits,
-                )
+        cdef const int64_t* bounds = &offsets[0]
+        with nogil:
+            align_pairs(&self.work, units, bounds, count, self.deletion_first, counts, edits)
         return result

@@ -77,23 +77,25 @@ cdef int descend(Workspace* work, const Pair* pair, Row* row, uint64_t* planes) 
     cdef Py_ssize_t k, height = min(strip_height(work), pair.i - row.i)
     cdef const uint32_t* rows = pair.rows + row.i
     cdef uint64_t* slots = work.by_unit
-    cdef uint64_t* masks = <uint64_t*>reserve(&work.masks, 8 * lanes * (height + 1))
-    cdef uint64_t slot, used = 0  # slot 0 matches nothing
-    for k in range(height):
-        if slots[rows[k]] == 0:
-            used += 1
-            slots[rows[k]] = used
-    memset(masks, 0, 8 * lanes * (used + 1))
+    cdef uint64_t* masks = <uint64_t*>reserve(&work.masks, 8 * (lanes * height + MAX_LANES))
+    cdef uint32_t[MAX_LANES * BLOCK] distinct
+    cdef Py_ssize_t slot, used = 0
+    memset(masks, 0, 8 * MAX_LANES)  # slot 0 matches nothing
     for k in range(height):
         slot = slots[rows[k]]
+        if slot == 0:
+            distinct[used] = rows[k]
+            used += 1
+            slot = slots[rows[k]] = used
+            memset(masks + slot * lanes, 0, 8 * MAX_LANES)  # a fixed size needs no call
         masks[slot * lanes + (k >> 6)] |= <uint64_t>1 << (k & 63)
     if width:
         work.path.sweep_strip(
             masks, slots, pair.columns + row.first, width, row.deltas + row.first,
             pair.prefer_left, planes,
         )
-    for k in range(height):
-        slots[rows[k]] = 0
+    for k in range(used):
+        slots[distinct[k]] = 0
     row.i += strip_height(work)
     row.cost += strip_height(work)
     return spend(work, width + height)

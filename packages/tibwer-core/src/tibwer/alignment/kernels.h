@@ -8,12 +8,13 @@
  *   eq      the row's unit equals the column's
  *   vp, vn  the cell is one more, or one less, than the cell above
  *   hp, hn  the cell is one more, or one less, than the cell to its left
+ *   hq      not hp, which is carried in its place because that saves the negations
  *   d0      the cell equals the cell above and to its left
  *
  * Each step can store two planes of LANES words, which are all that the walk back reads:
  *
- *   diagonal  a match or a substitution leads to this cell
- *   left      failing that, the tie-break goes left; where this is clear too, it goes up
+ *   gap  neither a match nor a substitution leads to this cell
+ *   up   in a gap, the tie-break goes up rather than left
  */
 
 #if LANES == 1
@@ -51,40 +52,39 @@ typedef uint64_t NAME(words) __attribute__((vector_size(8 * LANES), aligned(8), 
 #define LAG_4(now, old) ((void)(old), now)
 #endif
 
-/* Advance each lane's block by one column. *hp and *hn enter as the horizontal difference above
+/* Advance each lane's block by one column. *hq and *hn enter as the horizontal difference above
  * the block, in bit 0, and leave as the difference in its last row. */
-TARGET static inline void NAME(step)(words eq, words *vp, words *vn, words *hp, words *hn,
+TARGET static inline void NAME(step)(words eq, words *vp, words *vn, words *hq, words *hn,
                                      words prefer_left, words *planes) {
     words x = eq | *hn;
     words d0 = (((x & *vp) + *vp) ^ *vp) | x | *vn;
-    words plus = *vn | ~(d0 | *vp);
-    words minus = *vp & d0;
-    words plus_above = (plus << 1) | *hp;
-    *vp = ((minus << 1) | *hn) | ~(d0 | plus_above);
-    *vn = d0 & plus_above;
-    *hp = plus >> 63;
-    *hn = minus >> 63;
+    words q = (d0 | *vp) & ~*vn, n = *vp & d0;
+    words q_above = (q + q) | *hq, n_above = (n + n) | *hn;
+    *vp = n_above | (q_above & ~d0);
+    *vn = d0 & ~q_above;
+    *hq = q >> 63;
+    *hn = n >> 63;
     if (planes) {
-        planes[0] = eq | ~d0;
-        planes[1] = (plus & prefer_left) | (~*vp & ~prefer_left);
+        planes[0] = d0 & ~eq;
+        planes[1] = (q & prefer_left) | (*vp & ~prefer_left);
     }
 }
 
 /* One block of LANES different pairs, a pair in each lane.
  *
- * eq holds LANES words for each column. carries holds hp and hn for each column: it is read
+ * eq holds LANES words for each column. carries holds hq and hn for each column: it is read
  * unless this is the top block, and written for the block below. */
 TARGET static void NAME(sweep_pairs)(const uint64_t *eq, ptrdiff_t columns, int top,
                                      const uint64_t *prefer_left, uint64_t *carries,
                                      uint64_t *planes) {
-    const words zero = SPREAD(0), one = SPREAD(1), preference = *(const words *)prefer_left;
+    const words zero = SPREAD(0), preference = *(const words *)prefer_left;
     words vp = ~zero, vn = zero;
     words *carry = (words *)carries;
     for (ptrdiff_t j = 0; j < columns; j++) {
-        words hp = top ? one : carry[2 * j], hn = top ? zero : carry[2 * j + 1];
-        NAME(step)(((const words *)eq)[j], &vp, &vn, &hp, &hn, preference,
+        words hq = top ? zero : carry[2 * j], hn = top ? zero : carry[2 * j + 1];
+        NAME(step)(((const words *)eq)[j], &vp, &vn, &hq, &hn, preference,
                    (words *)planes + 2 * j);
-        carry[2 * j] = hp;
+        carry[2 * j] = hq;
         carry[2 * j + 1] = hn;
     }
 }
@@ -102,19 +102,19 @@ TARGET static void NAME(sweep_pairs)(const uint64_t *eq, ptrdiff_t columns, int 
 TARGET static void NAME(sweep_strip)(const uint64_t *masks, const uint64_t *slots,
                                      const uint32_t *units, ptrdiff_t width, int8_t *deltas,
                                      uint64_t prefer_left, uint64_t *planes) {
-    static const uint64_t is_plus[] = {0, 0, 1}, is_minus[] = {1, 0, 0};
+    static const uint64_t hq_of[] = {1, 1, 0}, hn_of[] = {1, 0, 0};
     const words zero = SPREAD(0), preference = SPREAD(prefer_left);
-    words vp = ~zero, vn = zero, hp = zero, hn = zero;
+    words vp = ~zero, vn = zero, hq = SPREAD(1), hn = zero;
     words a1 = zero, b1 = zero, b2 = zero, c1 = zero, c2 = zero, c3 = zero, c4 = zero;
     for (ptrdiff_t t = 0; t < width + LANES - 1; t++) {
         ptrdiff_t j = t < width ? t : width - 1; /* past the end, lane 0 computes nothing used */
         words a = ((const words *)masks)[slots[units[j]]];
         words b = LAG_1(a, a1), c = LAG_2(b, b2), eq = LAG_4(c, c4);
         a1 = a, b2 = b1, b1 = b, c4 = c3, c3 = c2, c2 = c1, c1 = c;
-        hp = PUSH(SPREAD(is_plus[deltas[j] + 1]), hp);
-        hn = PUSH(SPREAD(is_minus[deltas[j] + 1]), hn);
-        NAME(step)(eq, &vp, &vn, &hp, &hn, preference, planes ? (words *)planes + 2 * t : NULL);
-        if (t >= LANES - 1) deltas[t - (LANES - 1)] = (int8_t)LANE(hp - hn, LANES - 1);
+        hq = PUSH(SPREAD(hq_of[deltas[j] + 1]), hq);
+        hn = PUSH(SPREAD(hn_of[deltas[j] + 1]), hn);
+        NAME(step)(eq, &vp, &vn, &hq, &hn, preference, planes ? (words *)planes + 2 * t : NULL);
+        if (t >= LANES - 1) deltas[t - (LANES - 1)] = (int8_t)(1 - LANE(hq + hn, LANES - 1));
     }
 }
 

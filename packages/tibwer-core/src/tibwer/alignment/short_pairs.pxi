@@ -1,9 +1,9 @@
 # Short pairs: one in each lane, grouped by size so that the lanes finish together.
 
 cdef enum:
-    SHORT_BLOCKS = 4  # taller pairs fill enough lanes by themselves
+    SHORT_BLOCKS = 6  # taller pairs fill enough lanes by themselves
     SHORT_ROWS = SHORT_BLOCKS * BLOCK
-    WIDTH_STEP = 4  # columns to a size class
+    WIDTH_STEP = 8  # columns to a size class
     SIZE_CLASSES = SHORT_BLOCKS * SHORT_ROWS // WIDTH_STEP
 
 
@@ -68,6 +68,8 @@ cdef int align_short_pairs(
     cdef Py_ssize_t[SIZE_CLASSES + 1] starts
     cdef Py_ssize_t k, total, lanes = work.path.lanes
     cdef uint32_t size
+    if count == 1:  # nothing to sort
+        return align_group(work, &pairs, is_short(pairs))
     memset(starts, 0, sizeof(starts))
     for k in range(count):
         if is_short(&pairs[k]):

@@ -64,7 +64,7 @@ cdef inline void walk_planes(
     cdef uint64_t row = <uint64_t>1 << (pair.i - top - 1)
     cdef bint differs
     while row and at >= 0:
-        if planes[at] & row:
+        if not planes[at] & row:
             pair.i -= 1
             pair.j -= 1
             row >>= 1
@@ -73,7 +73,7 @@ cdef inline void walk_planes(
             pair.substitutions += differs
             if recording and differs:
                 record(&pair, SUBSTITUTION)
-        elif planes[at + lanes] & row:
+        elif not planes[at + lanes] & row:
             pair.j -= 1
             at -= 2 * lanes
             pair.lefts += 1

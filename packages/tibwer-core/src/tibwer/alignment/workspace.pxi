@@ -5,6 +5,8 @@ from libc.stdint cimport int8_t, int32_t, int64_t, uint32_t, uint64_t, uintptr_t
 from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memcpy, memset
 
+from tibwer.buffers cimport checked
+
 
 cdef extern from "paths.h" nogil:
     enum:
@@ -46,13 +48,6 @@ cdef struct Workspace:
     uint64_t* by_unit  # the start of `table`
     Py_ssize_t steps  # since the last poll
     void* poll  # a Python callable that raises to stop the work
-
-
-cdef inline void* checked(void* memory) except NULL nogil:
-    if memory == NULL:
-        with gil:
-            raise MemoryError("not enough memory to align these texts")
-    return memory
 
 
 cdef void* reserve(Buffer* buffer, size_t size) except NULL nogil:

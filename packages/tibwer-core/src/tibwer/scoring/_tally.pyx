@@ -5,6 +5,8 @@ import numpy as np
 from libc.math cimport NAN
 from libc.stdint cimport int32_t, int64_t
 
+from tibwer.buffers cimport data_of
+
 
 def tally(const int32_t[:, ::1] counts, int shortest, double cap):
     """Each sentence's rate, and totals over those with at least `shortest` reference units.
@@ -12,7 +14,7 @@ def tally(const int32_t[:, ::1] counts, int shortest, double cap):
     Returns the rates, how many of them are defined, and the totals of the four columns.
     """
     rate_array = np.empty(counts.shape[0])
-    cdef double[::1] rates = rate_array
+    cdef double* rates = <double*>data_of(rate_array)
     cdef Py_ssize_t k, scored = 0
     cdef int64_t edits, length, substitutions = 0, insertions = 0, deletions = 0, units = 0
     for k in range(counts.shape[0]):

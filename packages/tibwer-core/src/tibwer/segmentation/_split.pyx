@@ -2,15 +2,13 @@
 
 import numpy as np
 
-from cpython.unicode cimport PyUnicode_GetLength, PyUnicode_Substring
+from cpython.ref cimport PyObject
+from cpython.unicode cimport PyUnicode_Substring
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memcmp, memcpy
 
-
-cdef extern from "Python.h":
-    Py_UCS4* PyUnicode_AsUCS4(object text, Py_UCS4* buffer, Py_ssize_t size, int nul) except NULL
-
+from tibwer.buffers cimport checked, copy_text, data_of, item_of, length_of
 
 include "numbering.pxi"
 
@@ -19,16 +17,15 @@ def copy_code_points(tuple texts):
     """The code points of all texts in one array, and the offset of each text in it."""
     cdef Py_ssize_t k, count = len(texts), total = 0
     offset_array = np.empty(count + 1, np.int64)
-    cdef int64_t[::1] offsets = offset_array
+    cdef int64_t* offsets = <int64_t*>data_of(offset_array)
     offsets[0] = 0
     for k in range(count):
-        total += PyUnicode_GetLength(texts[k])
+        total += length_of(item_of(texts, k))
         offsets[k + 1] = total
     code_array = np.empty(total, np.uint32)
-    cdef uint32_t[::1] codes = code_array
+    cdef Py_UCS4* codes = <Py_UCS4*>data_of(code_array)
     for k in range(count):
-        if offsets[k + 1] > offsets[k]:
-            PyUnicode_AsUCS4(texts[k], <Py_UCS4*>&codes[offsets[k]], total - offsets[k], False)
+        copy_text(item_of(texts, k), codes + offsets[k], total - offsets[k], False)
     return code_array, offset_array
 
 
@@ -98,11 +95,11 @@ cdef class Splitter:
 
     def split(self, text):
         """The units of one text, as strings."""
-        cdef Py_ssize_t k, count, length = PyUnicode_GetLength(text)
+        cdef Py_ssize_t k, count, length = length_of(<PyObject*>text)
         cdef uint32_t* codes = <uint32_t*>checked(malloc(13 * (length + 1)))
         cdef uint32_t* edges = codes + length + 1
         try:
-            PyUnicode_AsUCS4(text, <Py_UCS4*>codes, length, False)
+            copy_text(<PyObject*>text, <Py_UCS4*>codes, length, False)
             count = self.find_edges(codes, length, <uint8_t*>(edges + 2 * (length + 1)), edges)
             return [PyUnicode_Substring(text, edges[k], edges[k + 1]) for k in range(0, count, 2)]
         finally:
@@ -111,18 +108,19 @@ cdef class Splitter:
     def number(self, tuple texts):
         """The ids of all units, the offset of each text among them, and their `Numbering`."""
         code_array, offset_array = copy_code_points(texts)
-        cdef Numbering numbering = Numbering(code_array)
-        cdef int64_t[::1] offsets = offset_array
-        cdef Py_ssize_t t, k, count, start = 0, stop, longest = 0, total = 0
-        for t in range(len(texts)):
+        cdef Numbering numbering = Numbering.__new__(Numbering)
+        numbering.start(code_array)
+        cdef int64_t* offsets = <int64_t*>data_of(offset_array)
+        cdef Py_ssize_t t, k, count, start = 0, stop, longest = 0, total = 0, size = len(texts)
+        for t in range(size):
             longest = max(longest, offsets[t + 1] - offsets[t])
-        id_array = np.empty(len(code_array) + 1, np.uint32)
-        cdef uint32_t[::1] ids = id_array
+        id_array = np.empty(offsets[size], np.uint32)
+        cdef uint32_t* ids = <uint32_t*>data_of(id_array)
         cdef uint32_t* edges = <uint32_t*>checked(calloc(9 * (longest + 2), 1))
         cdef uint8_t* narrow = <uint8_t*>(edges + 2 * (longest + 1))
         try:
             with nogil:
-                for t in range(1, offsets.shape[0]):
+                for t in range(1, size + 1):
                     stop = offsets[t]
                     count = self.find_edges(numbering.codes + start, stop - start, narrow, edges)
                     for k in range(count // 2):

@@ -26,31 +26,25 @@ for _length in range(9):
     memcpy(&FIRST_BYTES[<int>_length], <const char*>b"\xff\xff\xff\xff\xff\xff\xff\xff", _length)
 
 
-cdef inline void* checked(void* memory) except NULL nogil:
-    if memory == NULL:
-        with gil:
-            raise MemoryError("not enough memory to segment these texts")
-    return memory
-
-
 @cython.final
 cdef class Numbering:
     """Numbers the units found in an array of code points. Call it with an id for the text."""
 
-    cdef const uint32_t[::1] owner
+    cdef object owner  # of `codes`
     cdef const uint32_t* codes
     cdef Slot* slots
     cdef Span* spans  # where each id first occurred
     cdef Py_ssize_t size
     cdef int bits  # there are 2**bits slots, at most a quarter of them taken
 
-    def __cinit__(self, const uint32_t[::1] codes):
+    cdef int start(self, codes) except -1:
         cdef int bits = 6
+        cdef Py_ssize_t length = len(codes)
         self.owner = codes
-        self.codes = &codes[0] if codes.shape[0] else <uint32_t*>FIRST_BYTES
-        while bits < 13 and 4 << bits < codes.shape[0]:
+        self.codes = <uint32_t*>data_of(codes)
+        while bits < 14 and 1 << bits < length:
             bits += 1
-        self.resize(bits)
+        return self.resize(bits)
 
     def __dealloc__(self):
         free(self.slots)
