@@ -1,4 +1,4 @@
-/* The two sweeps of the edit table, written once for any number of 64-bit lanes.
+/* The kernels of the aligner, written once for any number of 64-bit lanes.
  *
  * paths.h includes this file once per instruction set, with LANES, NAME(x) and TARGET defined.
  *
@@ -13,8 +13,11 @@
  *
  * Each step can store two planes of LANES words, which are all that the walk back reads:
  *
- *   gap  neither a match nor a substitution leads to this cell
- *   up   in a gap, the tie-break goes up rather than left
+ *   gap  kind  the way back from this cell
+ *    0    0    a match
+ *    0    1    a substitution
+ *    1    0    left
+ *    1    1    up
  */
 
 #if LANES == 1
@@ -66,7 +69,7 @@ TARGET static inline void NAME(step)(words eq, words *vp, words *vn, words *hq, 
     *hn = n >> 63;
     if (planes) {
         planes[0] = d0 & ~eq;
-        planes[1] = (q & prefer_left) | (*vp & ~prefer_left);
+        planes[1] = (((q & prefer_left) | (*vp & ~prefer_left)) & ~eq) | ~d0;
     }
 }
 
@@ -88,6 +91,52 @@ TARGET static void NAME(sweep_pairs)(const uint64_t *eq, ptrdiff_t columns, int 
         carry[2 * j + 1] = hn;
     }
 }
+
+#if LANES > 1
+/* Every bit at or below the highest set bit. */
+TARGET static inline words NAME(fill_down)(words x) {
+#if LANES == 8
+    return (words)_mm512_srlv_epi64((__m512i)~SPREAD(0), _mm512_lzcnt_epi64((__m512i)x));
+#else
+    x |= x >> 1, x |= x >> 2, x |= x >> 4, x |= x >> 8, x |= x >> 16;
+    return x | x >> 32;
+#endif
+}
+
+/* Walk back through one block of `sweep_pairs` in every lane at once, only counting.
+ *
+ * In each column a walk goes up past the cells that say so, then leaves by a diagonal or to the
+ * left. That takes no branch, where a walk cell by cell mispredicts every gap. `rows` has the bits
+ * of the rows still ahead. A lane joins with `entry` for those when its column comes up. */
+TARGET static void NAME(walk_pairs)(const uint64_t *planes, const uint64_t *entry, Walks *walks) {
+    const words start = *(words *)walks->column, entry_rows = *(const words *)entry;
+    words column = start, rows = SPREAD(0);
+    words substitutions = *(words *)walks->substitutions, lefts = *(words *)walks->lefts;
+    uint64_t j = 0, last_to_join = UINT64_MAX;
+    for (int lane = 0; lane < LANES; lane++) {
+        if (entry[lane] && start[lane] > j) j = start[lane];
+        if (entry[lane] && start[lane] < last_to_join) last_to_join = start[lane];
+    }
+    for (; j > 0; j--) {
+        words gap = ((const words *)planes)[2 * j - 2], kind = ((const words *)planes)[2 * j - 1];
+        rows |= entry_rows & (words)(start == j);
+        words ahead = NAME(fill_down)(rows & ~(gap & kind)), cell = ahead ^ (ahead >> 1);
+        rows = (ahead >> 1) | (cell & gap);
+        /* A true comparison is -1. */
+        column += (words)(ahead != 0);
+        lefts -= (words)((cell & gap) != 0);
+        substitutions -= (words)((cell & kind) != 0);
+        if (j % 16 == 0 && j <= last_to_join) {
+            uint64_t walking = 0;
+            for (int lane = 0; lane < LANES; lane++) walking |= rows[lane];
+            if (!walking) break;
+        }
+    }
+    *(words *)walks->column = column;
+    *(words *)walks->substitutions = substitutions;
+    *(words *)walks->lefts = lefts;
+}
+#endif
 
 /* A strip of LANES consecutive blocks of one pair, along anti-diagonals, as in A*PA2 (Groot
  * Koerkamp, WABI 2024): at step t, lane l is in column t - l, so the block above it is one

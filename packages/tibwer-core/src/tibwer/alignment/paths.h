@@ -3,18 +3,24 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum { MAX_LANES = 8, MAX_PATHS = 4 };
+
+typedef struct {
+    uint64_t column[MAX_LANES], substitutions[MAX_LANES], lefts[MAX_LANES];
+} Walks;
+
 typedef struct {
     const char *name;
     int lanes;
     void (*sweep_pairs)(const uint64_t *, ptrdiff_t, int, const uint64_t *, uint64_t *, uint64_t *);
     void (*sweep_strip)(const uint64_t *, const uint64_t *, const uint32_t *, ptrdiff_t, int8_t *,
                         uint64_t, uint64_t *);
+    void (*walk_pairs)(const uint64_t *, const uint64_t *, Walks *); /* NULL without vectors */
 } Path;
-
-enum { MAX_LANES = 8, MAX_PATHS = 4 };
 
 #if defined(__has_builtin) && !defined(_MSC_VER)
 #if __has_builtin(__builtin_shufflevector) && defined(__x86_64__)
+#include <immintrin.h>
 #define X86_VECTORS
 #define BASELINE "sse2"
 #elif __has_builtin(__builtin_shufflevector) && defined(__aarch64__)
@@ -42,23 +48,23 @@ enum { MAX_LANES = 8, MAX_PATHS = 4 };
 
 #define LANES 8
 #define NAME(x) x##_8
-#define TARGET __attribute__((target("avx512f,avx512dq,avx512vl")))
+#define TARGET __attribute__((target("avx512cd,avx512dq,avx512vl")))
 #include "kernels.h"
 #endif
 
 /* Fill paths, narrowest first, and return how many there are. */
 static int find_paths(Path *paths) {
     int found = 0;
-    paths[found++] = (Path){"off", 1, sweep_pairs_1, sweep_strip_1};
+    paths[found++] = (Path){"off", 1, sweep_pairs_1, sweep_strip_1, NULL};
 #ifdef BASELINE
-    paths[found++] = (Path){BASELINE, 2, sweep_pairs_2, sweep_strip_2};
+    paths[found++] = (Path){BASELINE, 2, sweep_pairs_2, sweep_strip_2, walk_pairs_2};
 #endif
 #ifdef X86_VECTORS
     if (__builtin_cpu_supports("avx2"))
-        paths[found++] = (Path){"avx2", 4, sweep_pairs_4, sweep_strip_4};
-    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+        paths[found++] = (Path){"avx2", 4, sweep_pairs_4, sweep_strip_4, walk_pairs_4};
+    if (__builtin_cpu_supports("avx512cd") && __builtin_cpu_supports("avx512dq") &&
         __builtin_cpu_supports("avx512vl"))
-        paths[found++] = (Path){"avx512", 8, sweep_pairs_8, sweep_strip_8};
+        paths[found++] = (Path){"avx512", 8, sweep_pairs_8, sweep_strip_8, walk_pairs_8};
 #endif
     return found;
 }

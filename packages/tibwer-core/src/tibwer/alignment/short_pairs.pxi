@@ -35,6 +35,31 @@ cdef inline void match_block(
         by_unit[rows[k]] = 0
 
 
+cdef void count_together(
+    Workspace* work, Pair** group, Py_ssize_t size, const uint64_t* planes, Py_ssize_t blocks,
+    Py_ssize_t block_size,
+) noexcept nogil:
+    cdef Walks walks
+    cdef uint64_t[MAX_LANES] entry
+    cdef Py_ssize_t lane, block, height
+    cdef Pair* pair
+    memset(&walks, 0, sizeof(walks))
+    memset(entry, 0, sizeof(entry))
+    for lane in range(size):
+        walks.column[lane] = group[lane].j
+    for block in range(blocks - 1, -1, -1):
+        for lane in range(size):
+            height = min(group[lane].i - block * BLOCK, <Py_ssize_t>BLOCK)
+            entry[lane] = ~<uint64_t>0 >> (BLOCK - height) if height > 0 else 0
+        work.path.walk_pairs(planes + block * block_size, entry, &walks)
+    for lane in range(size):
+        pair = group[lane]
+        pair.substitutions = walks.substitutions[lane]
+        pair.lefts = walks.lefts[lane] + walks.column[lane]
+        pair.ups = pair.lefts + pair.i - pair.j
+        pair.i = pair.j = 0
+
+
 cdef int align_group(Workspace* work, Pair** group, Py_ssize_t size) except -1 nogil:
     """Align up to one pair per lane. A lane computes on past its pair's end, unread."""
     cdef Py_ssize_t lane, block, blocks = 0, width = 0, lanes = work.path.lanes
@@ -55,9 +80,12 @@ cdef int align_group(Workspace* work, Pair** group, Py_ssize_t size) except -1 n
         work.path.sweep_pairs(
             eq, width, block == 0, prefer_left, carries, planes + 2 * words * block
         )
-    for lane in range(size):
-        for block in range(blocks - 1, -1, -1):
-            walk_block(group[lane], planes + 2 * words * block + lane, lanes, block * BLOCK, 0)
+    if size > 1 and group[0].edits == NULL:
+        count_together(work, group, size, planes, blocks, 2 * words)
+    else:
+        for lane in range(size):
+            for block in range(blocks - 1, -1, -1):
+                walk_block(group[lane], planes + 2 * words * block + lane, lanes, block * BLOCK, 0)
     return spend(work, words * blocks)
 
 

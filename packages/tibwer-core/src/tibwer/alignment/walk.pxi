@@ -67,9 +67,9 @@ cdef inline void walk_planes(
         if not planes[at] & row:
             pair.i -= 1
             pair.j -= 1
+            differs = planes[at + lanes] & row != 0
             row >>= 1
             at -= 2 * lanes
-            differs = pair.rows[pair.i] != pair.columns[pair.j]
             pair.substitutions += differs
             if recording and differs:
                 record(&pair, SUBSTITUTION)

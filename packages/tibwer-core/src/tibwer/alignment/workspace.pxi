@@ -13,6 +13,11 @@ cdef extern from "paths.h" nogil:
         MAX_LANES
         MAX_PATHS
 
+    ctypedef struct Walks:
+        uint64_t column[MAX_LANES]
+        uint64_t substitutions[MAX_LANES]
+        uint64_t lefts[MAX_LANES]
+
     ctypedef struct Path:
         const char* name
         int lanes
@@ -23,6 +28,7 @@ cdef extern from "paths.h" nogil:
             const uint64_t*, const uint64_t*, const uint32_t*, Py_ssize_t, int8_t*, uint64_t,
             uint64_t*
         ) noexcept nogil
+        void (*walk_pairs)(const uint64_t*, const uint64_t*, Walks*) noexcept nogil
 
     int find_paths(Path* paths)
 
