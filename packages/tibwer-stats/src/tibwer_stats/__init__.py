@@ -1,0 +1,24 @@
+"""Intervals, paired tests, rankings, diagnostics and the HTML report of tibwer."""
+
+from tibwer_stats.diagnostics.concentration import concentration, gini
+from tibwer_stats.diagnostics.profile import error_profile
+from tibwer_stats.inference.breakdown import Breakdown, breakdown
+from tibwer_stats.inference.comparison import compare
+from tibwer_stats.inference.intervals import bootstrap_ci, cis_overlap, significance_matrix
+from tibwer_stats.inference.ranking import Ranking, rank
+from tibwer_stats.version import __version__
+
+__all__ = [
+    "Breakdown",
+    "Ranking",
+    "__version__",
+    "bootstrap_ci",
+    "breakdown",
+    "cis_overlap",
+    "compare",
+    "concentration",
+    "error_profile",
+    "gini",
+    "rank",
+    "significance_matrix",
+]

@@ -1,0 +1,1 @@
+"""Diagnose: how a system is wrong, rather than how much."""

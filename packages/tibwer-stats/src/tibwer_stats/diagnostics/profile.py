@@ -1,0 +1,128 @@
+"""What kinds of error a system makes."""
+
+import reprlib
+from collections.abc import Callable, Iterable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+import tibwer
+from tibwer_stats.diagnostics.concentration import concentration, share
+from tibwer_stats.diagnostics.frequent import DELETION, INSERTION, SUBSTITUTION, most_frequent
+from tibwer_stats.samples.numbers import check_whole
+from tibwer_stats.samples.sample import ratio
+
+Vocabulary: TypeAlias = Iterable[str] | Callable[[str], bool]
+
+
+def error_profile(
+    predictions: tibwer.Texts,
+    references: tibwer.Texts,
+    level: tibwer.Level | tibwer.Metric | tibwer.Segmenter = "char",
+    vocabulary: Vocabulary | None = None,
+    top_confusions: int | None = 10,
+    normalize: tibwer.Normalization = False,
+    backend: tibwer.Backend = "auto",
+    *,
+    tie_break: tibwer.TieBreak = "insertion",
+    workers: int | None = None,
+    **segment_kwargs: Any,
+) -> dict[str, Any]:
+    """The shares of each operation, the commonest edits, and how concentrated the errors are.
+
+    At character level it also counts the edits that involve a tsek or produce a space. At other
+    levels `vocabulary`, a collection of units or a predicate, tells how many of the wrongly
+    produced units are malformed. Insertions against an empty reference are counted.
+
+    >>> profile = error_profile("བོད་ཡིག་ནི", "བོད་སྐད་ནི", level="syllable")
+    >>> profile["confusions"]
+    [{'reference': 'སྐད', 'hypothesis': 'ཡིག', 'count': 1}]
+    """
+    if top_confusions is not None:
+        check_whole("top_confusions", top_confusions, 0)
+    known = None if vocabulary is None else _read_vocabulary(vocabulary)
+    segmenter = tibwer.make_segmenter(level, workers=workers, **segment_kwargs)
+    table = tibwer.edit_table(
+        predictions,
+        references,
+        segmenter,
+        normalize=normalize,
+        backend=backend,
+        tie_break=tie_break,
+        workers=workers,
+    )
+    lengths = table.reference_length.astype(float)
+    edits = np.bincount(table.sentence, minlength=len(lengths)).astype(float)
+    profile = {
+        "level": level if isinstance(level, str) else segmenter.describe(),
+        "num_sentences": len(lengths),
+        "operations": _operations(table),
+        "confusions": _commonest(table, SUBSTITUTION, top_confusions),
+        "inserted": _commonest(table, INSERTION, top_confusions),
+        "deleted": _commonest(table, DELETION, top_confusions),
+        "concentration": concentration(ratio(edits, lengths)),
+    }
+    if segmenter.unit == "cer":
+        tsek, space = (np.array([u == mark for u in (*table.units, None)]) for mark in "་ ")
+        profile["boundary_edits"] = _part(tsek[table.ref] | tsek[table.hyp])
+        profile["space_edits"] = _part(space[table.hyp])
+        if known:
+            tibwer.warn('vocabulary is not used at character level; pass level="syllable"')
+    elif known:
+        profile["malformed"] = _malformed(table, *known)
+    return profile
+
+
+def _operations(table: tibwer.EditTable) -> dict[str, float]:
+    names = ("substitution", "insertion", "deletion")
+    counts = dict(zip(names, np.bincount(table.op, minlength=3).tolist(), strict=True))
+    return {
+        **{f"{name}s": count for name, count in counts.items()},
+        "total": len(table.op),
+        **{f"{name}_share": share(count, len(table.op)) for name, count in counts.items()},
+    }
+
+
+def _commonest(table: tibwer.EditTable, op: int, top: int | None) -> list[dict[str, Any]]:
+    return [
+        {side: table.units[k] for side, k in (("reference", ref), ("hypothesis", hyp)) if k >= 0}
+        | {"count": times}
+        for ref, hyp, times in most_frequent(table, table.op == op, top)
+    ]
+
+
+def _part(chosen: NDArray[np.bool_]) -> dict[str, float]:
+    count = int(np.count_nonzero(chosen))
+    return {"count": count, "share": share(count, len(chosen))}
+
+
+def _read_vocabulary(vocabulary: Vocabulary) -> tuple[Callable[[str], bool], int | None]:
+    """A test of a unit, and the vocabulary's size if it has one."""
+    if callable(vocabulary):
+        return vocabulary, None
+    if isinstance(vocabulary, Iterable) and not isinstance(vocabulary, str):
+        units = list(vocabulary)
+        if all(isinstance(unit, str) for unit in units):
+            distinct = frozenset(units)
+            return distinct.__contains__, len(distinct)
+    raise TypeError(
+        "vocabulary must be a collection of strings, or a function that tests one, "
+        f"not {reprlib.repr(vocabulary)}"
+    )
+
+
+def _malformed(
+    table: tibwer.EditTable, is_attested: Callable[[str], bool], size: int | None
+) -> dict[str, float | None]:
+    produced = np.bincount(table.hyp[table.hyp >= 0]).tolist()
+    total = sum(produced)
+    attested = sum(
+        n for unit, n in zip(table.units, produced, strict=False) if n and is_attested(unit)
+    )
+    return {
+        "malformed": total - attested,
+        "attested": attested,
+        "share": share(total - attested, total),
+        "vocabulary_size": size,
+    }

@@ -1,0 +1,1 @@
+"""Render: tables as text, Markdown, CSV, LaTeX and HTML."""

@@ -1,0 +1,1 @@
+"""Report: a whole evaluation as one HTML file."""

@@ -1,0 +1,1 @@
+"""Resample: the random draws, and the intervals and p-values that follow from them."""

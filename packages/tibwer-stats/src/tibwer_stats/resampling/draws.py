@@ -1,0 +1,90 @@
+"""The random draws.
+
+Published figures depend on this stream: `integers(0, n)` for each resample, then, after all the
+resamples, `random() < 0.5` for each swap. How it is cut into chunks does not change it.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from tibwer_stats.samples.numbers import Floats, Indices, check_whole
+from tibwer_stats.samples.sample import Sample, ratio
+
+LARGEST_PUBLISHED = 20_000
+"""Up to this many sentences, a seed gives the same draws as in tibetan-wer."""
+
+_CHUNK = 1 << 17  # numbers drawn at once: few enough to stay in the processor's cache
+_BINOMIAL_COST = 8  # drawing one count takes about as long as drawing this many sentences
+
+
+class Draws:
+    """Each method returns rates with a row per system and a column per iteration."""
+
+    def __init__(self, n_iterations: int, seed: int | None, chunk_size: int = 500) -> None:
+        check_whole("n_iterations", n_iterations, 1)
+        check_whole("chunk_size", chunk_size, 1)
+        if seed is not None and not isinstance(seed, np.random.Generator):
+            check_whole("seed", seed, 0)
+        self._iterations, self._chunk_size = n_iterations, chunk_size
+        self._rng = np.random.default_rng(seed)
+
+    def resample(self, sample: Sample) -> Floats:
+        """The rates after drawing as many sentences again, with replacement."""
+        if (sample.weights == 1).all():
+            return self._resampled_sums(sample.values) / sample.size
+        sums = self._resampled_sums(np.vstack([sample.values, sample.weights]))
+        return ratio(sums[:-1], sums[-1])
+
+    def swap(self, sample: Sample) -> Floats:
+        """The rates after negating a random half of the sentences.
+
+        The difference of two rows is then that of two systems which swapped those sentences.
+        """
+        rng, values, n = self._rng, sample.values, sample.size
+        if repeated := _count_repeats(values):
+            kinds, counts = repeated
+            m = len(counts)
+            swapped = self._run(m, lambda k: kinds @ rng.binomial(counts, 0.5, (k, m)).T)
+        else:
+            swapped = self._run(n, lambda k: values @ (rng.random((k, n)) < 0.5).astype(float).T)
+        return ratio(values.sum(axis=1, keepdims=True) - 2 * swapped, sample.weights.sum())
+
+    def _resampled_sums(self, table: Floats) -> Floats:
+        rng, n = self._rng, table.shape[1]
+        if repeated := _count_repeats(table):
+            kinds, counts = repeated
+            return self._run(len(counts), lambda k: kinds @ rng.multinomial(n, counts / n, k).T)
+
+        def sums(k: int) -> Floats:
+            drawn = rng.integers(0, n, (k, n))
+            if len(table) <= 2:
+                # Quicker for one system, and it rounds as tibetan-wer does.
+                return np.array([row.take(drawn).sum(axis=1) for row in table])
+            drawn += np.arange(0, k * n, n)[:, None]
+            times = np.bincount(drawn.ravel(), minlength=k * n).reshape(k, n)
+            return np.asarray(table @ times.astype(float).T)
+
+        return self._run(n, sums)
+
+    def _run(self, width: int, draw: Callable[[int], Floats]) -> Floats:
+        step = max(1, min(self._chunk_size, _CHUNK // width))
+        starts = range(0, self._iterations, step)
+        return np.hstack([draw(min(step, self._iterations - start)) for start in starts])
+
+
+def _count_repeats(table: Floats) -> tuple[Floats, Indices] | None:
+    """The distinct columns and how often each occurs, if drawing those counts is the better way.
+
+    Sentences with equal scores are interchangeable, so the distribution is the same.
+    """
+    n = table.shape[1]
+    if n <= LARGEST_PUBLISHED:
+        return None
+    kinds = np.zeros(n, np.int64)
+    for row in table:
+        key = kinds * n + np.unique(row, return_inverse=True)[1]
+        _, first, kinds = np.unique(key, return_index=True, return_inverse=True)
+        if len(first) * _BINOMIAL_COST > n:
+            return None
+    return table[:, first], np.bincount(kinds)

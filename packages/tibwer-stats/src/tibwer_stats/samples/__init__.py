@@ -1,0 +1,1 @@
+"""Read: from results, dicts, arrays and labels to what is resampled."""

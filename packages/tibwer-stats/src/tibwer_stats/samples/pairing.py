@@ -1,0 +1,65 @@
+"""Refusing to pair scores that do not measure the same thing on the same sentences."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+import tibwer
+from tibwer_stats.samples.scores import Scores
+
+# Neither the tie-break nor the version is here, so that a stored baseline stays comparable.
+_SETTINGS = ("metric", "normalization", "empty_references", "cap")
+
+
+def shared_rows(systems: Sequence[Scores]) -> NDArray[np.bool_]:
+    """Which sentences every system scored, after checking that they can be paired."""
+    for a, b in pairwise(systems):
+        if len(a.values) != len(b.values):
+            raise ValueError(
+                f"{a.name} has {len(a.values)} sentences and {b.name} has {len(b.values)}; "
+                "score both on the same references"
+            )
+    # Sources that say as much about themselves become neighbours, and so are checked in full.
+    ordered = sorted(systems, key=lambda s: (isinstance(s.source, tibwer.Result), bool(s.unit)))
+    for a, b in pairwise(ordered):
+        _check_metrics(a, b)
+        _check_references(a, b)
+    scored: NDArray[np.bool_] = np.isfinite(sum(system.values for system in systems))
+    for a, b in pairwise(systems):
+        _refuse(a, b, (a.weights != b.weights) & scored, "segment the references differently")
+    return scored
+
+
+def _check_metrics(a: Scores, b: Scores) -> None:
+    found = {"metric": (a.unit, b.unit)} if a.unit and b.unit else {}
+    if isinstance(a.source, tibwer.Result) and isinstance(b.source, tibwer.Result):
+        left, right = a.source.settings, b.source.settings
+        found = {key: (getattr(left, key), getattr(right, key)) for key in _SETTINGS}
+    for key, (one, other) in found.items():
+        if one != other:
+            raise ValueError(
+                f"{a.name} and {b.name} differ in {key}: {one!r} and {other!r}; "
+                "score both the same way"
+            )
+
+
+def _check_references(a: Scores, b: Scores) -> None:
+    if isinstance(a.source, tibwer.Result) and isinstance(b.source, tibwer.Result):
+        # A sentence left out on both sides, or given as None on one, is no evidence.
+        both = a.source.counted & b.source.counted
+        differ = (a.source.reference_checksums != b.source.reference_checksums) & both
+    elif a.lengths is not None and b.lengths is not None:
+        differ = (a.lengths != b.lengths) & ~np.isnan(a.values + b.values)
+    else:
+        return
+    _refuse(a, b, differ, "have different references")
+
+
+def _refuse(a: Scores, b: Scores, rows: NDArray[np.bool_], fault: str) -> None:
+    if rows.any():
+        raise ValueError(
+            f"{a.name} and {b.name} {fault}, first at row {rows.argmax()}; score both on the same "
+            "references in the same order, with one cache if a model segments them"
+        )

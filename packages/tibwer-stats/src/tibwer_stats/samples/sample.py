@@ -1,0 +1,115 @@
+"""The one form that all statistics work on."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import tibwer
+from tibwer_stats.samples.labels import Labels, number_groups
+from tibwer_stats.samples.numbers import Floats, Indices
+from tibwer_stats.samples.pairing import shared_rows
+from tibwer_stats.samples.scores import Scored, Scores, Statistic, read_scores
+
+
+class Sample(NamedTuple):
+    """A row of `values` per system, and a column per independent draw: a sentence or a cluster."""
+
+    values: Floats
+    weights: Floats
+
+    @property
+    def size(self) -> int:
+        return len(self.weights)
+
+    @property
+    def rates(self) -> Floats:
+        return ratio(self.values.sum(axis=1), self.weights.sum())
+
+    @property
+    def has_spread(self) -> bool:
+        """Whether resampling can say anything. One sentence or cluster only ever draws itself."""
+        return self.size > 1 and bool(self.weights.any())
+
+
+class Corpus(NamedTuple):
+    """The sentences that every system scored."""
+
+    sentences: Sample
+    rows: Indices
+    """Where each stood in the input."""
+    clusters: Indices | None
+    total: int
+    """The number of sentences in the input."""
+    unit: str | None
+
+    @property
+    def kind(self) -> str:
+        """What is drawn, in words."""
+        return "sentences" if self.clusters is None else "groups"
+
+    def describe(self) -> str:
+        sentences = f"{len(self.rows)} sentence{'s' * (len(self.rows) != 1)}"
+        if self.clusters is None:
+            return sentences
+        return f"{sentences} in {len(np.unique(self.clusters))} groups"
+
+    def select(self, chosen: Indices) -> "Corpus":
+        values, weights = self.sentences
+        return self._replace(
+            sentences=Sample(values[:, chosen], weights[chosen]),
+            rows=self.rows[chosen],
+            clusters=None if self.clusters is None else self.clusters[chosen],
+        )
+
+    def sample(self) -> Sample:
+        """The sentences, or their sums over each cluster."""
+        if self.clusters is None:
+            return self.sentences
+        codes = np.unique(self.clusters, return_inverse=True)[1]
+        values, weights = self.sentences
+        sums = np.array([np.bincount(codes, row) for row in (*values, weights)], np.float64)
+        return Sample(sums[:-1], sums[-1])
+
+
+def read_corpus(systems: Sequence[Scores], groups: Labels | None) -> Corpus:
+    total = len(systems[0].values)
+    rows = np.flatnonzero(shared_rows(systems))
+    clusters = number_groups(groups, total)
+    if clusters is not None:
+        clusters = clusters[rows]
+        if len(rows) and clusters.min() == clusters.max():
+            raise ValueError(
+                "groups puts every scored sentence in a single group, which leaves nothing to "
+                "resample; give at least two groups, or none"
+            )
+    sentences = Sample(np.array([s.values[rows] for s in systems]), systems[0].weights[rows])
+    return Corpus(sentences, rows, clusters, total, next((s.unit for s in systems if s.unit), None))
+
+
+def read_systems(
+    results: Mapping[Any, Scored], name: str, statistic: Statistic, groups: Labels | None
+) -> Corpus:
+    """Named systems on common ground, with a warning if that costs any of them a sentence."""
+    if not isinstance(results, Mapping) or is_one_result(results):
+        raise TypeError(f"{name} must map each system's name to its result, as in {{'a': result}}")
+    if not results:
+        raise ValueError(f"{name} is empty; pass at least one system")
+    systems = [read_scores(value, f"{name}[{key!r}]", statistic) for key, value in results.items()]
+    corpus = read_corpus(systems, groups)
+    scored_by_any = np.count_nonzero(~np.isnan([system.values for system in systems]).all(axis=0))
+    if lost := scored_by_any - len(corpus.rows):
+        tibwer.warn(
+            f"{lost} sentence(s) that only some systems scored are left out for all of them, "
+            "so these rates may differ from each system's own"
+        )
+    return corpus
+
+
+def is_one_result(value: object) -> bool:
+    return not isinstance(value, Mapping) or "per_utterance" in value
+
+
+def ratio(values: Floats, weights: Floats | float) -> Floats:
+    """A rate, or nan where there are no reference units."""
+    return values / np.where(weights == 0, np.nan, weights)
