@@ -1,6 +1,6 @@
 # What the compiled modules share: checked memory, and quick access to arrays and tuples.
 
-from cpython.buffer cimport PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
+from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.ref cimport PyObject
 
 
@@ -22,9 +22,9 @@ cdef inline void* checked(void* memory) except NULL nogil:
 
 
 cdef inline void* data_of(array) except? NULL:
-    """The memory of an array that the caller made and keeps. A memoryview costs far more."""
+    """The memory of a contiguous array that the caller keeps. A memoryview costs far more."""
     cdef Py_buffer view
-    PyObject_GetBuffer(array, &view, PyBUF_WRITABLE)
+    PyObject_GetBuffer(array, &view, PyBUF_SIMPLE)
     cdef void* data = view.buf
     PyBuffer_Release(&view)
     return data

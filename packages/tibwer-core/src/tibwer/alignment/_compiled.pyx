@@ -10,6 +10,10 @@ include "short_pairs.pxi"
 include "band.pxi"
 include "long_pairs.pxi"
 
+# Looked up once, since a call on one pair would notice.
+cdef object empty = np.empty, contiguous = np.ascontiguousarray
+cdef object INT32 = np.dtype("int32"), INT64 = np.dtype("int64"), UINT32 = np.dtype("uint32")
+
 cdef Path[MAX_PATHS] paths
 PATHS = tuple([paths[k].name.decode() for k in range(find_paths(paths))])
 
@@ -81,7 +85,8 @@ cdef class CompiledAligner:
     cdef bint deletion_first
     cdef object poll
 
-    def __init__(self, bint deletion_first, str path, poll=None):
+    def __cinit__(self, bint deletion_first, str path, poll=None):
+        acquire(&self.work)
         self.work.path = paths[<Py_ssize_t>PATHS.index(path)]
         self.deletion_first = deletion_first
         self.poll = poll
@@ -94,21 +99,24 @@ cdef class CompiledAligner:
         return self.run(ids, offsets, NULL)
 
     def trace(self, ids, offsets):
-        edits = np.empty((len(ids), 3), np.int32)
+        edits = empty((len(ids), 3), INT32)
         counts = self.run(ids, offsets, <Edit*>data_of(edits))
         return counts, edits[:counts[:, :3].sum()].copy()
 
-    cdef run(self, const uint32_t[::1] ids, const int64_t[::1] offsets, Edit* edits):
-        cdef Py_ssize_t k, count = offsets.shape[0] // 2
-        if offsets.shape[0] % 2 == 0 or offsets[0] != 0 or offsets[2 * count] != ids.shape[0]:
+    cdef run(self, id_array, offset_array, Edit* edits):
+        id_array, offset_array = contiguous(id_array, UINT32), contiguous(offset_array, INT64)
+        if id_array.ndim != 1 or offset_array.ndim != 1:
+            raise ValueError("ids and offsets must be flat arrays")
+        cdef const uint32_t* ids = <uint32_t*>data_of(id_array)
+        cdef const int64_t* offsets = <int64_t*>data_of(offset_array)
+        cdef Py_ssize_t k, count = len(offset_array) // 2
+        if len(offset_array) % 2 == 0 or offsets[0] != 0 or offsets[2 * count] != len(id_array):
             raise ValueError("offsets must run from 0 to len(ids), over two texts per pair")
         for k in range(2 * count):
             if not offsets[k] <= offsets[k + 1] < offsets[k] + (1 << 30):
                 raise ValueError("offsets must not decrease, nor step by 2**30 or more")
-        result = np.empty((count, 4), np.int32)
+        result = empty((count, 4), INT32)
         cdef int32_t* counts = <int32_t*>data_of(result)
-        cdef const uint32_t* units = &ids[0] if ids.shape[0] else <uint32_t*>&k
-        cdef const int64_t* bounds = &offsets[0]
         with nogil:
-            align_pairs(&self.work, units, bounds, count, self.deletion_first, counts, edits)
+            align_pairs(&self.work, ids, offsets, count, self.deletion_first, counts, edits)
         return result

@@ -36,6 +36,7 @@ cdef extern from "paths.h" nogil:
 cdef enum:
     BLOCK = 64  # rows in one machine word
     CACHE_LINE = 64
+    SPARE_BYTES = 1 << 20
     STEPS_PER_POLL = 4_000_000  # some tens of milliseconds
 
 
@@ -66,7 +67,22 @@ cdef void* reserve(Buffer* buffer, size_t size) except NULL nogil:
     return <char*>buffer.memory + (-<uintptr_t>buffer.memory) % CACHE_LINE
 
 
-cdef void release(Workspace* work) noexcept nogil:
+# One small workspace outlives its aligner, because clearing a new table would take a tenth of a
+# call on one short pair. The GIL guards it.
+cdef Workspace spare
+
+
+cdef void acquire(Workspace* work) noexcept:
+    work[0] = spare
+    memset(&spare, 0, sizeof(spare))
+
+
+cdef void release(Workspace* work) noexcept:
+    global spare
+    cdef size_t size = work.table.size + work.carries.size + work.planes.size + work.pairs.size
+    if spare.table.memory == NULL and work.table.memory != NULL and size <= SPARE_BYTES:
+        spare = work[0]
+        return
     free(work.table.memory)
     free(work.masks.memory)
     free(work.carries.memory)

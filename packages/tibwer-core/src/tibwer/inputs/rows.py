@@ -2,13 +2,15 @@
 
 import reprlib
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 MAX_LENGTH = 2_000_000
 """The most code points or tokens in one text. Aligning two unrelated ones takes minutes."""
 
 
-class Rows(NamedTuple):
+@dataclass(slots=True)
+class Rows:
     """A snapshot of one argument, which other threads cannot change."""
 
     name: str
@@ -21,10 +23,10 @@ class Rows(NamedTuple):
 
 
 def as_rows(value: Any, name: str) -> Rows:
-    if type(value) is list or type(value) is tuple:
-        return Rows(name, tuple(value))
     if isinstance(value, str):
         return Rows(name, (value,))
+    if type(value) is list:
+        return Rows(name, tuple(value))
     if hasattr(value, "columns"):
         raise TypeError(f"{name} is a table; pass one of its columns")
     if isinstance(value, bytes | bytearray):
@@ -35,7 +37,9 @@ def as_rows(value: Any, name: str) -> Rows:
 
 def pair_rows(predictions: Any, references: Any, names: tuple[str, str]) -> tuple[Rows, Rows]:
     """Both sides in the same order, which for mappings is that of the references."""
-    if _is_mapping(predictions) and _is_mapping(references):
+    # The first test spares the usual arguments the slower ones.
+    usual = type(predictions) is list or type(predictions) is str
+    if not usual and isinstance(predictions, Mapping) and isinstance(references, Mapping):
         predictions, references = dict(predictions), dict(references)
         _check_keys(references, predictions, *reversed(names))
         _check_keys(predictions, references, *names)
@@ -71,11 +75,6 @@ def check_length(length: int, name: str, unit: str) -> None:
         raise ValueError(
             f"{name} has {length:,} {unit}, over the limit of {MAX_LENGTH:,}; score it page by page"
         )
-
-
-def _is_mapping(value: object) -> bool:
-    # The first test spares the usual case the slower second one.
-    return type(value) not in (list, str) and isinstance(value, Mapping)
 
 
 def _check_keys(having: dict[Any, Any], lacking: dict[Any, Any], name: str, other: str) -> None:

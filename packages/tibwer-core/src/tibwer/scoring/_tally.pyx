@@ -8,22 +8,27 @@ from libc.stdint cimport int32_t, int64_t
 from tibwer.buffers cimport data_of
 
 
-def tally(const int32_t[:, ::1] counts, int shortest, double cap):
+def tally(rows, int shortest, double cap):
     """Each sentence's rate, and totals over those with at least `shortest` reference units.
 
-    Returns the rates, how many of them are defined, and the totals of the four columns.
+    `rows` is a contiguous int32 array of four columns. Returns the rates, how many of them are
+    defined, and the totals of the four columns.
     """
-    rate_array = np.empty(counts.shape[0])
+    if rows.nbytes != 16 * len(rows):
+        raise ValueError("rows must have four int32 columns")
+    rate_array = np.empty(len(rows))
+    cdef const int32_t* counts = <int32_t*>data_of(rows)
     cdef double* rates = <double*>data_of(rate_array)
     cdef Py_ssize_t k, scored = 0
     cdef int64_t edits, length, substitutions = 0, insertions = 0, deletions = 0, units = 0
-    for k in range(counts.shape[0]):
-        edits, length = counts[k, 0] + counts[k, 1] + counts[k, 2], counts[k, 3]
+    for k in range(len(rows)):
+        edits, length = counts[0] + counts[1] + counts[2], counts[3]
         rates[k] = min(<double>edits / length, cap) if length > 0 else NAN
         scored += length > 0
         if length >= shortest:
-            substitutions += counts[k, 0]
-            insertions += counts[k, 1]
-            deletions += counts[k, 2]
+            substitutions += counts[0]
+            insertions += counts[1]
+            deletions += counts[2]
             units += length
+        counts += 4
     return rate_array, scored, (substitutions, insertions, deletions, units)

@@ -3,10 +3,13 @@
 import os
 import threading
 from collections.abc import Callable, Sequence
+from functools import partial
 from numbers import Integral
 from typing import TypeVar
 
 from tibwer.alignment.backends import Aligner, Backend, TieBreak, make_aligner
+from tibwer.inputs._measure import cut_batches
+from tibwer.segmentation.segmenter import Segmenter
 
 BATCH_SIZE = 1 << 17
 """Code points in a batch: few enough for its arrays to stay in the processor's cache."""
@@ -14,11 +17,22 @@ BATCH_SIZE = 1 << 17
 _BATCHES_PER_THREAD = 2  # with fewer, starting a thread costs more than it saves
 _MOST_THREADS = 8  # beyond this, threads mostly wait for the GIL to copy their texts
 
+_WHOLE = slice(0, None)
+
 T = TypeVar("T")
 
 
 class _Stopped(Exception):
     """Ends a thread's work after another thread has failed."""
+
+
+def text_batches(
+    predictions: tuple[str, ...], references: tuple[str, ...], segmenter: Segmenter
+) -> list[slice]:
+    """Slices that cover the pairs. There is always one, even if it is empty."""
+    if len(references) > 1 and segmenter.parallel:
+        return cut_batches(predictions, references, BATCH_SIZE)
+    return [_WHOLE]
 
 
 def map_batches(
@@ -29,11 +43,18 @@ def map_batches(
     workers: int | None,
 ) -> list[T]:
     """Call `work` on each batch, with the calling thread's aligner. Results keep their order."""
+    if workers is None and len(batches) == 1:
+        return [work(make_aligner(backend, tie_break), batches[0])]
     count = _thread_count(workers, len(batches))
-    if count == 1:
-        aligner = make_aligner(backend, tie_break)
-        return [work(aligner, batch) for batch in batches]
+    return _map_in_threads(work, batches, partial(make_aligner, backend, tie_break), count)
 
+
+def _map_in_threads(
+    work: Callable[[Aligner, slice], T],
+    batches: Sequence[slice],
+    new_aligner: Callable[[Callable[[], None]], Aligner],
+    count: int,
+) -> list[T]:
     pending = iter(range(len(batches)))
     done: dict[int, T] = {}
     failures: list[BaseException] = []
@@ -44,7 +65,7 @@ def map_batches(
 
     def drain() -> None:
         try:
-            aligner = make_aligner(backend, tie_break, poll)
+            aligner = new_aligner(poll)
             for index in pending:
                 poll()
                 done[index] = work(aligner, batches[index])
@@ -69,7 +90,7 @@ def map_batches(
 def _thread_count(workers: int | None, batches: int) -> int:
     if workers is None:
         wanted = batches // _BATCHES_PER_THREAD
-        return min(wanted, _cores(), _MOST_THREADS) if wanted > 1 else 1
+        return max(1, min(wanted, _cores(), _MOST_THREADS))
     if isinstance(workers, bool) or not isinstance(workers, int | Integral) or workers < 1:
         raise ValueError(f"workers must be a positive whole number or None, not {workers!r}")
     return max(1, min(workers, batches))

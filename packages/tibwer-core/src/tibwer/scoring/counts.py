@@ -30,6 +30,8 @@ class Counts(NamedTuple):
 class PerSentence(Sequence[dict[str, Any]]):
     """A dict for each sentence, made on demand. What is undefined in it is None."""
 
+    __slots__ = ("_full", "_rates", "_rows")
+
     def __init__(self, rows: NDArray[np.int32], rates: NDArray[np.float64], full: bool) -> None:
         self._rows, self._rates, self._full = rows, rates, full
 

@@ -8,10 +8,9 @@ from numpy.typing import NDArray
 from tibwer.alignment.backends import Aligner, Backend, TieBreak
 from tibwer.alignment.sequences import EditOperation, align
 from tibwer.alignment.table import DELETION, INSERTION
-from tibwer.inputs._measure import cut_batches
 from tibwer.inputs.texts import Texts, as_text, pair_texts
 from tibwer.normalization.normalizer import Normalization, make_normalizer, normalize_pairs
-from tibwer.scoring.batches import BATCH_SIZE, map_batches
+from tibwer.scoring.batches import map_batches, text_batches
 from tibwer.segmentation.names import Level, Metric, make_segmenter
 from tibwer.segmentation.segmenter import Segmenter
 
@@ -94,8 +93,8 @@ def edit_table(
         names = list(map(units.decode, used.tolist()))
         return EditTable(sentence + batch.start, op, i, j, ref, hyp, counts[:, 3], names)
 
-    batches = cut_batches(hyps, refs, BATCH_SIZE) if segmenter.parallel else []
-    return _join(map_batches(trace, batches or [slice(0, None)], backend, tie_break, workers))
+    batches = text_batches(hyps, refs, segmenter)
+    return _join(map_batches(trace, batches, backend, tie_break, workers))
 
 
 def _join(parts: list[EditTable]) -> EditTable:

@@ -1,21 +1,21 @@
 """From texts or tokens to a `Result`: pair, normalise, segment, align."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import compress
-from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict, Unpack
+from typing import Any, Literal, TypeAlias, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tibwer.alignment.backends import Aligner, Backend, TieBreak
-from tibwer.inputs._measure import cut_batches
 from tibwer.inputs.rows import Rows, pair_rows
 from tibwer.inputs.texts import Texts, checked_texts
 from tibwer.inputs.tokens import as_segments
 from tibwer.messages import check_choice, warn
 from tibwer.normalization.normalizer import Normalization, make_normalizer, normalize_pairs
-from tibwer.scoring.batches import BATCH_SIZE, map_batches
+from tibwer.scoring.batches import map_batches, text_batches
 from tibwer.scoring.counts import LEFT_OUT
 from tibwer.scoring.result import Result
 from tibwer.scoring.settings import EmptyReferences, Settings
@@ -41,7 +41,8 @@ class ScoringOptions(TypedDict, total=False):
     workers: int | None
 
 
-class _Job(NamedTuple):
+@dataclass(slots=True)
+class _Job:
     """Pairs that are ready to segment, and how."""
 
     predictions: tuple[Any, ...]
@@ -90,10 +91,11 @@ def score(
         segmenter.unit, segmenter.describe(), description, empty_references, cap, tie_break
     )
     kept = segmenter.screen(hyps, refs)
-    kept_hyps, kept_refs = _select(hyps, kept), _select(refs, kept)
-    batches = cut_batches(kept_hyps, kept_refs, BATCH_SIZE) if segmenter.parallel else []
-    job = _Job(kept_hyps, kept_refs, segmenter.encode, batches or [slice(None)])
-    return _run(job, kept, Rows(right.name, refs, right.keys), settings, backend, detail, workers)
+    right.items = refs
+    if kept is not None:
+        hyps, refs = _select(hyps, kept), _select(refs, kept)
+    job = _Job(hyps, refs, segmenter.encode, text_batches(hyps, refs, segmenter))
+    return _run(job, kept, right, settings, backend, detail, workers)
 
 
 def score_segments(
@@ -118,7 +120,8 @@ def score_segments(
     starts = range(0, max(1, int(kept.sum())), _SEGMENTS_PER_BATCH)
     batches = [slice(start, start + _SEGMENTS_PER_BATCH) for start in starts]
     job = _Job(_select(hyps, kept), _select(refs, kept), number_tokens, batches)
-    return _run(job, kept, Rows(right.name, refs, right.keys), settings, backend, detail, workers)
+    right.items = refs
+    return _run(job, kept, right, settings, backend, detail, workers)
 
 
 def _checked_segments(rows: Rows) -> tuple[Any, ...]:
@@ -128,8 +131,8 @@ def _checked_segments(rows: Rows) -> tuple[Any, ...]:
     )
 
 
-def _select(items: tuple[Any, ...], kept: NDArray[np.bool_] | None) -> tuple[Any, ...]:
-    return items if kept is None else tuple(compress(items, kept.tolist()))
+def _select(items: tuple[Any, ...], kept: NDArray[np.bool_]) -> tuple[Any, ...]:
+    return tuple(compress(items, kept.tolist()))
 
 
 def _run(

@@ -1,5 +1,6 @@
 """The one result type. It holds counts, and derives every rate from them."""
 
+import html
 import math
 import zlib
 from collections.abc import Iterable, Sequence
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tibwer.rendering.escaping import visible
 from tibwer.scoring._tally import tally
 from tibwer.scoring.counts import LEFT_OUT, Counts, PerSentence
 from tibwer.scoring.settings import Settings
@@ -51,14 +53,13 @@ class Result(dict[str, Any]):
         rates, scored, (*operations, units) = tally(
             rows, settings.shortest_counted, settings.cap or math.inf
         )
-        defined = rates if scored == len(rates) else rates[~np.isnan(rates)]
         self.micro = sum(operations) / units if units else math.nan
-        self.macro = float(np.add.reduce(defined)) / scored if scored else math.nan
+        self.macro = _mean(rates, scored)
         self.rates, self.settings, self.signature = rates, settings, settings.signature
         self._rows, self._references = rows, references
         self._full, self._fallbacks, self._notes = full, fallbacks, notes
-        self[f"micro_{settings.unit}"] = self.micro
-        self[f"macro_{settings.unit}"] = self.macro
+        self["micro_" + settings.unit] = self.micro
+        self["macro_" + settings.unit] = self.macro
         self["substitutions"], self["insertions"], self["deletions"] = (
             operations if full else (None, None, None)
         )
@@ -156,6 +157,14 @@ class Result(dict[str, Any]):
             f"{len(self.rates)} sentence{'s' * (len(self.rates) != 1)}{skipped}>"
         )
 
+    def _repr_html_(self) -> str:
+        shown = [(key, value) for key, value in self.summary().items() if value is not None]
+        rows = "".join(
+            f"<tr><th>{_html(key)}</th><td>{_html(value)}</td></tr>"
+            for key, value in shown + [("caveat", caveat) for caveat in self.caveats]
+        )
+        return f'<table class="tex2jax_ignore mathjax_ignore">{rows}</table>'
+
     def __reduce__(self) -> tuple[Any, ...]:
         # Plain values only, so that a stored result opens under any NumPy.
         state = {
@@ -187,6 +196,18 @@ def _restore(state: dict[str, Any]) -> Result:
         state["fallbacks"],
         state["notes"],
     )
+
+
+def _html(value: object) -> str:
+    return f"{value:.4f}" if isinstance(value, float) else html.escape(visible(str(value)))
+
+
+def _mean(rates: NDArray[np.float64], scored: int) -> float:
+    defined = rates if scored == len(rates) else rates[~np.isnan(rates)]
+    if scored > 1:
+        # NumPy's own order of summing gives published figures to the last digit.
+        return float(defined.sum()) / scored
+    return defined.item() if scored else math.nan
 
 
 def _checksum(reference: Any) -> int:

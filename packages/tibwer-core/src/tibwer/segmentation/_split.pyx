@@ -12,17 +12,19 @@ from tibwer.buffers cimport checked, copy_text, data_of, item_of, length_of
 
 include "numbering.pxi"
 
+cdef object empty = np.empty, INT64 = np.dtype("int64"), UINT32 = np.dtype("uint32")
+
 
 def copy_code_points(tuple texts):
     """The code points of all texts in one array, and the offset of each text in it."""
     cdef Py_ssize_t k, count = len(texts), total = 0
-    offset_array = np.empty(count + 1, np.int64)
+    offset_array = empty(count + 1, INT64)
     cdef int64_t* offsets = <int64_t*>data_of(offset_array)
     offsets[0] = 0
     for k in range(count):
         total += length_of(item_of(texts, k))
         offsets[k + 1] = total
-    code_array = np.empty(total, np.uint32)
+    code_array = empty(total, UINT32)
     cdef Py_UCS4* codes = <Py_UCS4*>data_of(code_array)
     for k in range(count):
         copy_text(item_of(texts, k), codes + offsets[k], total - offsets[k], False)
@@ -114,7 +116,7 @@ cdef class Splitter:
         cdef Py_ssize_t t, k, count, start = 0, stop, longest = 0, total = 0, size = len(texts)
         for t in range(size):
             longest = max(longest, offsets[t + 1] - offsets[t])
-        id_array = np.empty(offsets[size], np.uint32)
+        id_array = empty(offsets[size], UINT32)
         cdef uint32_t* ids = <uint32_t*>data_of(id_array)
         cdef uint32_t* edges = <uint32_t*>checked(calloc(9 * (longest + 2), 1))
         cdef uint8_t* narrow = <uint8_t*>(edges + 2 * (longest + 1))
