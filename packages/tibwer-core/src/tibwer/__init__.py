@@ -20,6 +20,8 @@ from tibwer.normalization.normalizer import (
     normalize,
     normalize_all,
 )
+from tibwer.rendering.alignment import format_alignment
+from tibwer.rendering.alignment_pieces import Piece, aligned_pieces
 from tibwer.rendering.escaping import spreadsheet_safe, visible
 from tibwer.rendering.output import write_atomically
 from tibwer.scoring.counts import Counts
@@ -29,6 +31,7 @@ from tibwer.scoring.pipeline import Detail, ScoringOptions, score, score_segment
 from tibwer.scoring.result import Result
 from tibwer.scoring.settings import EmptyReferences, Settings
 from tibwer.segmentation.builtin import SYLLABLE_DELIMITERS, syllable_segment
+from tibwer.segmentation.cache import DictCache
 from tibwer.segmentation.names import Level, Metric, make_segmenter, segment_all
 from tibwer.segmentation.repetition import is_degenerate, repetition_ratio
 from tibwer.segmentation.segmenter import Segmentation, Segmenter
@@ -73,6 +76,7 @@ __all__ = [
     "BotokSegmenter",
     "Counts",
     "Detail",
+    "DictCache",
     "EditOperation",
     "EditTable",
     "EmptyReferences",
@@ -81,6 +85,7 @@ __all__ = [
     "Metric",
     "Normalization",
     "Normalizer",
+    "Piece",
     "Result",
     "ScoringOptions",
     "ScoringWarning",
@@ -93,6 +98,7 @@ __all__ = [
     "__version__",
     "align",
     "align_words",
+    "aligned_pieces",
     "available_backends",
     "bert_segment",
     "bert_wer",
@@ -111,6 +117,7 @@ __all__ = [
     "edit_table",
     "error_profile",
     "fallback_counts",
+    "format_alignment",
     "gemini_segment",
     "gemini_wer",
     "gini",

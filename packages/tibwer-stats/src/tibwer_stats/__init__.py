@@ -6,6 +6,7 @@ from tibwer_stats.inference.breakdown import Breakdown, breakdown
 from tibwer_stats.inference.comparison import compare
 from tibwer_stats.inference.intervals import bootstrap_ci, cis_overlap, significance_matrix
 from tibwer_stats.inference.ranking import Ranking, rank
+from tibwer_stats.report.page import write_report
 from tibwer_stats.version import __version__
 
 __all__ = [
@@ -21,4 +22,5 @@ __all__ = [
     "gini",
     "rank",
     "significance_matrix",
+    "write_report",
 ]

@@ -5,7 +5,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from tibwer_stats.rendering.tables import Column, Record, Table, interval_cell, rate_heading
+from tibwer_stats.rendering.tables import Column, Record, Table, interval_cell, rate_name
 from tibwer_stats.resampling.bounds import percentile_bounds
 from tibwer_stats.resampling.draws import Draws
 from tibwer_stats.samples.labels import Labels, number_labels, plain
@@ -65,7 +65,7 @@ def breakdown(
         label = {"label": plain(names[code])}
         records += [label | system | row for system, row in zip(systems, rows, strict=True)]
     note = f"{corpus.describe()}; {n_iterations} resamples, seed {seed}."
-    return Breakdown(records, rate_heading(statistic, corpus.unit), note)
+    return Breakdown(records, f"{statistic} {rate_name(corpus.unit)}", note)
 
 
 def label_text(label: object) -> str:

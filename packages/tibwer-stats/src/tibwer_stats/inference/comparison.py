@@ -7,7 +7,7 @@ import numpy as np
 import tibwer
 from tibwer_stats.resampling.bounds import CENTRAL_95, Bounds, check_percentiles
 from tibwer_stats.resampling.draws import Draws
-from tibwer_stats.resampling.evidence import level_of, tolerance, warn_if_powerless, weigh
+from tibwer_stats.resampling.evidence import lack_of_power, level_of, tolerance, weigh
 from tibwer_stats.samples.labels import Labels
 from tibwer_stats.samples.sample import read_corpus
 from tibwer_stats.samples.scores import Scored, Statistic, read_scores
@@ -58,7 +58,8 @@ def compare(
         (resampled,) = draws.resample(differences)
     if method != "bootstrap":
         (swapped,) = draws.swap(differences)
-        warn_if_powerless(sample.size, corpus.kind, n_iterations, 1, level)
+        for caveat in lack_of_power(sample.size, corpus.kind, n_iterations, 1, level):
+            tibwer.warn(caveat)
     evidence = weigh(rate_a - rate_b, resampled, swapped, tolerance(sample), percentiles)
     return {
         "rate_a": rate_a,

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from tibwer_stats.rendering.tables import Column, Record, Table, interval_cell, rate_heading
+import tibwer
+from tibwer_stats.rendering.tables import Column, Record, Table, interval_cell, rate_name
 from tibwer_stats.resampling.bounds import percentile_bounds
 from tibwer_stats.resampling.draws import Draws
-from tibwer_stats.resampling.evidence import holm, level_of, tolerance, warn_if_powerless, weigh
+from tibwer_stats.resampling.evidence import holm, lack_of_power, level_of, tolerance, weigh
 from tibwer_stats.samples.labels import Labels, plain
 from tibwer_stats.samples.numbers import Floats
 from tibwer_stats.samples.sample import Sample, read_systems
@@ -19,7 +20,12 @@ from tibwer_stats.samples.scores import Scored, Statistic
 class Ranking(Table):
     """What `rank` returns: a record per system, best first. The constructor is not public."""
 
-    def __init__(self, systems: list[Record], pairs: list[Record], rate: str, note: str) -> None:
+    caveats: list[str]
+    """What a reader should be told beside the table. Each was also issued as a warning."""
+
+    def __init__(
+        self, systems: list[Record], pairs: list[Record], rate: str, note: str, caveats: list[str]
+    ) -> None:
         columns = [
             Column("rank", lambda row: str(row["rank"])),
             Column("system", lambda row: str(row["system"]), "left"),
@@ -30,7 +36,7 @@ class Ranking(Table):
             Column("verdict", _verdict, "left"),
         ]
         super().__init__(systems, columns if pairs else columns[1:4], note)
-        self._pairs = pairs
+        self._pairs, self.caveats = pairs, caveats
 
     def comparisons(self) -> list[Record]:
         """A JSON-safe dict per pair. `system_a` ranks above `system_b`; `delta` is a minus b."""
@@ -67,7 +73,9 @@ def rank(
     sample = sample._replace(values=sample.values[order])
     resampled = draws.resample(sample)
     pairs = _test_pairs(names, rates, sample, resampled, draws) if len(names) > 1 else []
-    warn_if_powerless(sample.size, corpus.kind, n_iterations, len(pairs), level_of())
+    powerless = lack_of_power(sample.size, corpus.kind, n_iterations, len(pairs), level_of())
+    for caveat in powerless:
+        tibwer.warn(caveat)
 
     systems = []
     for k, name in enumerate(names):
@@ -88,7 +96,9 @@ def rank(
     note = f"{corpus.describe()}; {n_iterations} resamples, seed {seed}."
     if len(pairs) > 1:
         note += f" Permutation tests, with Holm's correction over {len(pairs)} pairs."
-    return Ranking(systems, pairs, rate_heading(statistic, corpus.unit), note)
+    return Ranking(
+        systems, pairs, f"{statistic} {rate_name(corpus.unit)}", note, [*corpus.caveats, *powerless]
+    )
 
 
 def _test_pairs(

@@ -94,9 +94,8 @@ def interval_cell(row: Record) -> str:
     return "" if row["ci_low"] is None else f"[{row['ci_low']:.4f}, {row['ci_high']:.4f}]"
 
 
-def rate_heading(statistic: str, unit: str | None) -> str:
-    name = {None: "rate", "stack": "stack ER"}.get(unit) or str(unit).upper()
-    return f"{statistic} {name}"
+def rate_name(unit: str | None) -> str:
+    return {None: "rate", "stack": "stack ER"}.get(unit) or str(unit).upper()
 
 
 def _csv_cell(value: object) -> object:

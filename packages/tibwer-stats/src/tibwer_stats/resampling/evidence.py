@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-import tibwer
 from tibwer_stats.resampling.bounds import CENTRAL_95, Bounds, percentile_bounds
 from tibwer_stats.samples.numbers import Floats
 from tibwer_stats.samples.sample import Sample
@@ -66,21 +65,21 @@ def holm(p_values: Floats) -> Floats:
     return np.minimum(adjusted, 1)
 
 
-def warn_if_powerless(size: int, kind: str, n_iterations: int, tests: int, level: float) -> None:
-    """Say so if "not significant" is a foregone conclusion.
+def lack_of_power(size: int, kind: str, n_iterations: int, tests: int, level: float) -> list[str]:
+    """The reasons, if any, why "not significant" is a foregone conclusion.
 
     The smallest p is 1 / (n_iterations + 1), and 2 of the 2**size ways to swap tie with the data.
     """
     if not tests or not level:
-        return
+        return []
     odds = round(tests / level, 6)
     what = "a difference" if tests == 1 else f"any of {tests} differences, after Holm's correction,"
-    if size < (needed := math.floor(math.log2(odds)) + 2):
-        tibwer.warn(
-            f"too few {kind} for {what} to be significant: there are {size}, and it takes {needed}"
-        )
-    if n_iterations < (needed := math.floor(odds)):
-        tibwer.warn(
-            f"too few iterations for {what} to be significant: n_iterations is {n_iterations}, "
-            f"and it takes at least {needed}"
-        )
+    needs = [
+        (kind, size, math.floor(math.log2(odds)) + 2),
+        ("iterations", n_iterations, math.floor(odds)),
+    ]
+    return [
+        f"too few {name} for {what} to be significant: it takes at least {needed}, not {given}"
+        for name, given, needed in needs
+        if given < needed
+    ]

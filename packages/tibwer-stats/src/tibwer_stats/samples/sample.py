@@ -42,6 +42,7 @@ class Corpus(NamedTuple):
     total: int
     """The number of sentences in the input."""
     unit: str | None
+    caveats: tuple[str, ...] = ()
 
     @property
     def kind(self) -> str:
@@ -99,10 +100,12 @@ def read_systems(
     corpus = read_corpus(systems, groups)
     scored_by_any = np.count_nonzero(~np.isnan([system.values for system in systems]).all(axis=0))
     if lost := scored_by_any - len(corpus.rows):
-        tibwer.warn(
+        caveat = (
             f"{lost} sentence(s) that only some systems scored are left out for all of them, "
             "so these rates may differ from each system's own"
         )
+        tibwer.warn(caveat)
+        return corpus._replace(caveats=(caveat,))
     return corpus
 
 

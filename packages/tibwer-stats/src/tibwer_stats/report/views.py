@@ -1,0 +1,100 @@
+"""What the page shows of each metric, and of each system under it."""
+
+from typing import Any, NamedTuple
+
+import tibwer
+from tibwer_stats.diagnostics.frequent import DELETION, INSERTION, SUBSTITUTION, most_frequent
+from tibwer_stats.inference.breakdown import breakdown
+from tibwer_stats.inference.ranking import rank
+from tibwer_stats.rendering.tables import Record, rate_name
+from tibwer_stats.report.experiment import Experiment, Run
+from tibwer_stats.report.figures import Axis, histogram, interval_axis
+from tibwer_stats.report.sentences import EditNumbers, worst_sentences
+
+_LISTED = 10  # edits of each kind
+_UNITS = {"cer": "characters", "ser": "syllables", "stack": "stacks", "wer": "words"}
+
+
+class ListedEdit(NamedTuple):
+    number: int
+    reference: str
+    prediction: str
+    times: int
+
+
+class SystemView(NamedTuple):
+    name: str
+    result: tibwer.Result
+    operations: dict[str, int]
+    """The number of edits under "S", "I" and "D"."""
+    commonest: dict[str, list[ListedEdit]]
+    histogram: list[tuple[str, int]]
+    breakdown: list[Record]
+    sentences: list[list[Any]]
+
+
+class MetricView(NamedTuple):
+    name: str
+    units: str
+    settings: tibwer.Settings
+    ranking: list[Record]
+    pairs: dict[tuple[str, str], Record]
+    axis: Axis
+    systems: dict[str, SystemView]
+    caveats: list[str]
+
+
+def view_metric(
+    experiment: Experiment, runs: dict[str, Run], limit: int, resampling: dict[str, Any]
+) -> MetricView:
+    results = {name: run.result for name, run in runs.items()}
+    ranking = rank(results, experiment.groups, **resampling)
+    parts = []
+    if experiment.labels is not None:
+        table = breakdown(results, experiment.labels, groups=experiment.groups, **resampling)
+        parts = table.records()
+    settings = next(iter(results.values())).settings
+    return MetricView(
+        rate_name(settings.unit),
+        _UNITS.get(settings.unit, "units"),
+        settings,
+        ranking.records(),
+        {(pair["system_a"], pair["system_b"]): pair for pair in ranking.comparisons()},
+        interval_axis(ranking.records()),
+        {
+            name: _view_system(name, run, [row for row in parts if row["system"] == name], limit)
+            for name, run in runs.items()
+        },
+        _caveats(results) + ranking.caveats,
+    )
+
+
+def _view_system(name: str, run: Run, parts: list[Record], limit: int) -> SystemView:
+    table = run.edit_table()
+    units = [*table.units, None]
+    numbers: EditNumbers = {}
+    operations: dict[str, int] = {}
+    commonest: dict[str, list[ListedEdit]] = {}
+    for op, code in (("S", SUBSTITUTION), ("I", INSERTION), ("D", DELETION)):
+        chosen = table.op == code
+        operations[op], commonest[op] = int(chosen.sum()), []
+        for ref, hyp, times in most_frequent(table, chosen, _LISTED):
+            number = numbers[units[ref], units[hyp]] = len(numbers)
+            edit = tibwer.EditOperation(op, units[ref], units[hyp], 0, 0)
+            piece = tibwer.Piece("S", edit.ref or "", edit.hyp or "", (edit,))
+            commonest[op].append(ListedEdit(number, *piece.shown(), times))
+    sentences = worst_sentences(run, limit, numbers)
+    bars = histogram(run.result.rates)
+    return SystemView(name, run.result, operations, commonest, bars, parts, sentences)
+
+
+def _caveats(results: dict[str, tibwer.Result]) -> list[str]:
+    """Each once, with the systems that it concerns unless that is all of them."""
+    concerned: dict[str, list[str]] = {}
+    for name, result in results.items():
+        for caveat in result.caveats:
+            concerned.setdefault(caveat, []).append(name)
+    return [
+        caveat if len(names) == len(results) else f"{', '.join(names)}: {caveat}"
+        for caveat, names in concerned.items()
+    ]
