@@ -6,6 +6,7 @@ from typing import Any, Literal
 from tibwer import siblings
 from tibwer.inputs.texts import as_texts
 from tibwer.segmentation.builtin import Characters, Stacks, Syllables, Whitespace
+from tibwer.segmentation.cache import DictCache
 from tibwer.segmentation.segmenter import Segmenter
 
 Metric = Literal["cer", "stack", "ser", "whitespace", "wer", "wer-strict", "bert", "gemini"]
@@ -63,13 +64,27 @@ def segment_all(
     workers: int = 1,
     **kwargs: Any,
 ) -> list[list[str]]:
-    """The tokens of each text. Each distinct text is segmented once.
+    """The tokens of each text. Each distinct text is segmented once, and kept in `cache`.
 
     >>> segment_all(["བོད་ཡིག", "ཀ"], method="syllable")
     [['བོད', 'ཡིག'], ['ཀ']]
     """
-    if cache is not None:
-        kwargs["cache"] = cache
     checked = as_texts(texts, "texts")
+    if cache is not None and _keeps_own_cache(method):
+        kwargs["cache"], cache = cache, None
     segmenter = make_segmenter(method, workers=workers, **kwargs)
-    return [list(segmentation.tokens) for segmentation in segmenter.segment_many(checked)]
+    if cache is None:
+        return [list(segmentation.tokens) for segmentation in segmenter.segment_many(checked)]
+    store = DictCache(cache, segmenter.describe())
+    found = store.get(checked)
+    missing = [text for text in checked if text not in found]
+    for text, (tokens, fallback) in zip(missing, segmenter.segment_many(missing), strict=True):
+        found[text] = tokens
+        if not fallback:
+            store.put(text, tokens)
+    return [list(found[text]) for text in checked]
+
+
+def _keeps_own_cache(method: object) -> bool:
+    """The slow segmenters store each result as it arrives, and also take a file."""
+    return isinstance(method, str) and _METRIC_OF_LEVEL.get(method, method) in _FROM_SIBLING

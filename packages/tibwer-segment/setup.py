@@ -1,0 +1,36 @@
+"""Declares the compiled modules. TIBWER_CHECKED=1 builds them with bounds checks."""
+
+import os
+import sys
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+CHECKED = os.environ.get("TIBWER_CHECKED") == "1"
+
+
+def extension(source: Path) -> Extension:
+    return Extension(
+        ".".join(source.with_suffix("").parts[1:]),
+        [source.as_posix()],
+        define_macros=[("Py_LIMITED_API", "0x030B0000")],
+        extra_compile_args=[] if sys.platform == "win32" else ["-O3"],
+        py_limited_api=True,
+    )
+
+
+setup(
+    ext_modules=cythonize(
+        [extension(source) for source in sorted(Path("src").rglob("*.pyx"))],
+        build_dir="build/checked" if CHECKED else "build/cython",
+        compiler_directives={
+            "language_level": 3,
+            "boundscheck": CHECKED,
+            "initializedcheck": CHECKED,
+            "wraparound": False,
+            "cdivision": True,
+        },
+    ),
+    options={"bdist_wheel": {"py_limited_api": "cp311"}},
+)

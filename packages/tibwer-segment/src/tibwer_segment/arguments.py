@@ -1,0 +1,28 @@
+"""Checking settings, and naming the objects that stand in for a model."""
+
+import math
+from numbers import Integral, Real
+
+
+def check_count(name: str, value: object, optional: bool = False) -> None:
+    if value is None and optional:
+        return
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
+        raise ValueError(f"{name} must be a whole number of at least 1, not {value!r}")
+
+
+def check_amount(name: str, value: object, zero: bool = False) -> None:
+    amount = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
+    if not (0 < amount < math.inf or (zero and amount == 0)):
+        least = "0 or more" if zero else "above 0"
+        raise ValueError(f"{name} must be a finite number, {least}, not {value!r}")
+
+
+def check_kind(name: str, value: object, fits: bool, expected: str) -> None:
+    if not fits:
+        raise TypeError(f"{name} must be {expected}, not {value!r}")
+
+
+def name_of(stand_in: object) -> str:
+    """The name of a function, or of an object's class."""
+    return getattr(stand_in, "__qualname__", type(stand_in).__qualname__)

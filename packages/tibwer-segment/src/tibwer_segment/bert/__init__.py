@@ -1,0 +1,1 @@
+"""Words from a part-of-speech tagger: load it, cut texts to fit, and cut words by offsets."""

@@ -1,0 +1,1 @@
+"""Dictionary words: find the dictionary, let botok read it, keep its lexicon, and match."""

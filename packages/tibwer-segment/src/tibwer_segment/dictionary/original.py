@@ -1,0 +1,55 @@
+"""Running botok itself."""
+
+import tempfile
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from tibwer_segment.dictionary.files import PARTS, Dictionary
+from tibwer_segment.libraries import botok_module
+from tibwer_segment.locks import Lock, loaded_once
+
+_lock = Lock()
+
+
+@contextmanager
+def _alone_and_quiet() -> Iterator[None]:
+    # A tokenizer keeps the current text on itself, and warns of every precomposed letter.
+    with _lock, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module=r"botok\b")
+        yield
+
+
+def build_tokenizer(dictionary: Dictionary) -> Any:
+    # botok writes a pickle beside the folder it reads, trusts one that it finds there, and goes to
+    # the network if the folder is missing. So it only ever sees a copy.
+    botok = botok_module()
+    with tempfile.TemporaryDirectory(prefix="tibwer-") as scratch, _alone_and_quiet():
+        pack = Path(scratch, "pack")
+        for part in PARTS:
+            (pack / part).mkdir(parents=True)
+        for name, content in dictionary.files.items():
+            (pack / name).parent.mkdir(parents=True, exist_ok=True)
+            (pack / name).write_bytes(content)
+        try:
+            return botok.WordTokenizer(config=botok.Config.from_path(pack))
+        except (SyntaxError, ValueError, LookupError, TypeError) as error:
+            raise ValueError(
+                f"botok cannot read the dictionary in {dictionary.folder} "
+                f"({type(error).__name__}: {error}); correct its files or name another folder"
+            ) from error
+
+
+shared_tokenizer = loaded_once(build_tokenizer)
+
+
+def tokenize(tokenizer: Any, text: str) -> list[str]:
+    with _alone_and_quiet():
+        return [_cleaned(token) for token in tokenizer.tokenize(text.strip())]
+
+
+def _cleaned(token: Any) -> str:
+    cleaned: str = token["text_cleaned"] if hasattr(token, "__getitem__") else token.text_cleaned
+    return cleaned

@@ -1,0 +1,140 @@
+"""Dictionary words, as botok finds them or strictly."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+import tibwer
+from tibwer_segment.arguments import check_kind, name_of
+from tibwer_segment.base import Answers, WordSegmenter, attempt
+from tibwer_segment.dictionary import original
+from tibwer_segment.dictionary.files import Dictionary, read_dictionary
+from tibwer_segment.dictionary.lexicon import load_lexicon
+from tibwer_segment.dictionary.locate import find_dictionary
+from tibwer_segment.dictionary.marks import UNCOMPARED
+from tibwer_segment.failures import SegmentationError, count_fallbacks, failure
+from tibwer_segment.libraries import botok_version
+from tibwer_segment.matcher._compiled import Lexicon, find_words
+from tibwer_segment.stores import Answer
+
+Engine = Literal["auto", "botok"]
+
+_CAVEATS = (
+    "botok turns numerals, symbols and foreign text into empty tokens that all match, so errors in "
+    "them are not counted; strict=True (the metric wer-strict) compares them",
+)
+_BOTOK_BATCH = 256  # texts between two writes to the cache: about half a second
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class BotokSegmenter(WordSegmenter):
+    """botok's tokens, as in the published BoTok-SWER, from a compiled matcher.
+
+    `strict` matches the same dictionary over plain syllables, so that no text is lost or ignored.
+    `dictionary` is the folder of a botok dialect pack. `engine="botok"` runs botok itself, and
+    `tokenizer` is one of botok's that you built. `cache` is a dict or the path of a file.
+    `on_error` says whether a text on which botok raises is scored by its syllables.
+
+    >>> BotokSegmenter(strict=True).segment("ངའི་སློབ་གྲྭ། ༢༥")  # doctest: +SKIP
+    ['ང', '-འི་', 'སློབ་གྲྭ', '༢༥']
+    """
+
+    strict: bool = False
+    dictionary: str | os.PathLike[str] | None = None
+    engine: Engine = "auto"
+    tokenizer: Any = field(default=None, repr=False)
+
+    _name = "botok"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        tibwer.check_choice("engine", self.engine, Engine)
+        check_kind("strict", self.strict, self.strict in (True, False), "True or False")
+        fits = isinstance(self.dictionary, str | os.PathLike | None)
+        check_kind("dictionary", self.dictionary, fits, "the path of a folder")
+        if self.tokenizer is not None:
+            fits = hasattr(self.tokenizer, "tokenize")
+            check_kind("tokenizer", self.tokenizer, fits, "an object with a tokenize method")
+            if self.dictionary is not None:
+                raise ValueError("a tokenizer has its own dictionary; drop dictionary=")
+        if self.strict and (self.engine == "botok" or self.tokenizer is not None):
+            raise ValueError("botok has no strict words; drop strict=, or engine= and tokenizer=")
+
+    @cached_property
+    def _dictionary(self) -> Dictionary:
+        return find_dictionary(self.dictionary)
+
+    @cached_property
+    def _lexicon(self) -> Lexicon | None:
+        """None if botok itself must run."""
+        if self.engine == "botok" or self.tokenizer is not None:
+            return None
+        lexicon, needs_botok = load_lexicon(self._dictionary)
+        return None if needs_botok and not self.strict else lexicon
+
+    @property
+    def parallel(self) -> bool:  # type: ignore[override]
+        return self.cache is None and self._lexicon is not None
+
+    def describe(self) -> str:
+        if self.tokenizer is None:
+            source = f"dictionary={self._dictionary.fingerprint}"
+        else:
+            source = f"tokenizer={name_of(self.tokenizer)}"
+            pack = getattr(getattr(self.tokenizer, "config", None), "dialect_pack_path", None)
+            if isinstance(pack, Path):
+                source += f",dictionary={read_dictionary(pack).fingerprint}"
+        return f"{'wer-strict' if self.strict else 'wer'}(botok={botok_version()},{source})"
+
+    def encode(self, texts: Sequence[str]) -> tibwer.Units:
+        if self.cache is not None or self._lexicon is None:
+            ours = not self.strict and self.tokenizer is None
+            uncompared = ours and any(map(UNCOMPARED.search, texts))
+            return super().encode(texts)._replace(caveats=_CAVEATS if uncompared else ())
+        ids, offsets, decode, failed, uncompared = find_words(
+            self._lexicon, tuple(texts), self.strict
+        )
+        count = int(np.count_nonzero(failed))
+        if count and self.on_error == "raise":
+            raise _botok_raises(texts[failed.argmax()])
+        count_fallbacks(self._name, count)
+        return tibwer.Units(ids, offsets, decode, failed, _CAVEATS if uncompared else ())
+
+    def _answer(self, texts: list[str]) -> Answers:
+        if self._lexicon is not None:
+            yield _match(self._lexicon, texts, self.strict)
+            return
+        segment: Callable[[str], list[str]] = partial(original.tokenize, self.tokenizer)
+        if self.tokenizer is None:
+            segment = partial(_run_botok, original.shared_tokenizer(self._dictionary))
+        for start in range(0, len(texts), _BOTOK_BATCH):
+            yield [attempt(segment, text) for text in texts[start : start + _BOTOK_BATCH]]
+
+
+def _match(lexicon: Lexicon, texts: list[str], strict: bool) -> list[Answer]:
+    ids, offsets, decode, failed, _ = find_words(lexicon, tuple(texts), strict)
+    words = np.array([decode(number) for number in range(len(decode))], object)[ids].tolist()
+    spans = pairwise(offsets.tolist())
+    return [
+        Answer(text, _botok_raises(text) if raises else words[start:stop])
+        for text, (start, stop), raises in zip(texts, spans, failed.tolist(), strict=True)
+    ]
+
+
+def _run_botok(tokenizer: Any, text: str) -> list[str]:
+    try:
+        return original.tokenize(tokenizer, text)
+    except MemoryError:
+        raise
+    except Exception as error:
+        raise _botok_raises(text) from error
+
+
+def _botok_raises(text: str) -> SegmentationError:
+    return failure("botok", text, "it raises on this text, which strict=True does not")

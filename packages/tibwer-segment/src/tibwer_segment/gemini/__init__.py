@@ -1,0 +1,1 @@
+"""Words from Gemini: screen the texts, ask in several threads, and check each reply."""

@@ -1,0 +1,75 @@
+"""The google-genai client, its key, and what its errors mean."""
+
+import os
+import re
+import time
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+from tibwer_segment.libraries import require
+from tibwer_segment.locks import loaded_once
+
+
+def connect(api_key: str | None) -> Any:
+    key = api_key or os.environ.get("GEMINI_API_KEY") or os.environ.get("GOOGLE_API_KEY") or ""
+    require("google.genai", "gemini")
+    if not key.strip():
+        raise ValueError("Gemini needs an API key; pass api_key= or set GEMINI_API_KEY")
+    if not re.fullmatch("[!-~]+", key.strip()):
+        raise ValueError("the API key holds spaces or unusual characters; check how it was copied")
+    return _client(key.strip(), os.environ.get("GOOGLE_GEMINI_BASE_URL"), os.getpid())
+
+
+@loaded_once
+def _client(key: str, url: str | None, process: int) -> Any:
+    """One for each process, since a forked child must not share its parent's connections."""
+    # Unless told otherwise, the client lets the environment send it to Vertex AI.
+    genai = require("google.genai", "gemini")
+    return genai.Client(vertexai=False, api_key=key, http_options={"base_url": url})
+
+
+def is_genuine(client: Any) -> bool:
+    return type(client).__module__.startswith("google.genai")
+
+
+def summary(error: Exception, client: Any) -> str:
+    """One line about an error, without the key, which a server or a proxy may echo."""
+    line = f"{type(error).__name__}: {error}"
+    if isinstance(key := getattr(getattr(client, "_api_client", None), "api_key", None), str):
+        line = line.replace(key, "<key>")
+    return " ".join(line.split())[:300]
+
+
+def status(error: Exception) -> int | None:
+    """None where no answer came: a timeout, a dropped connection, or a page that is not JSON."""
+    code = getattr(error, "code", None)
+    return code if isinstance(code, int) else None
+
+
+def is_transient(error: Exception) -> bool:
+    code = status(error)
+    return code is None or code in (408, 429) or code >= 500
+
+
+def is_bad_key(error: Exception) -> bool:
+    # A wrong or expired key is reported as a 400.
+    code = status(error)
+    return code in (401, 403) or (code == 400 and bool(re.search("API[_ ](KEY|key)", str(error))))
+
+
+def requested_delay(error: Exception) -> float:
+    """The seconds that the server asks to be left alone, in the body or in a header."""
+    delays = [0.0]
+    malformed = AttributeError, LookupError, TypeError, ValueError
+    source: Any = error
+    with suppress(*malformed):
+        details = source.details["error"]["details"]
+        delays += [float(each["retryDelay"][:-1]) for each in details if "retryDelay" in each]
+    with suppress(*malformed):
+        header = source.response.headers["retry-after"]
+        if header[0].isdigit():
+            delays.append(float(header))
+        else:
+            delays.append(parsedate_to_datetime(header).timestamp() - time.time())
+    return max(delays)

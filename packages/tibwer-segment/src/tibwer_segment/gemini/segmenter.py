@@ -1,0 +1,143 @@
+"""The words that Gemini gives."""
+
+import hashlib
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tibwer_segment.arguments import check_amount, check_count, check_kind
+from tibwer_segment.base import Answers, WordSegmenter, attempt
+from tibwer_segment.failures import OnError, failure
+from tibwer_segment.gemini import client as api
+from tibwer_segment.gemini.prompt import PROMPT, question, read_words
+from tibwer_segment.gemini.screening import screen_pairs
+from tibwer_segment.gemini.threads import ask_all
+from tibwer_segment.stores import Answer
+
+_LONGEST_BACKOFF = 60
+_LONGEST_DELAY = 600  # seconds; a server that asks for more has run out of a daily quota
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class GeminiSegmenter(WordSegmenter):
+    """The words that Gemini gives, as in Gem-SWER. Needs the `gemini` extra, or `client`.
+
+    `prompt` replaces the instructions; the text goes after it, or in place of `{text}`. `workers`
+    requests run at once, each for at most `timeout` seconds and `max_retries` attempts in all, and
+    a worker rests `pause` seconds after each text. A pair is not scored if either text repeats
+    more than `max_repetition_ratio`, as a whole or in a stretch of `repetition_window` code
+    points. `cache` is a dict or the path of a file. `on_error` says whether a text that gets no
+    usable reply is scored by its syllables.
+    """
+
+    model: str = "gemini-2.5-flash-lite"
+    prompt: str | None = None
+    api_key: str | None = field(default=None, repr=False)
+    client: Any = field(default=None, repr=False)
+    workers: int = 1
+    timeout: float = 60.0
+    max_retries: int = 3
+    pause: float = 0.2
+    max_output_tokens: int | None = None
+    max_repetition_ratio: float | None = 10.0
+    repetition_window: int | None = None
+    on_error: OnError = "raise"
+
+    _name = "gemini"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_kind("model", self.model, isinstance(self.model, str) and self.model != "", "a name")
+        fits = isinstance(self.prompt, str | None) and self.prompt != ""
+        check_kind("prompt", self.prompt, fits, "a text")
+        # These two name only the type of a wrong value, which may be the key.
+        check_kind("api_key", type(self.api_key), isinstance(self.api_key, str | None), "a string")
+        fits = self.client is None or hasattr(self.client, "models")
+        check_kind("client", type(self.client), fits, "a google.genai.Client")
+        check_count("workers", self.workers)
+        check_count("max_retries", self.max_retries)
+        check_count("max_output_tokens", self.max_output_tokens, optional=True)
+        check_count("repetition_window", self.repetition_window, optional=True)
+        check_amount("timeout", self.timeout)
+        check_amount("pause", self.pause, zero=True)
+        if self.max_repetition_ratio is not None:
+            check_amount("max_repetition_ratio", self.max_repetition_ratio)
+
+    def _cache_key(self) -> str:
+        prompt = hashlib.sha256((self.prompt or PROMPT).encode()).hexdigest()[:12]
+        return f"gemini(model={self.model},prompt={prompt})"
+
+    def describe(self) -> str:
+        # These decide which texts are scored or fall back, but change no stored reply.
+        limits = {
+            "max_output_tokens": self.max_output_tokens,
+            "max_repetition_ratio": self.max_repetition_ratio and float(self.max_repetition_ratio),
+            "repetition_window": self.max_repetition_ratio and self.repetition_window,
+        }
+        listed = "".join(f",{name}={value}" for name, value in limits.items() if value)
+        return f"{self._cache_key().removesuffix(')')}{listed})"
+
+    def screen(
+        self, predictions: Sequence[str], references: Sequence[str]
+    ) -> NDArray[np.bool_] | None:
+        if (ratio := self.max_repetition_ratio) is None:
+            return None
+        return screen_pairs(predictions, references, ratio, self.repetition_window)
+
+    def _answer(self, texts: list[str]) -> Answers:
+        if blank := [Answer(text, []) for text in texts if not text.strip()]:
+            yield blank
+        if texts := [text for text in texts if text.strip()]:
+            client = api.connect(self.api_key) if self.client is None else self.client
+            yield from ask_all(partial(self._ask, client), texts, self.workers, self.pause)
+
+    def _ask(self, client: Any, text: str, stop: threading.Event) -> Answer:
+        reply = self._request(client, text, stop)
+        if isinstance(reply, Exception):
+            answer = Answer(text, self._explain(reply, client, text))
+        else:
+            version = getattr(reply, "model_version", None)
+            answer = attempt(partial(read_words, reply), text, str(version or self.model))
+        if isinstance(answer.outcome, Exception) and self.on_error == "raise":
+            raise answer.outcome
+        return answer
+
+    def _request(self, client: Any, text: str, stop: threading.Event) -> Any:
+        """A reply or the last error. Raising it would chain it, and perhaps the key, to ours."""
+        config: dict[str, Any] = {"temperature": 0.0}
+        if self.max_output_tokens is not None:
+            config["max_output_tokens"] = int(self.max_output_tokens)
+        if api.is_genuine(client):
+            config["http_options"] = {"timeout": max(1, round(1000 * self.timeout))}
+        contents = question(self.prompt or PROMPT, text)
+        tries = 0
+        while True:
+            try:
+                return client.models.generate_content(
+                    model=self.model, contents=contents, config=config
+                )
+            except Exception as error:
+                delay = max(api.requested_delay(error), min(2**tries, _LONGEST_BACKOFF))
+                tries += 1
+                hopeless = not api.is_transient(error) or delay > _LONGEST_DELAY
+                if hopeless or tries == self.max_retries or stop.wait(delay):
+                    return error
+
+    def _explain(self, error: Exception, client: Any, text: str) -> Exception:
+        """Raise what would fail every text, whatever `on_error` says, and return the rest."""
+        summary = api.summary(error, client)
+        if api.is_bad_key(error):
+            raise PermissionError(
+                f"Gemini refused the API key; check api_key= or GEMINI_API_KEY ({summary})"
+            )
+        if api.status(error) in (404, 410):
+            raise ValueError(
+                f"Gemini does not serve {self.model!r}, which may be retired; name a current one "
+                f"in model= or --model ({summary})"
+            )
+        return failure("gemini", text, summary) if api.is_genuine(client) else error

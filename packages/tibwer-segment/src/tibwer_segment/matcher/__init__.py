@@ -1,0 +1,1 @@
+"""The compiled matcher: dictionary words at the speed of a syllable split."""

@@ -1,0 +1,165 @@
+# Syllables and words as integers, called symbols. Equal symbols are equal texts, and the reverse.
+#
+# A symbol is the number of a 64-bit key, of which there are three kinds:
+#   packed   a 1, then a byte for each of up to seven code points of the Tibetan block;
+#   longer   LONGER, the symbol of a syllable, and one more code point;
+#   joined   JOINED, the symbol of a word, and the symbol of one more syllable.
+# A key holds its whole text, so no strings are compared, and the joined keys form a trie.
+
+cdef uint64_t LONGER = <uint64_t>1 << 63
+cdef uint64_t JOINED = <uint64_t>1 << 62
+cdef uint64_t GOLDEN = 0x9E3779B97F4A7C15
+
+cdef enum:
+    NO_SYMBOL = 0x7FFFFFFF  # also the mask of one symbol in a key
+    EMPTY_KEY = 1
+    MOST_PACKED = 7
+
+
+cdef inline uint64_t combine(uint64_t kind, uint64_t left, uint64_t right) noexcept nogil:
+    return kind | left << 31 | right
+
+
+cdef inline uint32_t left_of(uint64_t key) noexcept nogil:
+    return key >> 31 & NO_SYMBOL
+
+
+cdef inline uint32_t right_of(uint64_t key) noexcept nogil:
+    return key & NO_SYMBOL
+
+
+cdef inline uint64_t pack(uint64_t key, uint32_t code) noexcept nogil:
+    return key << 8 | code & 0xFF
+
+
+cdef inline void* checked(void* memory) except NULL nogil:
+    if memory == NULL:
+        with gil:
+            raise MemoryError("not enough memory to segment these texts")
+    return memory
+
+
+cdef struct Slot:
+    uint64_t key  # 0 while the slot is free
+    uint32_t number
+
+
+@cython.final
+cdef class Table:
+    """Numbers keys in order of arrival."""
+
+    cdef Slot* slots
+    cdef uint64_t* keys
+    cdef uint32_t size
+    cdef int bits  # there are 2**bits slots, at most half of them taken
+
+    def __cinit__(self, Py_ssize_t expected):
+        cdef int bits = 4
+        while <Py_ssize_t>1 << bits < 2 * expected:
+            bits += 1
+        self.resize(bits)
+
+    def __dealloc__(self):
+        free(self.slots)
+
+    cdef int resize(self, int bits) except -1 nogil:
+        cdef size_t k, count = <size_t>1 << bits
+        cdef Slot* old = self.slots
+        cdef uint64_t* old_keys = self.keys
+        cdef size_t each = sizeof(Slot) + sizeof(uint64_t) // 2
+        self.slots = <Slot*>checked(calloc(count, each) if bits < 31 else NULL)
+        self.keys, self.bits = <uint64_t*>(self.slots + count), bits
+        for k in range(self.size):
+            self.keys[k] = old_keys[k]
+            self.slot(old_keys[k])[0] = Slot(old_keys[k], k)
+        free(old)
+        return 0
+
+    cdef inline Slot* slot(self, uint64_t key) noexcept nogil:
+        """The slot that holds `key`, or the free one that would."""
+        cdef size_t at = (key * GOLDEN) >> (64 - self.bits)
+        while self.slots[at].key != key and self.slots[at].key:
+            at = (at + 1) & ((<size_t>1 << self.bits) - 1)
+        return self.slots + at
+
+    cdef inline uint32_t find(self, uint64_t key) noexcept nogil:
+        cdef Slot* slot = self.slot(key)
+        return slot.number if slot.key else NO_SYMBOL
+
+    cdef inline int32_t add(self, uint64_t key) except -1 nogil:
+        cdef Slot* slot = self.slot(key)
+        if not slot.key:
+            if self.size == <uint32_t>1 << (self.bits - 1):
+                self.resize(self.bits + 1)
+                slot = self.slot(key)
+            slot[0] = Slot(key, self.size)
+            self.keys[self.size] = key
+            self.size += 1
+        return slot.number
+
+
+@cython.final
+cdef class Symbols:
+    """Those of a lexicon, which threads share and never change, followed by one call's own."""
+
+    cdef Table known
+    cdef Table own
+
+    def __cinit__(self, Table known=None):
+        self.known = Table(0) if known is None else known
+        self.own = Table(32)
+
+    cdef inline int32_t number(self, uint64_t key) except -1 nogil:
+        cdef uint32_t symbol = self.known.find(key)
+        return symbol if symbol != NO_SYMBOL else self.known.size + self.own.add(key)
+
+    cdef inline uint64_t key(self, uint32_t symbol) noexcept nogil:
+        if symbol < self.known.size:
+            return self.known.keys[symbol]
+        return self.own.keys[symbol - self.known.size]
+
+    cdef inline int32_t syllable(self, const uint32_t* codes, Py_ssize_t length) except -1 nogil:
+        cdef uint64_t key = EMPTY_KEY
+        cdef Py_ssize_t k = 0
+        while k < min(length, MOST_PACKED) and codes[k] >> 8 == 0x0F:
+            key = pack(key, codes[k])
+            k += 1
+        cdef int32_t symbol = self.number(key)
+        while k < length:
+            symbol = self.number(combine(LONGER, symbol, codes[k]))
+            k += 1
+        return symbol
+
+    cdef inline int32_t join(self, uint32_t word, uint32_t syllable) except -1 nogil:
+        """A word one syllable longer. `word` may be NO_SYMBOL, for one that has none yet."""
+        return syllable if word == NO_SYMBOL else self.number(combine(JOINED, word, syllable))
+
+    cdef str spell(self, uint32_t symbol):
+        cdef uint64_t key = self.key(symbol)
+        backwards = []
+        while key & (LONGER | JOINED):
+            if key & LONGER:
+                backwards.append(chr(right_of(key)))
+            else:
+                backwards.append("་" + self.spell(right_of(key)))
+            key = self.key(left_of(key))
+        while key > EMPTY_KEY:
+            backwards.append(chr(0x0F00 | key & 0xFF))
+            key >>= 8
+        return "".join(backwards[::-1])
+
+    def add(self, syllables):
+        """The symbol of a word."""
+        cdef uint32_t word = NO_SYMBOL
+        cdef uint32_t* codes
+        for syllable in syllables:
+            codes = <uint32_t*>checked(malloc(4 * (len(syllable) + 1)))
+            try:
+                PyUnicode_AsUCS4(syllable, <Py_UCS4*>codes, len(syllable), False)
+                word = self.join(word, self.syllable(codes, len(syllable)))
+            finally:
+                free(codes)
+        return word
+
+    def own_keys(self):
+        return [self.own.keys[k] for k in range(self.own.size)]

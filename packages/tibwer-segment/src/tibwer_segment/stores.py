@@ -1,0 +1,145 @@
+"""Where `cache=` keeps tokens: the user's dict, or one SQLite file."""
+
+import json
+import os
+import sqlite3
+import zlib
+from collections.abc import Iterator, MutableMapping, Sequence
+from contextlib import closing, contextmanager
+from typing import Any, NamedTuple
+
+import tibwer
+
+_APPLICATION = int.from_bytes(b"tibw")
+_FORMAT = 1
+_SCHEMA = """CREATE TABLE segments (
+    segmenter TEXT NOT NULL,
+    text TEXT NOT NULL,
+    tokens TEXT NOT NULL,  -- a JSON list
+    model_version TEXT,
+    checksum INTEGER NOT NULL,  -- CRC-32 of the first three, as SQLite checks no values
+    PRIMARY KEY (segmenter, text)
+)"""
+# Texts travel as bytes, since the sqlite3 module refuses a string with a lone surrogate.
+_SELECT = """SELECT CAST(tokens AS BLOB), checksum FROM segments
+    WHERE segmenter = CAST(? AS TEXT) AND text = CAST(? AS TEXT)"""
+_INSERT = """INSERT OR IGNORE INTO segments
+    VALUES (CAST(? AS TEXT), CAST(? AS TEXT), CAST(? AS TEXT), ?, ?)"""
+
+
+class Answer(NamedTuple):
+    """What a segmenter made of one text."""
+
+    text: str
+    outcome: list[str] | Exception
+    model_version: str | None = None
+
+
+class Store:
+    """Keeps nothing. No store keeps a failure, so each is tried, counted or raised afresh."""
+
+    def get(self, texts: list[str]) -> dict[str, Sequence[str]]:
+        return {}
+
+    def put(self, answers: list[Answer]) -> None:
+        self._keep([(text, words, by) for text, words, by in answers if isinstance(words, list)])
+
+    def _keep(self, rows: list[tuple[str, list[str], str | None]]) -> None:
+        pass
+
+
+class _DictStore(Store):
+    def __init__(self, cache: MutableMapping[Any, Any], segmenter: str) -> None:
+        self._cache = tibwer.DictCache(cache, segmenter)
+
+    def get(self, texts: list[str]) -> dict[str, Sequence[str]]:
+        return self._cache.get(texts)
+
+    def _keep(self, rows: list[tuple[str, list[str], str | None]]) -> None:
+        for text, tokens, _ in rows:
+            self._cache.put(text, tokens)
+
+
+class _FileStore(Store):
+    def __init__(self, database: sqlite3.Connection, path: str, segmenter: str) -> None:
+        self._database, self._path, self._segmenter = database, path, _bytes(segmenter)
+        with _reported(path):
+            if self._is_new():
+                with self._transaction():
+                    if self._is_new():  # another process may have come first
+                        database.execute(_SCHEMA)
+                        database.execute(f"PRAGMA application_id = {_APPLICATION}")
+                        database.execute(f"PRAGMA user_version = {_FORMAT}")
+            if self._pragma("application_id") != _APPLICATION:
+                raise sqlite3.DatabaseError("it is another program's database")
+            if (found := self._pragma("user_version")) != _FORMAT:
+                raise ValueError(
+                    f"cache {path!r} has format {found}, and this version reads {_FORMAT}; "
+                    "upgrade tibwer-segment or name another file"
+                )
+            if self._pragma("quick_check(1)") != "ok":
+                raise sqlite3.DatabaseError("it is damaged")
+
+    def get(self, texts: list[str]) -> dict[str, Sequence[str]]:
+        found: dict[str, Sequence[str]] = {}
+        with _reported(self._path), self._transaction("DEFERRED"):
+            for text in texts:
+                key = self._segmenter, _bytes(text)
+                for tokens, checksum in self._database.execute(_SELECT, key):
+                    if checksum != _checksum(*key, tokens or b""):
+                        raise sqlite3.DatabaseError("a row is damaged")
+                    found[text] = json.loads(tokens)
+        return found
+
+    def _keep(self, rows: list[tuple[str, list[str], str | None]]) -> None:
+        with _reported(self._path), self._transaction():
+            for text, tokens, version in rows:
+                row = self._segmenter, _bytes(text), _bytes(json.dumps(tokens, ensure_ascii=False))
+                self._database.execute(_INSERT, (*row, version, _checksum(*row)))
+
+    def _pragma(self, name: str) -> Any:
+        return self._database.execute(f"PRAGMA {name}").fetchone()[0]
+
+    def _is_new(self) -> bool:
+        return not self._pragma("schema_version") and not os.path.getsize(self._path)
+
+    @contextmanager
+    def _transaction(self, kind: str = "IMMEDIATE") -> Iterator[None]:
+        self._database.execute(f"BEGIN {kind}")
+        with self._database:
+            yield
+
+
+@contextmanager
+def open_store(
+    cache: MutableMapping[Any, Any] | str | os.PathLike[str] | None, segmenter: str
+) -> Iterator[Store]:
+    if cache is None:
+        yield Store()
+    elif isinstance(cache, MutableMapping):
+        yield _DictStore(cache, segmenter)
+    else:
+        path = os.path.abspath(os.path.expanduser(cache))
+        with _reported(path):
+            database = sqlite3.connect(path, timeout=60, isolation_level=None)
+        with closing(database):
+            yield _FileStore(database, path, segmenter)
+
+
+@contextmanager
+def _reported(path: str) -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.Error, UnicodeDecodeError) as error:
+        raise ValueError(
+            f"cannot use {path!r} as a segment cache: {error}; it was left as it is, "
+            "so move it away, or name another file in a folder that you can write to"
+        ) from None
+
+
+def _bytes(text: str) -> bytes:
+    return text.encode(errors="surrogatepass")
+
+
+def _checksum(*values: bytes) -> int:
+    return zlib.crc32(b"\0".join(values))
