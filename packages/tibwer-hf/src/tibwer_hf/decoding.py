@@ -1,0 +1,103 @@
+"""From ids to text, in the way that the model's tokenizer needs."""
+
+from itertools import groupby
+from typing import Any, Literal
+
+import tibwer
+from tibwer_hf.outputs import label_rows, prediction_rows
+
+Decoding = Literal["auto", "generate", "ctc"]
+
+
+class Decoder:
+    """Reads predictions and labels with one tokenizer, and warns once if the labels lose text."""
+
+    def __init__(self, tokenizer_or_processor: Any, decoding: Decoding) -> None:
+        tibwer.check_choice("decoding", decoding, Decoding)
+        source = tokenizer_or_processor
+        self._tokenizer = tokenizer = getattr(source, "tokenizer", source)
+        if not hasattr(tokenizer, "decode") or not hasattr(tokenizer, "all_special_ids"):
+            raise TypeError(
+                "tokenizer_or_processor must be a transformers tokenizer or a processor that has "
+                f"one, not {type(source).__name__}; pass what encoded the labels"
+            )
+        if hasattr(type(source), "language_model"):
+            tibwer.warn(
+                f"the language model of {type(source).__name__} is not used, so these rates are "
+                "those of greedy decoding; pass its .tokenizer to silence this"
+            )
+            source = tokenizer
+        self._vocabulary = frozenset(tokenizer.get_vocab().values())
+        letter = self._find_letter()
+        # The processor is asked, since a transducer's may wrap a CTC tokenizer and keep repeats.
+        self._ctc = _merges_repeats(source, letter) if decoding == "auto" else decoding == "ctc"
+        if self._ctc and tokenizer.pad_token_id is None:
+            raise ValueError(
+                f"CTC decoding needs a blank, but this {type(tokenizer).__name__} has no pad "
+                "token; set its pad_token to the model's blank"
+            )
+        # A CTC tokenizer would merge the letters of དད, and drop <unk> with the special tokens.
+        self._options = (
+            {"group_tokens": False}
+            if _merges_repeats(tokenizer, letter)
+            else {"skip_special_tokens": True}
+        )
+        self._warned = False
+
+    def read(self, predictions: Any, label_ids: Any) -> tuple[list[str], list[str]]:
+        """The texts of the predictions and of the labels."""
+        predicted, labels = prediction_rows(predictions, self._ctc), label_rows(label_ids)
+        if len(predicted) != len(labels):
+            raise ValueError(
+                f"predictions has {len(predicted)} rows and label_ids has {len(labels)}; "
+                "give one of each for every sample"
+            )
+        if self._ctc:
+            blank = self._tokenizer.pad_token_id
+            predicted = [[id_ for id_, _ in groupby(row) if id_ != blank] for row in predicted]
+        label_set = set().union(*labels)
+        # Predictions are exempt: models often round their vocabulary up.
+        if foreign := label_set - self._vocabulary:
+            raise ValueError(
+                f"label_ids holds the id {min(foreign)}, which this "
+                f"{type(self._tokenizer).__name__} lacks; pass the tokenizer that encoded them"
+            )
+        references = list(map(self._text, labels))
+        self._warn_of_loss(label_set, references)
+        return list(map(self._text, predicted)), references
+
+    def _text(self, ids: list[int]) -> str:
+        # The clean-up is meant for English, and removes spaces that CER counts.
+        text: str = self._tokenizer.decode(ids, clean_up_tokenization_spaces=False, **self._options)
+        return text
+
+    def _find_letter(self) -> int:
+        """An id that decodes to something visible."""
+        for id_ in sorted(self._vocabulary.difference(self._tokenizer.all_special_ids)):
+            if self._tokenizer.decode([id_]).strip():
+                return int(id_)
+        raise ValueError(
+            f"this {type(self._tokenizer).__name__} has only special tokens; load its vocabulary"
+        )
+
+    def _warn_of_loss(self, ids: set[int], references: list[str]) -> None:
+        if self._warned:
+            return
+        tokenizer, signs = self._tokenizer, []
+        if any("\ufffd" in text for text in references):
+            signs.append("U+FFFD, left by a cut inside a character (raise max_length, or split)")
+        # Whisper's unknown token is also its end of text.
+        markers = {tokenizer.bos_token_id, tokenizer.eos_token_id, tokenizer.pad_token_id}
+        if tokenizer.unk_token_id in ids - markers:
+            signs.append(f"{tokenizer.unk_token} (add the missing characters to the vocabulary)")
+        if signs:
+            self._warned = True
+            tibwer.warn(
+                f"the tokenizer is losing Tibetan: the labels hold {' and '.join(signs)}; "
+                "the rates are against these damaged references"
+            )
+
+
+def _merges_repeats(source: Any, letter: int) -> bool:
+    """Whether it decodes as CTC does. Its behaviour says so more surely than its class's name."""
+    return bool(source.decode([letter, letter]) == source.decode([letter]))

@@ -1,0 +1,61 @@
+"""The way to every optional library. Each takes seconds to import, so none is until it is used."""
+
+from collections.abc import Callable
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import tibwer
+
+METRIC_PATH = str(Path(__file__).resolve().with_name("evaluate_module.py"))
+"""For `evaluate.load`, which refuses a `Path` and may take a relative one for a name on the Hub."""
+
+
+def load_metric(metric: tibwer.Metric | tibwer.Segmenter = "ser", **options: Any) -> Any:
+    """The `evaluate` module. `metric` and the options of `tibwer.score` become its defaults.
+
+    The options of `evaluate.Metric`, such as `num_process`, are accepted too.
+
+    >>> load_metric("cer").compute(predictions=["བོད"], references=["བོད་"])["micro_cer"]
+    0.25
+    """
+    _require("evaluate", "tibwer_hf.load_metric", "tibwer-hf[evaluate]")
+    from tibwer_hf.evaluate_module import TibetanWer
+
+    return TibetanWer(metric=metric, **options)
+
+
+def load_from_wylie() -> Callable[[str], str]:
+    _require("tibwer_segment", "wylie=", "tibwer-segment[wylie]")
+    from tibwer_segment import from_wylie
+
+    from_wylie("")  # If pyewts is missing, say so now and not after an epoch.
+    return from_wylie
+
+
+def export(name: str) -> Any:
+    """The module-level `__getattr__`. As in core, a missing class imports and fails when called."""
+    if name != "TibetanErrorRate":
+        raise AttributeError(f"module 'tibwer_hf' has no attribute {name!r}")
+    if find_spec("torchmetrics") is None:
+        return _without_torchmetrics
+    from tibwer_hf.torch_metric import TibetanErrorRate
+
+    return TibetanErrorRate
+
+
+def _without_torchmetrics(*args: object, **kwargs: object) -> None:
+    """Needs torchmetrics, which is not installed."""
+    raise _missing("torchmetrics", "tibwer_hf.TibetanErrorRate", "tibwer-hf[torchmetrics]")
+
+
+def _require(module: str, needed_for: str, folder: str) -> None:
+    if find_spec(module) is None:
+        raise _missing(module, needed_for, folder)
+
+
+def _missing(module: str, needed_for: str, folder: str) -> ImportError:
+    return ImportError(
+        f"{needed_for} needs {module}; in a checkout of tibwer, run: "
+        f'pip install ./packages/tibwer-core "./packages/{folder}"'
+    )

@@ -1,0 +1,61 @@
+"""CTC frames: picking each one's best id, and silencing those that only pad a batch."""
+
+from collections.abc import Mapping
+from typing import Any
+
+PADDING = -100
+"""What the Trainer and its collators pad with, in ids and in logits alike."""
+
+_IMPOSSIBLE = -1e4  # a logit that no decoder picks, and that is finite in float16
+
+
+def ctc_argmax(logits: Any, labels: Any = None) -> Any:
+    """For `preprocess_logits_for_metrics`: keep each frame's best id instead of all its logits.
+
+    The ids keep a last axis of length 1. It tells `make_compute_metrics` that they were logits, so
+    that teacher-forced ones are still refused. Generated ids pass through unchanged.
+
+    >>> import numpy as np
+    >>> ctc_argmax(np.array([[[0.1, 0.9], [-100, -100]]])).tolist()
+    [[[1], [-100]]]
+    """
+    if isinstance(logits, tuple):
+        logits = logits[0]
+    if logits.ndim != 3 or logits.shape[2] == 1:
+        return logits
+    # Spelled so that it runs on arrays, and on tensors of any precision without leaving the device.
+    ids = logits.argmax(-1)
+    ids[(logits == PADDING).all(-1)] = PADDING
+    return ids[..., None]
+
+
+def mask_padded_frames(model: Any) -> Any:
+    """Make a CTC model in evaluation mode emit the blank wherever its `attention_mask` is 0.
+
+    Frames that pad a clip to the longest of its batch hold ordinary logits, and the Trainer does
+    not pass the mask on to a metric, so only the model can tell them from speech. The loss and
+    training are unaffected. Returns the handle of a forward hook, whose `remove()` undoes this.
+    """
+    if not hasattr(model, "_get_feat_extract_output_lengths") or not hasattr(model, "lm_head"):
+        raise TypeError(
+            "model must be a CTC model of the Wav2Vec2 family, such as Wav2Vec2ForCTC or "
+            f"Wav2Vec2BertForCTC, not {type(model).__name__}; for another kind, evaluate with "
+            "per_device_eval_batch_size=1, which pads nothing"
+        )
+    return model.register_forward_hook(_silence_padding, with_kwargs=True)
+
+
+def _silence_padding(
+    model: Any, args: tuple[Any, ...], kwargs: dict[str, Any], output: Any
+) -> None:
+    mask = args[1] if len(args) > 1 else kwargs.get("attention_mask")
+    if model.training or mask is None:
+        return
+    values = output.values() if isinstance(output, Mapping) else output
+    logits = next(value for value in values if value.ndim == 3)  # after the loss, if there is one
+    # The model's own CTC loss counts its frames in the same way.
+    lengths = model._get_feat_extract_output_lengths(mask.long().sum(-1)).long()
+    silence = logits.new_full(logits.shape[2:], _IMPOSSIBLE)
+    silence[model.config.pad_token_id] = 0
+    for row, length in enumerate(lengths.tolist()):
+        logits[row, length:] = silence

@@ -1,0 +1,62 @@
+"""The torchmetrics metric."""
+
+import zlib
+from typing import Any
+
+import torch
+import torchmetrics
+
+import tibwer
+
+
+class TibetanErrorRate(torchmetrics.Metric):
+    """The micro rate of all texts seen, in every process: nan if there is no reference unit.
+
+    `metric`, `normalize` and `empty_references` are those of `tibwer.score`. Other keywords go to
+    `torchmetrics.Metric`.
+
+    >>> rate = TibetanErrorRate("ser")
+    >>> rate.update(["བཀྲ་ཤིས་བདེ་ལེག"], ["བཀྲ་ཤིས་བདེ་ལེགས།"])
+    >>> rate.compute(), rate.edits, rate.reference_length
+    (tensor(0.2500), tensor(1), tensor(4))
+    """
+
+    is_differentiable = False
+    higher_is_better = False
+    full_state_update = False
+    plot_lower_bound = 0.0
+
+    edits: torch.Tensor
+    reference_length: torch.Tensor
+
+    def __init__(
+        self,
+        metric: tibwer.Metric | tibwer.Segmenter = "ser",
+        *,
+        normalize: tibwer.Normalization = False,
+        empty_references: tibwer.EmptyReferences = "skip",
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self._options: dict[str, Any] = {
+            "metric": tibwer.make_segmenter(metric),
+            "normalize": normalize,
+            "empty_references": empty_references,
+        }
+        # Integers, since float32 stops counting exactly at 2**24.
+        self.add_state("edits", torch.tensor(0), dist_reduce_fx="sum")
+        self.add_state("reference_length", torch.tensor(0), dist_reduce_fx="sum")
+        # A MetricCollection merges, for good, metrics whose states agree after the first batch.
+        signature = tibwer.score([], [], **self._options).signature
+        checksum = torch.tensor(zlib.crc32(signature.encode()))
+        self.add_state("signature_checksum", checksum, dist_reduce_fx="max")
+
+    def update(self, preds: tibwer.Texts, target: tibwer.Texts) -> None:
+        """Add predictions and their references."""
+        result = tibwer.score(preds, target, **self._options)
+        self.edits += int(result.counts.edits[result.counted].sum())
+        self.reference_length += int(result.counts.reference_length[result.counted].sum())
+
+    def compute(self) -> torch.Tensor:
+        """Edits over reference units."""
+        return torch.where(self.reference_length > 0, self.edits / self.reference_length, torch.nan)

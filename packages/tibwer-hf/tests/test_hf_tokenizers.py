@@ -1,0 +1,151 @@
+"""Real tokenizers and processors."""
+
+import pickle
+
+import numpy as np
+import pytest
+
+import tibwer
+from tibwer_hf import ctc_argmax, make_compute_metrics
+
+torch = pytest.importorskip("torch")
+transformers = pytest.importorskip("transformers")
+
+import hf_models  # noqa: E402
+import tokenizers  # noqa: E402
+from hf_models import TEXTS, pad  # noqa: E402
+
+pytestmark = pytest.mark.filterwarnings("error::tibwer.ScoringWarning")
+
+
+@pytest.fixture(scope="module")
+def whisper():
+    try:
+        return transformers.AutoTokenizer.from_pretrained("openai/whisper-tiny", language="bo")
+    except OSError as error:
+        pytest.skip(f"the Hub is unreachable: {error}")
+
+
+@pytest.fixture
+def processor(tmp_path):
+    return hf_models.ctc_processor(tmp_path)
+
+
+def read(source, predictions, labels, **options):
+    compute_metrics = make_compute_metrics(source, **options)
+    compute_metrics((predictions, labels))
+    return compute_metrics.predictions, compute_metrics.references
+
+
+def subword_tokenizer(kind):
+    vocabulary = {"<unk>": 0, "ད": 1, "པ": 2, ".": 3, "<pad>": 4}
+    backend = tokenizers.Tokenizer(tokenizers.models.WordLevel(vocabulary, "<unk>"))
+    return kind(
+        tokenizer_object=backend,
+        unk_token="<unk>",
+        pad_token="<pad>",
+        clean_up_tokenization_spaces=True,
+    )
+
+
+def test_the_real_whisper_tokenizer_gives_the_rates_of_the_texts(whisper, examples):
+    hyps, refs = (
+        (examples / name).read_text(encoding="utf-8").splitlines()
+        for name in ("predictions.txt", "references.txt")
+    )
+    compute_metrics = make_compute_metrics(whisper)
+    compute_metrics([pad(whisper(texts).input_ids, -100).numpy() for texts in (hyps, refs)])
+    assert compute_metrics.results == {"cer": tibwer.cer(hyps, refs), "ser": tibwer.ser(hyps, refs)}
+
+
+def test_whisper_prompts_and_timestamps_are_not_scored(whisper):
+    prompt = whisper.get_prompt_ids("བོད་ཡིག").tolist()
+    timed = whisper("<|0.00|>དད་པ<|1.24|>").input_ids
+    rows = [prompt + timed, [-100] * 3 + prompt + timed, [-100] * len(prompt) + timed]
+    assert read(whisper, rows, rows) == (["དད་པ"] * 3, ["དད་པ"] * 3)
+
+
+def test_labels_cut_inside_a_character_warn_once(whisper):
+    labels = whisper(["བཀྲ་ཤིས"], max_length=8, truncation=True).input_ids
+    compute_metrics = make_compute_metrics(whisper)
+    with pytest.warns(tibwer.ScoringWarning, match=r"U\+FFFD.*max_length"):
+        compute_metrics((labels, labels))
+    compute_metrics((labels, labels))
+
+
+def test_unknown_tokens_in_ctc_labels_warn_and_stay(processor):
+    labels = processor.tokenizer(["ད་ཞ"]).input_ids
+    with pytest.warns(tibwer.ScoringWarning, match="<unk>.*vocabulary"):
+        assert read(processor, labels, labels)[1] == ["ད་<unk>"]
+
+
+def test_unknown_tokens_warn_even_when_decoding_hides_them():
+    tokenizer = subword_tokenizer(transformers.PreTrainedTokenizerFast)
+    with pytest.warns(tibwer.ScoringWarning, match="<unk>"):
+        assert read(tokenizer, [[1]], [[1, 0]])[1] == ["ད"]
+
+
+def test_doubled_letters_and_word_delimiters_survive(processor):
+    ids = processor.tokenizer.convert_tokens_to_ids
+    frames = ids(["ད", "ད", "<pad>", "ད", "|", "|", "པ", "<pad>"])
+    labels = ids(["ད", "ད", "|", "པ", "<pad>", "<pad>"])
+    for source in processor, processor.tokenizer:
+        assert read(source, [frames], [labels]) == (["དད པ"], ["དད པ"])
+
+
+def test_a_tsek_may_be_the_word_delimiter(processor, tmp_path):
+    tokenizer = transformers.Wav2Vec2CTCTokenizer(
+        tmp_path / "vocab.json", word_delimiter_token="་", replace_word_delimiter_char="་"
+    )
+    ids = tokenizer(["ཀ་ཁ"]).input_ids
+    assert read(tokenizer, ids, ids) == (["ཀ་ཁ"], ["ཀ་ཁ"])
+
+
+def test_any_tokenizer_decodes_ctc_on_request_and_keeps_its_spaces():
+    tokenizer = subword_tokenizer(transformers.PreTrainedTokenizerFast)
+    texts = read(tokenizer, [[1, 1, 4, 1, 3]], [[1, 1, 3]], decoding="ctc")
+    assert texts == (["ད ད ."], ["ད ད ."])
+
+
+@pytest.mark.parametrize(("decoder_type", "text"), [("ctc", "ད པ"), ("tdt", "ད ད པ")])
+def test_a_transducers_processor_overrules_its_ctc_tokenizer(decoder_type, text):
+    class Features(transformers.FeatureExtractionMixin):
+        """Parakeet's own needs librosa."""
+
+    tokenizer = subword_tokenizer(transformers.ParakeetTokenizer)
+    processor = transformers.ParakeetProcessor(Features(), tokenizer, decoder_type=decoder_type)
+    assert read(processor, [[1, 1, 4, 2]], [[1, 1, 2]]) == ([text], ["ད ད པ"])
+
+
+def test_a_language_model_is_set_aside_with_a_warning(processor):
+    pyctcdecode = pytest.importorskip("pyctcdecode")
+    tokenizer = processor.tokenizer
+    alphabet = tokenizer.convert_ids_to_tokens(list(range(len(tokenizer))))
+    with_model = transformers.Wav2Vec2ProcessorWithLM(
+        processor.feature_extractor, tokenizer, pyctcdecode.build_ctcdecoder(alphabet)
+    )
+    ids = tokenizer(["དད་པ"]).input_ids
+    with pytest.warns(tibwer.ScoringWarning, match="language model.*not used"):
+        assert read(with_model, ids, ids) == (["ད་པ"], ["དད་པ"])
+
+
+def test_a_feature_extractor_is_refused(processor):
+    with pytest.raises(TypeError, match="not Wav2Vec2FeatureExtractor"):
+        make_compute_metrics(processor.feature_extractor)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float16, torch.bfloat16])
+def test_logits_of_any_precision_are_read_and_left_unchanged(processor, dtype):
+    labels = pad(processor.tokenizer(TEXTS[1:5]).input_ids, -100)
+    logits = torch.eye(len(processor.tokenizer), dtype=dtype)[labels.clamp(0)]
+    logits[labels == -100] = -100
+    before = logits.clone()
+    assert read(processor, logits.requires_grad_(), labels) == (TEXTS[1:5], TEXTS[1:5])
+    assert torch.equal(logits, before)
+    assert np.array_equal(ctc_argmax((logits, None), labels)[..., 0], labels)
+
+
+def test_it_pickles_for_spawned_workers_and_searches(processor):
+    ids = processor.tokenizer(TEXTS).input_ids
+    compute_metrics = make_compute_metrics(processor)
+    assert pickle.loads(pickle.dumps(compute_metrics))((ids, ids)) == compute_metrics((ids, ids))
