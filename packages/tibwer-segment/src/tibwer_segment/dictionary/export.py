@@ -48,10 +48,6 @@ def export(dictionary: Dictionary) -> Arrays:
             host, affix = symbols.add([*rest, last[:-length]]), symbols.add([last[-length:]])
             row = [row[0] | Role.AFFIXED, host, affix]
         rows[symbols.add(syllables)] = row
-    if not rows:
-        raise ValueError(
-            f"the dictionary in {dictionary.folder} has no Tibetan words; name another folder"
-        )
     for particle in botok_module().DAGDRA:
         rows.setdefault(symbols.add([particle.rstrip("་")]), [0, 0, 0])[0] |= Role.DAGDRA
     keys = np.array(symbols.own_keys(), np.uint64)

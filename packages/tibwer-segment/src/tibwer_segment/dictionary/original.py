@@ -34,12 +34,17 @@ def build_tokenizer(dictionary: Dictionary) -> Any:
             (pack / name).parent.mkdir(parents=True, exist_ok=True)
             (pack / name).write_bytes(content)
         try:
-            return botok.WordTokenizer(config=botok.Config.from_path(pack))
+            tokenizer = botok.WordTokenizer(config=botok.Config.from_path(pack))
         except (SyntaxError, ValueError, LookupError, TypeError) as error:
             raise ValueError(
                 f"botok cannot read the dictionary in {dictionary.folder} "
                 f"({type(error).__name__}: {error}); correct its files or name another folder"
             ) from error
+    if not tokenizer.tok.trie.head.children:
+        raise ValueError(
+            f"the dictionary in {dictionary.folder} has no Tibetan words; name another folder"
+        )
+    return tokenizer
 
 
 shared_tokenizer = loaded_once(build_tokenizer)

@@ -102,7 +102,7 @@ class BotokSegmenter(WordSegmenter):
         )
         count = int(np.count_nonzero(failed))
         if count and self.on_error == "raise":
-            raise _botok_raises(texts[failed.argmax()])
+            raise _botok_raises(texts[int(failed.argmax())])
         count_fallbacks(self._name, count)
         return tibwer.Units(ids, offsets, decode, failed, _CAVEATS if uncompared else ())
 

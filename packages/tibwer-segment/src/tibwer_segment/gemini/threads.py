@@ -1,15 +1,15 @@
 """Waiting on a server in several threads."""
 
-import threading
 from collections.abc import Callable
 from queue import SimpleQueue
+from threading import Event, Thread
 
 from tibwer_segment.base import Answers
 from tibwer_segment.stores import Answer
 
 
 def ask_all(
-    ask: Callable[[str, threading.Event], Answer], texts: list[str], workers: int, pause: float
+    ask: Callable[[str, Event], Answer], texts: list[str], workers: int, pause: float
 ) -> Answers:
     """Yield each answer as it arrives. `ask` is given an event that says when to give up.
 
@@ -17,7 +17,7 @@ def ask_all(
     error: they have been paid for.
     """
     pending = iter(texts)
-    stop = threading.Event()
+    stop = Event()
     arrivals: SimpleQueue[Answer | None] = SimpleQueue()
     errors: list[BaseException] = []
 
@@ -37,7 +37,7 @@ def ask_all(
     try:
         # Daemons rather than a pool, so that Ctrl-C does not wait for a slow request.
         for _ in range(running):
-            threading.Thread(target=work, daemon=True).start()
+            Thread(target=work, daemon=True).start()
         while running:
             if (answer := arrivals.get()) is None:
                 running -= 1

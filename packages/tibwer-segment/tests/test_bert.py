@@ -1,0 +1,154 @@
+"""A real, tiny BERT whose weights make each token's label depend on that token alone."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+import tibwer
+from tibwer_segment import SegmentationError
+
+torch = pytest.importorskip("torch")
+transformers = pytest.importorskip("transformers")
+
+LABELS = ["B-NOUN", "I-NOUN", "ADP", "PUNCT", "O"]
+TOKENS = {
+    **dict.fromkeys(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"], "B-NOUN"),
+    **dict.fromkeys(["བོད", "ང", "ཆེ", "ཆུ", "ཆ", "##ཀ"], "B-NOUN"),
+    **dict.fromkeys(["་", "ཡིག"], "I-NOUN"),
+    **{"##འི": "ADP", "ལ": "ADP", "།": "PUNCT", "ཨ": "O"},
+}
+LIMIT = 32
+
+
+def save_tagger(folder, lower_case=False, limit=LIMIT):
+    config = transformers.BertConfig(
+        vocab_size=len(TOKENS),
+        hidden_size=8,
+        num_hidden_layers=1,
+        num_attention_heads=1,
+        intermediate_size=8,
+        max_position_embeddings=LIMIT,
+        id2label=dict(enumerate(LABELS)),
+    )
+    model = transformers.BertForTokenClassification(config)
+    with torch.no_grad():
+        for name, weights in model.named_parameters():
+            weights.fill_(name.endswith("LayerNorm.weight"))
+        for row, label in enumerate(TOKENS.values()):
+            model.bert.embeddings.word_embeddings.weight[row, LABELS.index(label)] = 1
+        model.classifier.weight.copy_(torch.eye(len(LABELS), 8))
+    model.save_pretrained(folder)
+    vocabulary = {token: row for row, token in enumerate(TOKENS)}
+    tokenizer = transformers.BertTokenizer(vocabulary, do_lower_case=lower_case)
+    tokenizer.model_max_length = limit
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    return save_tagger(tmp_path_factory.mktemp("tagger"))
+
+
+@pytest.fixture
+def nlp(model):
+    return transformers.pipeline("token-classification", str(model), aggregation_strategy="simple")
+
+
+def words(text, **settings):
+    return tibwer.bert_segment(text, on_error="raise", **settings)
+
+
+def test_words_are_the_pipelines_groups_cut_from_the_text(model, nlp):
+    text = "བོད་ཡིག་ངའི ཞོ། །"
+    assert [group["word"] for group in nlp(text)] == ["བོད ་ ཡིག ་", "ང", "##འི", "ཞོ", "། །"]
+    assert words(text, model=model) == words(text, nlp=nlp) == ["བོད་ཡིག་", "ང", "འི", "ཞོ", "། །"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["ཨ་ང", "ང[SEP]ང", "\u200b", "\0ང\ufffd ང", "ཀ" * 500, "ང" + "ཀ" * 90, "།" * 99, " ", ""],
+)
+def test_no_character_is_lost(model, text):
+    assert "".join(words(text, model=model)) == text.replace(" ", "")
+
+
+def test_a_lower_casing_tokenizer_hides_no_vowel(tmp_path):
+    result = tibwer.bert_wer("ཆེ", "ཆུ", model=save_tagger(tmp_path, lower_case=True))
+    assert (result.micro, result["num_segmentation_fallbacks"]) == (1, 0)
+
+
+def test_a_line_over_the_limit_is_windowed(model, nlp, tmp_path):
+    reference, prediction = "བོད་ཡིག་ང་། " * 40, "བོད་ཡིག་ང་། " * 30 + "ཆུ་ཆེ་། " * 10
+    assert nlp(reference)[-1]["end"] < len(reference) / 4
+    for settings in (
+        {"model": model},
+        {"nlp": nlp},
+        {"model": save_tagger(tmp_path, limit=10**30)},
+    ):
+        assert words(reference, **settings) == ["བོད་ཡིག་", "ང་", "།"] * 40
+        assert tibwer.bert_wer(prediction, reference, **settings)["substitutions"] == 20
+
+
+def test_texts_run_in_batches_that_change_no_word(nlp):
+    texts = ["ང་" * (k % 13) + "ལ" + "།" * (k // 13) for k in range(64)]
+    singly = [words(text, nlp=nlp) for text in texts]
+    widths = []
+    nlp.model.classifier.register_forward_hook(lambda _, __, out: widths.append(out.shape[1]))
+    assert tibwer.segment_all(texts, "bert", nlp=nlp) == singly
+    assert len(widths) == 2
+    assert widths[0] < widths[1]
+
+
+def test_only_the_text_at_fault_falls_back(model):
+    result = tibwer.bert_wer(["ང་\ud800", "བོད་ཡིག"], ["ང", "བོད་ཡིག"], model=model)
+    assert [row["reference_length"] for row in result["per_sentence"]] == [1, 1]
+    assert tibwer.fallback_counts() == {"bert": 1}
+
+
+def test_words_that_miss_part_of_the_text_are_a_failure(nlp):
+    for lossy in (nlp, lambda text: [{"word": "ང"}], lambda text: []):
+        with pytest.raises(SegmentationError, match="cover"):
+            words("ང ཨ", nlp=lossy)
+
+
+def test_max_syllables_windows_a_stand_in():
+    def whole(text):
+        return [{"word": text}]
+
+    assert words(" ཀ་ཁ ག། ང་ཅ", nlp=whole, max_syllables=2) == ["ཀ་ཁ", "ག། ང་", "ཅ"]
+
+
+def test_a_folder_is_known_by_its_content(model, tmp_path):
+    folder = shutil.copytree(model, tmp_path / "copy")
+    before = tibwer.BertSegmenter(model=folder).describe()
+    assert before == tibwer.BertSegmenter(model=model).describe()
+    cache = tmp_path / "segments.sqlite"
+    assert words("ངའི", model=folder, cache=cache) == ["ང", "འི"]
+    save_tagger(folder, lower_case=True)
+    assert words("ངའི", model=folder, cache=cache) == ["ངའི"]
+    with closing(sqlite3.connect(cache)) as database:
+        assert len(database.execute("SELECT * FROM segments").fetchall()) == 2
+
+
+def test_a_model_that_cannot_tag_is_no_fallback(model, tmp_path):
+    with pytest.raises(OSError, match="model="):
+        tibwer.bert_wer("ང", "ང", model=tmp_path)
+    headless = shutil.copytree(model, tmp_path / "headless")
+    transformers.BertModel.from_pretrained(model).save_pretrained(headless)
+    with pytest.raises(ValueError, match="random"):
+        tibwer.bert_wer("ང", "ང", model=headless)
+    mute = shutil.copytree(model, tmp_path / "mute", ignore=shutil.ignore_patterns("tok*", "voc*"))
+    with pytest.raises((OSError, ValueError), match="model="):
+        tibwer.bert_wer("ང", "ང", model=mute)
+
+
+def test_a_models_own_code_is_not_run_unasked(tmp_path):
+    (tmp_path / "config.json").write_text(
+        '{"model_type": "own", "auto_map": {"AutoConfig": "own.Config"}}'
+    )
+    (tmp_path / "own.py").write_text("raise SystemExit('the code ran')")
+    with pytest.raises(OSError, match="trust_remote_code"):
+        tibwer.bert_wer("ང", "ང", model=tmp_path)

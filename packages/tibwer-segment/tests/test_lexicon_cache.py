@@ -1,0 +1,88 @@
+"""The lexicon on disk: shared by processes, and never trusted."""
+
+import os
+import random
+import subprocess
+import sys
+from contextlib import suppress
+
+import numpy as np
+import pytest
+from awkward_texts import awkward_texts, entries
+
+from tibwer_segment.dictionary.export import CODES, export
+from tibwer_segment.dictionary.files import read_dictionary
+from tibwer_segment.dictionary.marks import mark_table
+from tibwer_segment.matcher._compiled import Lexicon, find_words
+
+SCORE = [
+    sys.executable,
+    "-c",
+    "import tibwer; assert len(tibwer.word_segment('\\u0f44\\u0f62')) == 2",
+]
+
+
+def test_two_processes_build_one_file_and_a_third_reads_it(tmp_path):
+    assert [each.wait() for each in [subprocess.Popen(SCORE) for _ in range(2)]] == [0, 0]
+    [file] = (tmp_path / "cache").iterdir()
+    written = file.stat()
+    subprocess.run(SCORE, check=True)
+    assert (file.stat().st_ino, file.stat().st_mtime_ns) == (written.st_ino, written.st_mtime_ns)
+
+
+def test_a_damaged_file_is_rebuilt(tmp_path):
+    subprocess.run(SCORE, check=True)
+    [file] = (tmp_path / "cache").iterdir()
+    whole = file.read_bytes()
+    for damaged in (b"", whole[:-20], whole[:-12] + bytes([whole[-12] ^ 2]) + whole[-11:]):
+        file.write_bytes(damaged)
+        subprocess.run(SCORE, check=True)
+        assert file.read_bytes() == whole
+
+
+@pytest.mark.skipif(not hasattr(os, "geteuid"), reason="the default folder ignores HOME")
+def test_a_home_that_cannot_be_written_still_scores(tmp_path, monkeypatch):
+    # A file stops root too, as permissions do not.
+    (tmp_path / "home").touch()
+    monkeypatch.delenv("TIBWER_CACHE")
+    monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
+    subprocess.run(SCORE, check=True)
+
+
+@pytest.fixture(scope="module")
+def arrays(small_pack):
+    return export(read_dictionary(small_pack))
+
+
+@pytest.mark.parametrize(
+    ("name", "index", "value"),
+    [
+        ("keys", 5, 0),
+        ("keys", 5, 1 << 62 | 5 << 31),
+        ("keys", 5, 1 << 62 | 5),
+        ("keys", 5, 1 << 63 | 0x110000),
+        ("entries", (5, 1), 1 << 20),
+        ("entries", (5, 2), 1 << 20),
+        ("classes", 65, 200),
+    ],
+)
+def test_arrays_that_point_out_of_bounds_are_refused(arrays, name, index, value):
+    damaged = {key: getattr(arrays, key).copy() for key in ("keys", "entries", "classes")}
+    damaged[name][index] = value
+    with pytest.raises(ValueError, match="lexicon"):
+        Lexicon(**damaged, marks=mark_table(CODES))
+
+
+def test_arrays_with_flipped_bits_are_refused_or_safe_to_use(arrays, small_pack):
+    rng, marks = random.Random(0), mark_table(CODES)
+    texts = tuple(awkward_texts(entries(small_pack), 200, seed=6))
+    used = 0
+    for _ in range(300):
+        keys, rows, classes = (array.copy() for array in arrays[:3])
+        raw = rng.choice([keys, rows.ravel(), classes[0x0F00:0x0F80]]).view(np.uint8)
+        raw[rng.randrange(len(raw))] ^= 1 << rng.randrange(8)
+        with suppress(ValueError):
+            lexicon = Lexicon(keys, rows, classes, marks)
+            ids, _, decode, _, _ = find_words(lexicon, texts, rng.random() < 0.3)
+            used += len([decode(number) for number in range(ids.max() + 1)]) == len(decode)
+    assert used > 50

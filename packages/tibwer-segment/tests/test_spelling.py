@@ -1,0 +1,38 @@
+"""Presets, Wylie and well-formed syllables."""
+
+import pytest
+
+import tibwer
+import tibwer_segment
+
+
+def test_the_graphical_preset_folds_what_looks_alike():
+    result = tibwer.cer("\ufeff\u0f43\u0f7a\u0f7a༎", "\u0f42\u0fb7\u0f7b།།", normalize="graphical")
+    assert result.micro == 0
+    assert "graphical(botok=1.1.7)" in result.signature
+
+
+def test_the_bdrc_preset_normalises_only_the_prediction_graphically():
+    preset = tibwer_segment.botok_preset("bdrc")
+    assert preset.prediction("ཀ་ ་ཁ༎\nKOBIS") == "ཀ་ཁ།།"
+    assert preset.reference("ཀ་ ་ཁ༎\nKOBIS") == "ཀ་ཁ༎"
+
+
+def test_an_unknown_preset_is_refused():
+    with pytest.raises(ValueError, match="speech"):
+        tibwer_segment.botok_preset("speech")
+
+
+def test_standard_syllables():
+    syllables = ["བསྒྲུབས", "པའི", "ཀཀཀ", "", "ka"]
+    assert list(map(tibwer_segment.is_standard_syllable, syllables)) == [True] * 2 + [False] * 3
+
+
+def test_wylie_is_converted_quietly(capsys):
+    pytest.importorskip("pyewts")
+    assert tibwer_segment.from_wylie("bkra shis/") == "བཀྲ་ཤིས།"
+    assert tibwer_segment.from_wylie("") == ""
+    tibwer_segment.from_wylie("qqq bsgrx [")
+    assert capsys.readouterr() == ("", "")
+    with pytest.raises(TypeError, match="None"):
+        tibwer_segment.from_wylie(None)

@@ -1,0 +1,199 @@
+"""The published rate, strict words, and the settings of every segmenter."""
+
+import json
+import pickle
+import subprocess
+import sys
+import warnings
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import tibwer
+
+PIECES = [*"ངཔར་་་། -༢a\u200bཿ", "འི", "པོ", "ཀུ་མ", "སློབ་", "གྲྭ", "དགའ", "དག", "ཨ་པ", "བསྒྲུབས"]
+texts = st.lists(st.sampled_from(PIECES), max_size=8).map("".join) | st.text(max_size=8)
+
+
+@pytest.mark.filterwarnings("ignore:botok turns numerals")
+def test_the_published_rates_of_all_systems(
+    real_pack, garchen, garchen_expected, garchen_published
+):
+    assert len(garchen_published) == 18
+    for name, published in garchen_published.items():
+        result = tibwer.wer(garchen[name], garchen["uni"], dictionary=real_pack)
+        assert result.micro == pytest.approx(float(published["micro_wer"]), abs=1e-12)
+        assert result.macro == pytest.approx(float(published["macro_wer"]), abs=1e-12)
+        for key in ("substitutions", "insertions", "deletions"):
+            assert result[key] == garchen_expected[name]["wer"][key]
+
+
+@pytest.mark.parametrize("settings", [{}, {"engine": "botok"}, {"cache": {}}])
+def test_ignored_numerals_get_one_warning(settings):
+    with pytest.warns(tibwer.ScoringWarning, match="strict=True") as caught:
+        assert tibwer.wer(["ལོ་༡༩"] * 2, ["ལོ་༢༥"] * 2, **settings).micro == 0
+    assert [warning.filename for warning in caught] == [__file__]
+    with warnings.catch_warnings(action="error"):
+        tibwer.wer("༄༅། །ལོ། ", "ལོ༔", **settings)
+
+
+@pytest.mark.filterwarnings("ignore:botok turns numerals")
+@pytest.mark.parametrize(
+    ("prediction", "reference", "published", "strict"),
+    [("ལོ་༡༩", "ལོ་༢༥", 0, 0.5), ("ཡིན ང་", "ཡིན་ང་", 1, 0), ("ང་", "ངའི་", 1, 0.5)],
+)
+def test_strict_words_mend_the_published_rate(prediction, reference, published, strict):
+    assert tibwer.wer(prediction, reference).micro == published
+    assert tibwer.wer(prediction, reference, strict=True).micro == strict
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("ངའི་སློབ་མར། ༢༥ OK", ["ང", "-འི་", "སློབ་མ", "-ར་", "༢༥", "OK"]),
+        ("ང་འི་-འི", ["ང", "འི", "-འི"]),
+        ("ཀུ་མ", ["ཀུ", "མ"]),
+        ("ཁྱོད་པའི", ["ཁྱོད་པ", "-འི་"]),
+        ("ཞོ་པ", ["ཞོ་པ"]),
+        ("༢་པ a་པ", ["༢", "པ", "a", "པ"]),
+    ],
+)
+def test_strict_words(text, words):
+    assert tibwer.word_segment(text, strict=True) == words
+
+
+@settings(max_examples=500)
+@given(texts)
+def test_strict_words_spell_the_syllables(text):
+    syllables = []
+    for word in tibwer.word_segment(text, strict=True):
+        if word.endswith("་"):
+            affix, *rest = word[1:-1].split("་")
+            syllables[-1:] = [syllables[-1] + affix, *rest]
+        else:
+            syllables += word.split("་")
+    assert syllables == tibwer.syllable_segment(text)
+
+
+@settings(max_examples=500)
+@given(texts, st.data())
+def test_strict_wer_is_zero_exactly_when_ser_is(text, data):
+    # Moving one boundary gives the near misses that two independent texts seldom are.
+    at = data.draw(st.integers(0, len(text)))
+    other = text[:at] + data.draw(st.sampled_from(["་", " ", "།", "་-", ""])) + text[at:]
+    other = data.draw(st.just(other) | texts)
+    pair = f"ཀ་{text}", f"ཀ་{other}"
+    assert (tibwer.wer(*pair, strict=True).micro == 0) == (tibwer.ser(*pair).micro == 0)
+
+
+@pytest.mark.filterwarnings("ignore::tibwer.ScoringWarning")
+@pytest.mark.parametrize("level", ["botok", "wer-strict"])
+@given(prediction=texts, reference=texts)
+def test_every_entry_point_sees_the_same_words(level, prediction, reference):
+    options = {"empty_references": "count"}
+    result = tibwer.wer(prediction, reference, strict=level == "wer-strict", **options)
+    hyps, refs = tibwer.segment_all(prediction, level), tibwer.segment_all(reference, level)
+    again = tibwer.score_segments(hyps, refs, **options)
+    ops = [edit.op for edit in tibwer.edit_operations(prediction, reference, level)]
+    assert ["SID"[op] for op in tibwer.edit_table(prediction, reference, level).op] == ops
+    for op, key in zip("SID", ("substitutions", "insertions", "deletions"), strict=True):
+        assert result[key] == again[key] == ops.count(op)
+
+
+def test_the_signature_follows_the_dictionarys_content(own_pack):
+    before = tibwer.wer("ང", "ང", dictionary=own_pack).signature
+    assert tibwer.wer("ང", "ང", dictionary=own_pack, engine="botok").signature == before
+    assert tibwer.wer("ང", "ང", dictionary=own_pack, strict=True).signature != before
+    (own_pack / "dictionary" / "words" / "more.tsv").write_text("ང་ང\n", "utf-8")
+    assert tibwer.wer("ང", "ང", dictionary=own_pack).signature != before
+    assert tibwer.word_segment("ང་ང", dictionary=own_pack) == ["ང་ང་"]
+
+
+def test_no_texts():
+    assert tibwer.segment_all([]) == []
+    assert tibwer.segment_all(["", " "], "wer-strict") == [[], []]
+    assert tibwer.wer("", "")["num_skipped"] == 1
+
+
+@pytest.mark.parametrize(
+    ("kind", "wrong"),
+    [
+        ("Botok", {"engine": "fast"}),
+        ("Botok", {"on_error": "ignore"}),
+        ("Botok", {"strict": "no"}),
+        ("Botok", {"strict": True, "engine": "botok"}),
+        ("Botok", {"dictionary": {}}),
+        ("Botok", {"tokenizer": "botok"}),
+        ("Botok", {"cache": True}),
+        ("Botok", {"cache": ""}),
+        ("Bert", {"max_syllables": 0}),
+        ("Bert", {"model": len}),
+        ("Bert", {"nlp": "name"}),
+        ("Bert", {"nlp": len, "model": "other"}),
+        ("Gemini", {"workers": 0}),
+        ("Gemini", {"max_retries": 0}),
+        ("Gemini", {"timeout": float("nan")}),
+        ("Gemini", {"pause": -1}),
+        ("Gemini", {"max_repetition_ratio": "10"}),
+        ("Gemini", {"repetition_window": 2.5}),
+        ("Gemini", {"client": "key"}),
+    ],
+)
+def test_a_wrong_setting_is_named_at_once(kind, wrong):
+    with pytest.raises((TypeError, ValueError), match=next(iter(wrong))):
+        getattr(tibwer, f"{kind}Segmenter")(**wrong)
+
+
+@pytest.mark.parametrize("function", ["word_segment", "bert_segment", "gemini_segment"])
+def test_only_a_string_is_segmented(function):
+    with pytest.raises(TypeError, match="must be a string"):
+        getattr(tibwer, function)(["ཀ"])
+
+
+def test_a_used_segmenter_pickles_as_its_settings(small_pack, tmp_path):
+    segmenter = tibwer.BotokSegmenter(strict=True, dictionary=small_pack, cache=tmp_path / "c")
+    words = segmenter.segment("ངའི")
+    pickled = pickle.dumps(segmenter)
+    assert len(pickled) < 1000
+    copy = pickle.loads(pickled)
+    assert (copy.segment("ངའི"), copy.cache) == (words, segmenter.cache)
+    with pytest.raises(TypeError, match="nlp="):
+        pickle.dumps(tibwer.BertSegmenter(nlp=len))
+
+
+def test_scoring_from_a_cached_lexicon_loads_no_heavy_library():
+    code = (
+        "import sys, tibwer; tibwer.BertSegmenter(), tibwer.GeminiSegmenter();"
+        "tibwer.wer('ང', 'ང');"
+        "print(*{'botok', 'torch', 'transformers', 'google.genai', 'pooch'} & set(sys.modules))"
+    )
+    runs = [subprocess.check_output([sys.executable, "-X", "utf8", "-c", code]) for _ in range(2)]
+    assert [run.split() for run in runs] == [[b"botok"], []]
+
+
+@pytest.mark.parametrize(
+    ("module", "call", "extra"),
+    [
+        ("torch", "bert_segment", "bert"),
+        ("google.genai", "gemini_segment", "gemini"),
+        ("pyewts", "from_wylie", "wylie"),
+    ],
+)
+def test_a_missing_extra_is_named(module, call, extra):
+    code = f"import sys; sys.modules[{module!r}] = None; import tibwer_segment as s; s.{call}('ka')"
+    run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert f"tibwer-segment[{extra}]" in run.stderr.splitlines()[-1]
+
+
+@pytest.mark.filterwarnings("ignore::tibwer.ScoringWarning")
+def test_the_bdrc_preset_gives_the_leaderboards_figures(data):
+    with open(data / "ocr" / "engines.jsonl", encoding="utf-8") as file:
+        pages = [json.loads(line) for line in file]
+    expected = json.loads((data / "ocr" / "engines-bdrc-expected.json").read_text("utf-8"))
+    assert len(expected) == 22
+    references = [page["reference"] for page in pages]
+    for name, rate in expected.items():
+        outputs = [page.get(name) or "" for page in pages]
+        result = tibwer.cer(outputs, references, normalize="bdrc", cap=1)
+        assert result.macro == pytest.approx(rate, abs=1e-12), name
