@@ -174,10 +174,10 @@ def test_bad_input_never_gives_a_number(value, error, message):
         make()(value)
 
 
-def test_each_word_metric_has_its_own_keys(data, tmp_path, monkeypatch):
+def test_each_word_metric_has_its_own_keys(data, tmp_path_factory, monkeypatch):
     pytest.importorskip("tibwer_segment")
     monkeypatch.setenv("TIBWER_DICTIONARY", str(data / "botok-pack/general"))
-    monkeypatch.setenv("TIBWER_CACHE", str(tmp_path))
+    monkeypatch.setenv("TIBWER_CACHE", str(tmp_path_factory.getbasetemp() / "lexicons"))
     scores = make(["wer", "wer-strict", "whitespace"])((encode(["ང་"]), encode(["ངའི་"])))
     assert len(scores) == 6
     assert (scores["tib_micro_wer"], scores["tib_micro_wer_strict"]) == (1.0, 0.5)

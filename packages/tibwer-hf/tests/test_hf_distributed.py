@@ -97,3 +97,30 @@ def test_datasets_map_gives_the_result_of_one_call(columns):
     score_dataset = run_block("def score_dataset")["score_dataset"]
     result = score_dataset(dataset, "baseline", "reference", "cer", batch_size=5, num_proc=2)
     assert result == tibwer.cer(*columns.values())
+
+
+@pytest.mark.filterwarnings("ignore::tibwer.ScoringWarning")
+def test_each_dask_worker_loads_the_dictionary_once(
+    client, score_on_dask, data, garchen, tmp_path, tmp_path_factory, monkeypatch
+):
+    pytest.importorskip("tibwer_segment")
+    cache, log = tmp_path_factory.getbasetemp() / "lexicons", tmp_path / "log"
+    monkeypatch.setenv("TIBWER_CACHE", str(cache))
+    segmenter = tibwer.make_segmenter("wer", dictionary=data / "botok-pack/general")
+    columns = {"baseline": garchen["base_transcript"], "reference": garchen["uni"]}
+    expected = tibwer.score(*columns.values(), segmenter)
+
+    def log_loads():
+        def note(event, args):
+            if event == "open" and str(args[0]).startswith(str(cache / "lexicon")):
+                with open(log, "a") as file:
+                    print(os.getpid(), file=file)
+
+        os.environ["TIBWER_CACHE"] = str(cache)
+        sys.addaudithook(note)
+
+    client.run(log_loads)
+    results = [score_on_dask(*partitioned(columns, parts), segmenter) for parts in (16, 7)]
+    assert results == [expected, expected]
+    loads = log.read_text().split()
+    assert 0 < len(loads) == len(set(loads))
