@@ -11,6 +11,7 @@ from tibwer import siblings
 from tibwer.alignment.backends import Backend, TieBreak, available_backends, simd_path
 from tibwer.alignment.sequences import EditOperation, align, distance, edit_counts
 from tibwer.alignment.words import align_words, score_corpus
+from tibwer.files.corpus import Corpus, read_corpus
 from tibwer.inputs.texts import Texts, pair_texts
 from tibwer.messages import ScoringWarning, check_choice, warn
 from tibwer.normalization.normalizer import (
@@ -74,6 +75,7 @@ __all__ = [
     "Backend",
     "BertSegmenter",
     "BotokSegmenter",
+    "Corpus",
     "Counts",
     "Detail",
     "DictCache",
@@ -128,6 +130,7 @@ __all__ = [
     "normalize_all",
     "pair_texts",
     "rank",
+    "read_corpus",
     "repetition_ratio",
     "reset_fallback_counts",
     "score",

@@ -1,1 +1,1 @@
-"""Read and pair: from what users have to checked predictions and references."""
+"""Check and pair: from Python arguments to equally many predictions and references."""

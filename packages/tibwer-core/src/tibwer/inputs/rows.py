@@ -9,6 +9,19 @@ MAX_LENGTH = 2_000_000
 """The most code points or tokens in one text. Aligning two unrelated ones takes minutes."""
 
 
+class Located(list[str]):
+    """Texts that remember where they were read, so that messages name the file and the line."""
+
+    def __init__(self, texts: Iterable[str], name: str, origins: Sequence[int | str]) -> None:
+        super().__init__(texts)
+        self.name, self.origins = name, origins[: len(self)]
+
+
+def locate(name: str, origin: int | str) -> str:
+    """`origin` is a line of the file `name`, or a file of its own."""
+    return origin if isinstance(origin, str) else f"{name}, line {origin}"
+
+
 @dataclass(slots=True)
 class Rows:
     """A snapshot of one argument, which other threads cannot change."""
@@ -16,9 +29,12 @@ class Rows:
     name: str
     items: tuple[Any, ...]
     keys: Sequence[Any] | None = None
+    file: Located | None = None
 
     def label(self, index: int) -> str:
         """How the user would write this row."""
+        if self.file and len(self.file.origins) == len(self.items):
+            return locate(self.file.name, self.file.origins[index])
         return f"{self.name}[{index if self.keys is None else self.keys[index]!r}]"
 
 
@@ -27,6 +43,8 @@ def as_rows(value: Any, name: str) -> Rows:
         return Rows(name, (value,))
     if type(value) is list:
         return Rows(name, tuple(value))
+    if isinstance(value, Located):
+        return Rows(name, tuple(value), file=value)
     if hasattr(value, "columns"):
         raise TypeError(f"{name} is a table; pass one of its columns")
     if isinstance(value, bytes | bytearray):

@@ -1,0 +1,1 @@
+"""Read and pair: from files and folders to a `Corpus`."""
