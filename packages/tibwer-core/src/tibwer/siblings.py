@@ -50,6 +50,19 @@ def is_available(name: str) -> bool:
     return importlib.util.find_spec(_HOMES[name]) is not None
 
 
+def advice(name: str, needed_for: str) -> str:
+    distribution = _HOMES[name].replace("_", "-")
+    return (
+        f"{needed_for} needs {distribution}; in a checkout of tibwer, run: "
+        f"pip install ./packages/tibwer-core ./packages/{distribution}"
+    )
+
+
+def require(name: str, needed_for: str) -> None:
+    if not is_available(name):
+        raise ImportError(advice(name, needed_for))
+
+
 def load(name: str, needed_for: str | None = None) -> Any:
     """A sibling's public name, or a stand-in that says what to install when it is called.
 
@@ -57,16 +70,13 @@ def load(name: str, needed_for: str | None = None) -> Any:
     """
     if is_available(name):
         return getattr(importlib.import_module(_HOMES[name]), name)
-    distribution = _HOMES[name].replace("_", "-")
+    message = advice(name, needed_for or f"tibwer.{name}")
 
     def missing(*args: object, **kwargs: object) -> NoReturn:
-        raise ImportError(
-            f"{needed_for or f'tibwer.{name}'} needs {distribution}; in a checkout of tibwer, run: "
-            f"pip install ./packages/tibwer-core ./packages/{distribution}"
-        )
+        raise ImportError(message)
 
     missing.__name__ = missing.__qualname__ = name
-    missing.__doc__ = f"Needs {distribution}, which is not installed."
+    missing.__doc__ = message
     return missing
 
 

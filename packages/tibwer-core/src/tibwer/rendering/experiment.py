@@ -1,0 +1,85 @@
+"""All that one run of the command found, ready to render."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from tibwer.files.corpus import Corpus
+from tibwer.scoring.result import Result
+from tibwer.segmentation.segmenter import Segmenter
+
+Record = dict[str, Any]
+
+_TITLES = {
+    "stack": "stack ER",
+    "whitespace": "whitespace WER",
+    "wer-strict": "strict WER",
+    "bert": "BERT WER",
+    "gemini": "Gemini WER",
+}
+
+
+class Table(Protocol):
+    def render(self, format: str) -> str: ...
+    def records(self) -> list[Record]: ...
+
+
+class Ranking(Table, Protocol):
+    def comparisons(self) -> list[Record]: ...
+
+
+@dataclass
+class Scores:
+    """Every system under one metric, with whichever statistics were asked for."""
+
+    metric: str
+    segmenter: Segmenter
+    results: dict[str, Result]
+    intervals: dict[str, Record] = field(default_factory=dict)
+    comparison: Record | None = None
+    """Of the first system with the one that `--compare` names."""
+    ranking: Ranking | None = None
+    breakdown: Table | None = None
+
+    @property
+    def title(self) -> str:
+        return _TITLES.get(self.metric, self.metric.upper())
+
+    @property
+    def first(self) -> Result:
+        return next(iter(self.results.values()))
+
+    def in_order(self, statistic: str) -> list[str]:
+        """The systems, best first."""
+        if self.ranking:
+            return [record["system"] for record in self.ranking.records()]
+        rates = {name: getattr(result, statistic) for name, result in self.results.items()}
+        return sorted(rates, key=lambda name: math.inf if math.isnan(rates[name]) else rates[name])
+
+    def comparisons(self) -> list[Record]:
+        if self.comparison:
+            return [self.comparison]
+        pairs = self.ranking.comparisons() if self.ranking else []
+        return [{"a": pair["system_a"], "b": pair["system_b"]} | pair for pair in pairs]
+
+    def better_than(self, system: str) -> list[str]:
+        """The systems that beat it significantly."""
+        ordered = [
+            (pair["a"], pair["b"]) if pair["delta"] < 0 else (pair["b"], pair["a"])
+            for pair in self.comparisons()
+            if pair["significant"]
+        ]
+        return [better for better, worse in ordered if worse == system]
+
+
+@dataclass
+class Experiment:
+    corpus: Corpus
+    subjects: list[str]
+    """The systems under study, as against the baselines that `--compare` brought."""
+    options: Record
+    """The keywords of `score`."""
+    resampling: Record
+    """The keywords that the statistics share."""
+    scores: list[Scores] = field(default_factory=list)
+    profiles: dict[str, Record] = field(default_factory=dict)
