@@ -106,6 +106,8 @@ def test_colour_only_adds_to_the_marks_and_a_text_cannot_bring_its_own():
 def test_collapsed_output_is_folded_and_counted():
     line = format_alignment("ཁ་" * 5000 + "ཀ", "ཀ")
     assert line == "[+" + "ཁ་" * 10 + " … 4990 more]་ཀ"
+    line = format_alignment("ཀ" + "ཁོ" * 5000, "ཀ")
+    assert line == "[ཀ→ཀ" + "ཁོ" * 20 + " … 9960 more code points]"
 
 
 def test_a_wrong_argument_is_named():

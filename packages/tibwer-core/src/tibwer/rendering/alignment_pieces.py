@@ -17,6 +17,7 @@ from tibwer.segmentation.segmenter import Segmenter
 Operation = Literal["M", "S", "I", "D", "U"]
 
 _SPACE = re.compile(r"\s")
+_LONGEST_EDIT, _KEPT = 300, 40  # code points; only collapsed output makes a piece so long
 
 
 class Piece(NamedTuple):
@@ -30,7 +31,10 @@ class Piece(NamedTuple):
     """The edits that were scored here. A stack can hold several character edits."""
 
     def shown(self) -> tuple[str, str]:
-        """Both sides for display. In an edit, a space is ␣ and a token without text is ∅."""
+        """Both sides for display.
+
+        In an edit, a space is ␣, a token without text is ∅, and a very long text is cut short.
+        """
         if not self.edits:
             return visible(self.reference), visible(self.prediction)
         return (
@@ -131,6 +135,9 @@ def _operation(edits: list[EditOperation], reference: str, prediction: str) -> O
 
 
 def _spell_out(text: str) -> str:
+    if len(text) > _LONGEST_EDIT:
+        cut = next((k for k in range(_KEPT, 2 * _KEPT) if not _is_mark(text[k])), _KEPT)
+        return f"{_spell_out(text[:cut])} … {len(text) - cut} more code points"
     spelled = _SPACE.sub(lambda m: "␣" if m[0] == " " else f"<U+{ord(m[0]):04X}>", visible(text))
     # A stray mark would otherwise sit on whatever the display puts before it.
     return "∅" if not text else "◌" + spelled if _is_mark(text[0]) else spelled

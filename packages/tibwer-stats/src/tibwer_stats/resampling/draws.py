@@ -5,8 +5,10 @@ resamples, `random() < 0.5` for each swap. How it is cut into chunks does not ch
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tibwer_stats.samples.numbers import Floats, Indices, check_whole
 from tibwer_stats.samples.sample import Sample, ratio
@@ -42,19 +44,23 @@ class Draws:
         The difference of two rows is then that of two systems which swapped those sentences.
         """
         rng, values, n = self._rng, sample.values, sample.size
+        if n > LARGEST_PUBLISHED:
+            # A sign that is about to be drawn does not matter, and without it more values repeat.
+            values = values * np.where(values[0] < 0, -1, 1)
         if repeated := _count_repeats(values):
             kinds, counts = repeated
             m = len(counts)
-            swapped = self._run(m, lambda k: kinds @ rng.binomial(counts, 0.5, (k, m)).T)
+            swapped = self._run(m, lambda k: _sums(kinds, rng.binomial(counts, 0.5, (k, m))))
         else:
-            swapped = self._run(n, lambda k: values @ (rng.random((k, n)) < 0.5).astype(float).T)
+            swapped = self._run(n, lambda k: _sums(values, rng.random((k, n)) < 0.5))
         return ratio(values.sum(axis=1, keepdims=True) - 2 * swapped, sample.weights.sum())
 
     def _resampled_sums(self, table: Floats) -> Floats:
         rng, n = self._rng, table.shape[1]
         if repeated := _count_repeats(table):
             kinds, counts = repeated
-            return self._run(len(counts), lambda k: kinds @ rng.multinomial(n, counts / n, k).T)
+            shares = counts / n
+            return self._run(len(shares), lambda k: _sums(kinds, rng.multinomial(n, shares, k)))
 
         def sums(k: int) -> Floats:
             drawn = rng.integers(0, n, (k, n))
@@ -62,8 +68,7 @@ class Draws:
                 # Quicker for one system, and it rounds as tibetan-wer does.
                 return np.array([row.take(drawn).sum(axis=1) for row in table])
             drawn += np.arange(0, k * n, n)[:, None]
-            times = np.bincount(drawn.ravel(), minlength=k * n).reshape(k, n)
-            return np.asarray(table @ times.astype(float).T)
+            return _sums(table, np.bincount(drawn.ravel(), minlength=k * n).reshape(k, n))
 
         return self._run(n, sums)
 
@@ -71,6 +76,13 @@ class Draws:
         step = max(1, min(self._chunk_size, _CHUNK // width))
         starts = range(0, self._iterations, step)
         return np.hstack([draw(min(step, self._iterations - start)) for start in starts])
+
+
+def _sums(table: Floats, times: NDArray[Any]) -> Floats:
+    """Each row's sum in each iteration, given how many times the iteration takes each column."""
+    # Not `@`: on a busy machine, waiting for BLAS's threads makes it ten times slower.
+    sums: Floats = np.einsum("rc,ic->ri", np.ascontiguousarray(table), times.astype(float))
+    return sums
 
 
 def _count_repeats(table: Floats) -> tuple[Floats, Indices] | None:
@@ -83,7 +95,9 @@ def _count_repeats(table: Floats) -> tuple[Floats, Indices] | None:
         return None
     kinds = np.zeros(n, np.int64)
     for row in table:
-        key = kinds * n + np.unique(row, return_inverse=True)[1]
+        # Rounded, since 0.3 - 0.1 and 0.5 - 0.3 differ in their last bit.
+        rounded = np.round(row / (np.abs(row).max() or 1), 13)
+        key = kinds * n + np.unique(rounded, return_inverse=True)[1]
         _, first, kinds = np.unique(key, return_index=True, return_inverse=True)
         if len(first) * _BINOMIAL_COST > n:
             return None

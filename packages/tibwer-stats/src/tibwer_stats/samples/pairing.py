@@ -46,15 +46,12 @@ def _check_metrics(a: Scores, b: Scores) -> None:
 
 
 def _check_references(a: Scores, b: Scores) -> None:
-    if isinstance(a.source, tibwer.Result) and isinstance(b.source, tibwer.Result):
-        # A sentence left out on both sides, or given as None on one, is no evidence.
-        both = a.source.counted & b.source.counted
-        differ = (a.source.reference_checksums != b.source.reference_checksums) & both
-    elif a.lengths is not None and b.lengths is not None:
-        differ = (a.lengths != b.lengths) & ~np.isnan(a.values + b.values)
-    else:
+    if a.lengths is None or b.lengths is None:
         return
-    _refuse(a, b, differ, "have different references")
+    differ = a.lengths != b.lengths
+    if isinstance(a.source, tibwer.Result) and isinstance(b.source, tibwer.Result):
+        differ = a.source.reference_checksums != b.source.reference_checksums
+    _refuse(a, b, differ & ~np.isnan(a.lengths + b.lengths), "have different references")
 
 
 def _refuse(a: Scores, b: Scores, rows: NDArray[np.bool_], fault: str) -> None:

@@ -22,7 +22,7 @@ class Scores(NamedTuple):
     values: Floats
     weights: Floats
     lengths: Floats | None
-    """The units in each reference, if the source says."""
+    """The units in each reference, if the source says. nan for a pair that was never aligned."""
     unit: str | None
 
 
@@ -54,6 +54,9 @@ def _read_counts(source: Scored, name: str) -> tuple[Floats, Floats] | None:
     """Each sentence's edits, or nan if it stays out of the micro rate, and its reference length."""
     if isinstance(source, tibwer.Result):
         lengths = source.counts.reference_length.astype(float)
+        # The arrays say 0 both for an empty reference and for a pair that was never aligned.
+        empty = np.flatnonzero(lengths == 0).tolist()
+        lengths[[row for row in empty if source["per_sentence"][row]["edits"] is None]] = np.nan
         return np.where(source.counted, source.counts.edits, np.nan), lengths
     if not isinstance(source, Mapping) or "per_sentence" not in source:
         return None

@@ -41,9 +41,15 @@ function toCells(pieces, delimiters) {
 
 const holds = (piece, edit) => typeof piece !== "string" && piece.includes(edit, 3);
 
+/** Spelled-out characters, such as \n and <U+200B>, are set small. */
+const drawText = (text) => text.split(/(␣|\\[nrt]|<U\+[0-9A-F]+>)/)
+  .map((part, k) => (k % 2 ? element("small", "", part) : part));
+
 function drawCell(cell, edit) {
-  const [above, below] = [1, 2].map((side) => cell.parts.filter((part) => part[side]).map((part) =>
-    "SID".includes(part[0]) ? element("mark", part[0], part[side]) : part[side]));
+  const [above, below] = [1, 2].map((side) => cell.parts.filter((part) => part[side]).flatMap((part) => {
+    const text = drawText(part[side]);
+    return "SID".includes(part[0]) ? element("mark", part[0], ...text) : text;
+  }));
   const drawn = element("span", "cell",
     element("span", "reference", ...above), element("span", "prediction", ...below));
   drawn.classList.toggle("hit", cell.parts.some((part) => holds(part, edit)));

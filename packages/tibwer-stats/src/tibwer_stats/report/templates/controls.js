@@ -11,6 +11,7 @@ const ORDERS = {
 const byId = (id) => document.getElementById(id);
 const all = (selector) => document.querySelectorAll(selector);
 const number = (n) => n.toLocaleString("en");
+const percent = new Intl.NumberFormat("en", { style: "percent", minimumFractionDigits: 1 });
 const searchable = (text) => text.replaceAll("␣", " ").normalize("NFD").toLowerCase();
 
 const packed = Uint8Array.from(atob(byId("data").textContent), (byte) => byte.charCodeAt(0));
@@ -30,7 +31,7 @@ function unpack([row, rate, edits, length, pieces], place) {
 function drawSentence({ row, rate, edits, length, pieces }) {
   const units = data.units[byId("metric").value];
   const heading = element("p", "about",
-    element("b", "rate", rate === null ? "no rate" : `${(100 * rate).toFixed(1)}%`),
+    element("b", "rate", rate === null ? "no rate" : percent.format(rate)),
     element("span", "id", data.ids[row]),
     row in data.labels ? element("span", "label", data.labels[row]) : "",
     element("span", "note", `${number(edits)} edit${edits === 1 ? "" : "s"} in `

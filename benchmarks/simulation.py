@@ -1,0 +1,98 @@
+"""Do the intervals cover, and do the tests keep to 5%? Seeded; exits 1 if a target is missed.
+
+A line has 1 + Poisson(19) syllables, each wrong with the line's own probability, which follows a
+beta distribution around the system's rate. Both true rates are therefore the system's rate.
+"""
+
+import argparse
+import sys
+
+import numpy as np
+
+import tibwer
+
+RATE = 0.15
+CONCENTRATION = 200  # of the beta distribution: lines differ by about 2.5 points before chance
+SPEAKERS, LINES_EACH, SPEAKER_SD = 20, 30, 0.02
+SPEAKER_OF_LINE = np.repeat(np.arange(SPEAKERS), LINES_EACH)
+
+
+def line_lengths(rng, lines):
+    return 1 + rng.poisson(19, lines)
+
+
+def system(rng, lengths, rates=RATE):
+    """A scored system. Only substitutions are made, so the edit counts are those drawn."""
+    chances = rng.beta(rates * CONCENTRATION, (1 - rates) * CONCENTRATION, len(lengths))
+    wrong = rng.binomial(lengths, chances).tolist()
+    predictions = ["ཁ་" * k + "ཀ་" * (n - k) for k, n in zip(wrong, lengths.tolist(), strict=True)]
+    return tibwer.ser(predictions, ["ཀ་" * n for n in lengths.tolist()])
+
+
+def speaker_system(rng, lengths):
+    return system(rng, lengths, rng.normal(RATE, SPEAKER_SD, SPEAKERS)[SPEAKER_OF_LINE])
+
+
+def covers(result, **options):
+    _, low, high = tibwer.bootstrap_ci(result, **options)
+    return low <= RATE <= high
+
+
+def independent_lines(rng, **options):
+    result = system(rng, line_lengths(rng, 500))
+    return {
+        ("macro interval covers", 93, 97): covers(result, **options),
+        ("micro interval covers", 93, 97): covers(result, statistic="micro", **options),
+        ("macro BCa interval covers", 93, 97): covers(result, interval="bca", **options),
+    }
+
+
+def equal_systems_with_speakers(rng, **options):
+    lengths = line_lengths(rng, len(SPEAKER_OF_LINE))
+    a, b = speaker_system(rng, lengths), speaker_system(rng, lengths)
+    grouped = {"groups": SPEAKER_OF_LINE, **options}
+    return {
+        ("significant, without groups", 0, 100): tibwer.compare(a, b, **options)["significant"],
+        ("significant, with groups", 0, 6.5): tibwer.compare(a, b, **grouped)["significant"],
+        ("interval covers, without groups", 0, 100): covers(a, **options),
+        ("interval covers, with groups", 0, 100): covers(a, **grouped),
+    }
+
+
+def ten_equal_systems(rng, **options):
+    lengths = line_lengths(rng, 200)
+    pairs = tibwer.rank({k: system(rng, lengths) for k in range(10)}, **options).comparisons()
+    return {
+        ("some raw p is below 0.05", 0, 100): any(pair["p_permutation"] < 0.05 for pair in pairs),
+        ("rank finds a difference", 0, 6.5): any(pair["significant"] for pair in pairs),
+    }
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--trials", type=int, default=2000)
+    parser.add_argument("--iterations", type=int, default=2000)
+    arguments = parser.parse_args()
+    missed = False
+    for case in (independent_lines, equal_systems_with_speakers, ten_equal_systems):
+        rng = np.random.default_rng(2026)
+        trials = [
+            case(rng, n_iterations=arguments.iterations, seed=seed)
+            for seed in range(arguments.trials)
+        ]
+        print(f"\n{case.__name__.replace('_', ' ')}, {len(trials)} trials")
+        for key in trials[0]:
+            name, least, most = key
+            percent = 100 * np.mean([trial[key] for trial in trials])
+            error = np.sqrt(percent * (100 - percent) / len(trials))
+            met = least <= percent <= most
+            missed |= not met
+            target = (
+                "" if most == 100 else f"target {least} to {most}: {'met' if met else 'MISSED'}"
+            )
+            print(f"  {name:<34}{percent:5.1f}% ± {error:.1f}  {target}", flush=True)
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,132 @@
+import json
+
+import numpy as np
+import pytest
+
+import tibwer
+from tibwer import breakdown, rank
+
+GROUPS = np.arange(80) // 4
+LABELS = ["read", "free"] * 40
+
+
+@pytest.fixture(scope="module")
+def results():
+    rng = np.random.default_rng(0)
+    lengths = rng.integers(5, 20, 80)
+    return {
+        name: tibwer.cer(["ཀ" * rng.binomial(n, kept) for n in lengths], ["ཀ" * n for n in lengths])
+        for name, kept in {"poor": 0.6, "close": 0.88, "top": 0.9, "fair": 0.8}.items()
+    }
+
+
+@pytest.mark.parametrize("groups", [None, GROUPS])
+@pytest.mark.parametrize("statistic", ["macro", "micro"])
+def test_a_ranking_has_the_figures_of_bootstrap_ci_and_compare(results, statistic, groups):
+    options = {"statistic": statistic, "groups": groups, "n_iterations": 1000, "seed": 7}
+    ranking = rank(results, **options)
+    for row in ranking.records():
+        expected = tibwer.bootstrap_ci(results[row["system"]], **options)
+        assert (row["rate"], row["ci_low"], row["ci_high"]) == pytest.approx(expected)
+    assert len(ranking.comparisons()) == 6
+    for pair in ranking.comparisons():
+        expected = tibwer.compare(results[pair["system_a"]], results[pair["system_b"]], **options)
+        assert (pair["ci_low"], pair["ci_high"]) == pytest.approx(expected["ci"])
+        for key in ("delta", "p_bootstrap", "p_permutation"):
+            assert pair[key] == pytest.approx(expected[key])
+
+
+def test_the_order_and_who_ties_with_the_best(results):
+    ranking = rank(results)
+    assert [(row["rank"], row["system"], row["tied_with_best"]) for row in ranking.records()] == [
+        (1, "top", True),
+        (2, "close", True),
+        (3, "fair", False),
+        (4, "poor", False),
+    ]
+    assert str(ranking) == ranking.render("text")
+    json.dumps([ranking.records(), ranking.comparisons()], allow_nan=False)
+
+
+def test_holm_steps_down_and_decides():
+    noise = np.random.default_rng(1).normal(0, 0.1, (6, 100))
+    pairs = rank({k: 0.5 + 0.012 * k + noise[k] for k in range(6)}).comparisons()
+    floor = 0
+    for place, pair in enumerate(sorted(pairs, key=lambda pair: pair["p_permutation"])):
+        floor = max(floor, min(1, (15 - place) * pair["p_permutation"]))
+        assert pair["p_holm"] == pytest.approx(floor)
+        assert pair["significant"] == (floor < 0.05)
+    assert any(pair["p_permutation"] < 0.05 <= pair["p_holm"] for pair in pairs)
+
+
+def test_equal_systems_share_a_rank_in_the_order_given():
+    rows = rank({"b": [0.1 + 0.2] * 9, "c": [0.9] * 9, "a": [0.3] * 9}).records()
+    assert [(row["rank"], row["system"]) for row in rows] == [(1, "b"), (1, "a"), (3, "c")]
+    assert rows[1]["p_holm"] == 1
+
+
+def test_a_ranking_that_could_never_reject_says_so(results, recwarn):
+    assert rank(results, n_iterations=120).caveats == []
+    assert not recwarn
+    with pytest.warns(tibwer.ScoringWarning, match="too few iterations.*at least 120, not 119"):
+        ranking = rank(results, n_iterations=119)
+    assert not any(pair["significant"] for pair in ranking.comparisons())
+    with pytest.warns(tibwer.ScoringWarning, match="too few groups.*at least 8, not 4"):
+        assert rank(results, np.arange(80) % 4).caveats
+
+
+def test_a_system_gains_nothing_by_skipping_a_hard_sentence():
+    with pytest.warns(tibwer.ScoringWarning, match="1 sentence.*left out for all"):
+        ranking = rank({"skips": [None] + [0.5] * 8, "tries": [9] + [0.25] * 8})
+    assert [row["rate"] for row in ranking.records()] == [0.25, 0.5]
+
+
+def test_one_system_on_one_sentence_has_a_rate_and_no_interval():
+    ranking = rank({np.int64(3): [0.5]})
+    (row,) = json.loads(json.dumps(ranking.records()))
+    assert (row["system"], row["rate"], row["ci_low"]) == (3, 0.5, None)
+    assert ranking.comparisons() == []
+
+
+def test_bad_systems_are_named(results):
+    with pytest.raises(TypeError, match="results must map"):
+        rank(results["top"])
+    with pytest.raises(ValueError, match="results is empty"):
+        rank({})
+    with pytest.raises(ValueError, match="no sentence was scored"):
+        rank({"a": [None]})
+    other = tibwer.cer(["ཁ"] * 80, ["ཁ"] * 80)
+    with pytest.raises(ValueError, match=r"results\['top'\] and results\['other'\] have different"):
+        rank({"top": results["top"], "bare": [0.1] * 80, "other": other})
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+def test_a_breakdown_has_the_interval_of_each_labels_sentences(results, grouped):
+    rows = breakdown(results, LABELS, groups=GROUPS if grouped else None).records()
+    assert [(row["label"], row["system"]) for row in rows] == [
+        (label, name) for label in ("free", "read") for name in results
+    ]
+    for row in rows:
+        chosen = np.array(LABELS) == row["label"]
+        rates = results[row["system"]].rates[chosen]
+        expected = tibwer.bootstrap_ci(rates, groups=GROUPS[chosen] if grouped else None)
+        assert (row["rate"], row["ci_low"], row["ci_high"]) == pytest.approx(expected)
+        assert (row["sentences"], row.get("groups")) == (40, 20 if grouped else None)
+
+
+def test_a_label_with_one_cluster_or_no_scored_sentence_has_no_interval():
+    result = tibwer.cer(["ཀ", "ཁཁཁ", "ཀ", "ཁ", ""], ["ཀ", "ཀཀཀ", "ཀ", "ཀ", ""])
+    table = breakdown(result, [10, 10, 9, 9, ""], groups=[*"aabcd"], statistic="micro")
+    assert [tuple(row.values()) for row in table.records()] == [
+        (9, 2, 2, 0.5, 0.0, 1.0),
+        (10, 2, 1, 0.75, None, None),
+        ("", 0, 0, None, None, None),
+    ]
+    assert "(blank)" in table.render()
+
+
+def test_bad_labels_are_named(results):
+    with pytest.raises(ValueError, match="labels has 79 labels for 80"):
+        breakdown(results, LABELS[1:])
+    with pytest.raises(ValueError, match=r"labels\[0\] is None"):
+        breakdown(results, [None, *LABELS[1:]])

@@ -1,0 +1,58 @@
+import csv
+import io
+import subprocess
+import sys
+
+import pytest
+
+import tibwer
+
+
+def table_of(label):
+    return tibwer.breakdown([0.25], [label])
+
+
+@pytest.mark.parametrize(
+    ("format", "label", "expected"),
+    [
+        ("text", "\x1b[2J\n", r"<U+001B>[2J\n"),
+        ("text", "0002", "\n0002 "),
+        ("text", "1e5", "\n1e5 "),
+        ("markdown", "a|b\n<script>", r"| a\|b\\n\<script\> "),
+        ("markdown", "![x](y)_$", r"!\[x\](y)\_\$"),
+        ("latex", r"\input{x}&_%", r"\textbackslash{}input\{x\}\&\_\%"),
+        ("latex", "[noise]", "\n {[}noise{]} "),
+        ("csv", "=1+1", "\n'=1+1,"),
+        ("csv", 'a,"\x1b', '\n"a,""<U+001B>",'),
+    ],
+)
+def test_names_and_labels_stay_text(format, label, expected):
+    assert expected in table_of(label).render(format)
+    ranking = tibwer.rank({label: [0.25]}).render(format)
+    assert expected.strip("\n| ") in ranking
+
+
+def test_notebooks_get_an_escaped_table():
+    page = tibwer.rank({"</td><script>\x1b": [0.25]})._repr_html_()
+    assert "<table>" in page
+    assert "&lt;/td&gt;&lt;script&gt;&lt;U+001B&gt;" in page
+
+
+def test_csv_holds_the_records_unrounded():
+    ranking = tibwer.rank({"a": [1 / 3] * 8, "b": [0.5, 1] * 4})
+    rows = list(csv.DictReader(io.StringIO(ranking.render("csv"))))
+    assert list(rows[0]) == list(ranking.records()[0])
+    assert [float(row["rate"]) for row in rows] == [1 / 3, 0.75]
+
+
+def test_an_unknown_format_is_refused():
+    with pytest.raises(ValueError, match="format must be one of"):
+        table_of("a").render("html")
+
+
+def test_heavy_libraries_wait_until_they_are_needed():
+    program = (
+        "import sys, tibwer; tibwer.rank({'a': [0.1, 0.2]}).records();"
+        "print(*{'scipy', 'tabulate', 'jinja2', 'botok', 'torch'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program]).strip() == b""
