@@ -74,7 +74,7 @@ def test_normalisation_reaches_the_profile():
 
 
 def test_a_vocabulary_that_would_be_ignored_or_misread_is_reported():
-    with pytest.warns(tibwer.ScoringWarning, match="not used at character level"):
+    with pytest.warns(tibwer.ScoringWarning, match="ignored at level 'char'"):
         assert "malformed" not in error_profile("ཀ", "ཁ", vocabulary=set())
     for vocabulary in ("syllables.txt", [b"ka"], 3):
         with pytest.raises(TypeError, match="vocabulary must be"):

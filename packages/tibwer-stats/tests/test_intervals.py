@@ -1,3 +1,4 @@
+import inspect
 import math
 
 import numpy as np
@@ -61,7 +62,7 @@ def test_groups_stay_with_their_sentences_when_some_are_skipped():
 def test_bca_agrees_with_scipy():
     rng = np.random.default_rng(42)
     # SciPy renamed this argument in 1.15.
-    key = "rng" if "rng" in scipy.stats.bootstrap.__doc__ else "random_state"
+    key = "rng" if "rng" in inspect.signature(scipy.stats.bootstrap).parameters else "random_state"
     found = scipy.stats.bootstrap((RATES,), np.mean, n_resamples=10000, method="BCa", **{key: rng})
     assert bootstrap_ci(RATES, interval="bca")[1:] == pytest.approx(found.confidence_interval)
     assert bootstrap_ci(RATES)[1:] != pytest.approx(found.confidence_interval, abs=1e-3)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from tibwer.alignment.backends import TieBreak
 from tibwer.normalization.normalizer import Normalization
+from tibwer.normalization.steps import TSEK
 from tibwer.rendering.alignment_pieces import Piece, aligned_pieces
 from tibwer.segmentation.names import Level, Metric
 from tibwer.segmentation.segmenter import Segmenter
@@ -113,7 +114,9 @@ def _stretches(runs: list[list[Piece]]) -> Iterator[_Stretch]:
             postponed = ref
             continue
         else:
-            yield _Stretch(ref)
+            # A word can hold its own tsek, which the reference lacks at the end of a clause.
+            continued = after == "I" and hyps[-1] == refs[-1] + TSEK
+            yield _Stretch(ref + TSEK * continued)
         if op != "I":
             postponed = None
 

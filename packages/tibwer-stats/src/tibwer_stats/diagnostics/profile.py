@@ -31,9 +31,9 @@ def error_profile(
 ) -> dict[str, Any]:
     """The shares of each operation, the commonest edits, and how concentrated the errors are.
 
-    At character level it also counts the edits that involve a tsek or produce a space. At other
-    levels `vocabulary`, a collection of units or a predicate, tells how many of the wrongly
-    produced units are malformed. Insertions against an empty reference are counted.
+    At character level it also counts the edits that involve a tsek or produce a space. At syllable
+    level `vocabulary`, a collection of syllables or a predicate, tells how many of the wrongly
+    produced ones are malformed. Insertions against an empty reference are counted.
 
     >>> profile = error_profile("བོད་ཡིག་ནི", "བོད་སྐད་ནི", level="syllable")
     >>> profile["confusions"]
@@ -67,10 +67,10 @@ def error_profile(
         tsek, space = (np.array([u == mark for u in (*table.units, None)]) for mark in "་ ")
         profile["boundary_edits"] = _part(tsek[table.ref] | tsek[table.hyp])
         profile["space_edits"] = _part(space[table.hyp])
-        if known:
-            tibwer.warn('vocabulary is not used at character level; pass level="syllable"')
-    elif known:
+    if known and segmenter.unit == "ser":
         profile["malformed"] = _malformed(table, *known)
+    elif known:
+        tibwer.warn(f'vocabulary is ignored at level {profile["level"]!r}; pass level="syllable"')
     return profile
 
 

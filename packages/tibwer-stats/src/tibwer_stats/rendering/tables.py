@@ -95,7 +95,7 @@ def interval_cell(row: Record) -> str:
 
 
 def rate_name(unit: str | None) -> str:
-    return {None: "rate", "stack": "stack ER"}.get(unit) or str(unit).upper()
+    return {None: "rate", "stack": "stack ER", "whitespace": "WER"}.get(unit) or str(unit).upper()
 
 
 def _csv_cell(value: object) -> object:

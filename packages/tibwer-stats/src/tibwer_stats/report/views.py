@@ -55,7 +55,8 @@ def view_metric(
         parts = table.records()
     settings = next(iter(results.values())).settings
     return MetricView(
-        rate_name(settings.unit),
+        # Several metrics count words, and only their descriptions tell them apart.
+        rate_name(settings.metric.partition("(")[0] if settings.unit == "wer" else settings.unit),
         _UNITS.get(settings.unit, "units"),
         settings,
         ranking.records(),
