@@ -97,6 +97,17 @@ def test_the_longest_texts(strict):
     assert len(tibwer.word_segment("ངར་" * 600_000, strict=strict)) == 1_200_000
 
 
+def test_a_dictionary_in_which_most_ragged_chunks_are_words(own_pack):
+    syllables = ["".join(letters) for n in (1, 2, 3) for letters in product("ངགར", repeat=n)]
+    words = [f"{first}་{last}" for first in syllables for last in ("ང", "ག", "ག་ང")]
+    write(own_pack, "dictionary/words/dense.tsv", "\n".join(words[::2]))
+    rng = random.Random(7)
+    pieces = ["ང", "ག", "ངར", "གར", "པ", " ", " ", "་", "་", "ཿ"]
+    starts = ["", "་ ", "་་ ", "་་་ ", "་་་་ "]
+    texts = [rng.choice(starts) + "".join(rng.choices(pieces, k=12)) for _ in range(2000)]
+    assert_as_botok(texts, own_pack)
+
+
 def write(pack, name, content):
     (pack / name).parent.mkdir(parents=True, exist_ok=True)
     (pack / name).write_text(content, "utf-8")

@@ -56,12 +56,10 @@ def test_a_fallback_is_counted_and_raises_with_a_warm_cache(cache):
 
 def test_a_dict_maps_texts_to_tokens_and_pickles():
     cache = {}
-    tibwer.segment_all("ངའི", "syllable", cache)[0].clear()
-    assert cache == {"ངའི": ["ངའི"]}
+    tibwer.wer("ངའི", "ང", cache=cache)
     cache = pickle.loads(pickle.dumps(cache))
-    assert tibwer.segment_all("ངའི", "botok", cache) == [["ང", "འི་"]]
-    assert tibwer.segment_all("ངའི", "char", cache) == [list("ངའི")]
-    assert cache["ངའི"] == ["ངའི"]
+    assert cache == {"ངའི": ["ང", "འི་"], "ང": ["ང་"]}
+    assert tibwer.segment_all("ངའི", "syllable", cache) == [["ངའི"]]
 
 
 def test_entries_of_unknown_origin_serve_one_segmenter_with_a_warning():

@@ -41,7 +41,9 @@ class Arrays(NamedTuple):
 def export(dictionary: Dictionary) -> Arrays:
     tokenizer, symbols = build_tokenizer(dictionary), Symbols()
     rows = {}
-    for syllables, node in _walk(tokenizer.tok.trie.head, ()):
+    # Most entries are affixed forms, which are rarely met. Last in line, they spare the cache.
+    nodes = _walk(tokenizer.tok.trie.head, ())
+    for syllables, node in sorted(nodes, key=lambda n: ("affixation" in n[1].data, len(n[0]))):
         row = [Role.IN_TRIE | (Role.WORD if node.leaf else 0), 0, 0]
         if node.leaf and (length := _affix_length(node.data)):
             *rest, last = syllables

@@ -12,7 +12,7 @@ cdef Py_ssize_t read_syllables(Line line, const uint32_t* codes, Py_ssize_t size
             line.syllables[count] = line.symbols.syllable(codes + start, k - start)
             count += 1
         k += 1
-    line.syllables[count] = NO_SYMBOL
+    line.begin(count)
     return count
 
 
@@ -26,7 +26,6 @@ cdef bint is_tibetan(Line line, uint32_t syllable) noexcept nogil:
 cdef int strict_words(Line line, const uint32_t* codes, Py_ssize_t size) except -1 nogil:
     cdef Py_ssize_t at = 0, count = read_syllables(line, codes, size)
     cdef Match match
-    line.clear()
     while at < count:
         match = line.lexicon.longest(line.syllables + at)
         if match.found or is_tibetan(line, match.word):
@@ -40,7 +39,6 @@ cdef int strict_words(Line line, const uint32_t* codes, Py_ssize_t size) except 
 cdef int plain_syllables(Line line, const uint32_t* codes, Py_ssize_t size) except -1 nogil:
     """What stands in for the words of a text on which botok raises."""
     cdef Py_ssize_t at
-    line.clear()
     for at in range(read_syllables(line, codes, size)):
         line.add_other(line.syllables[at], BARE)
     return 0

@@ -6,6 +6,17 @@
 #   joined   JOINED, the symbol of a word, and the symbol of one more syllable.
 # A key holds its whole text, so no strings are compared, and the joined keys form a trie.
 
+cdef extern from *:
+    """
+    #if defined(__GNUC__)
+    #define prefetch(address) __builtin_prefetch(address)
+    #else
+    #define prefetch(address) ((void)(address))
+    #endif
+    """
+    void prefetch(const void* address) noexcept nogil
+
+
 cdef uint64_t LONGER = <uint64_t>1 << 63
 cdef uint64_t JOINED = <uint64_t>1 << 62
 cdef uint64_t GOLDEN = 0x9E3779B97F4A7C15
@@ -39,17 +50,16 @@ cdef inline void* checked(void* memory) except NULL nogil:
     return memory
 
 
-cdef struct Slot:
-    uint64_t key  # 0 while the slot is free
-    uint32_t number
-
-
 @cython.final
 cdef class Table:
-    """Numbers keys in order of arrival."""
+    """Numbers keys in order of arrival.
 
-    cdef Slot* slots
+    The matcher's time goes on cache misses here, so slots are small: 0 if free, else a key's number
+    plus one in the low `bits`, under a tag from its hash that rules out most other keys.
+    """
+
     cdef uint64_t* keys
+    cdef uint32_t* slots
     cdef uint32_t size
     cdef int bits  # there are 2**bits slots, at most half of them taken
 
@@ -60,42 +70,53 @@ cdef class Table:
         self.resize(bits)
 
     def __dealloc__(self):
-        free(self.slots)
+        free(self.keys)
 
     cdef int resize(self, int bits) except -1 nogil:
-        cdef size_t k, count = <size_t>1 << bits
-        cdef Slot* old = self.slots
-        cdef uint64_t* old_keys = self.keys
-        cdef size_t each = sizeof(Slot) + sizeof(uint64_t) // 2
-        self.slots = <Slot*>checked(calloc(count, each) if bits < 31 else NULL)
-        self.keys, self.bits = <uint64_t*>(self.slots + count), bits
-        for k in range(self.size):
-            self.keys[k] = old_keys[k]
-            self.slot(old_keys[k])[0] = Slot(old_keys[k], k)
+        cdef size_t k, room = <size_t>1 << (bits - 1), count = self.size
+        cdef uint64_t* old = self.keys
+        cdef size_t each = sizeof(uint64_t) + 2 * sizeof(uint32_t)
+        self.keys = <uint64_t*>checked(calloc(room, each) if bits < 31 else NULL)
+        self.slots, self.bits, self.size = <uint32_t*>(self.keys + room), bits, 0
+        for k in range(count):
+            self.insert(old[k])
         free(old)
         return 0
 
-    cdef inline Slot* slot(self, uint64_t key) noexcept nogil:
-        """The slot that holds `key`, or the free one that would."""
-        cdef size_t at = (key * GOLDEN) >> (64 - self.bits)
-        while self.slots[at].key != key and self.slots[at].key:
-            at = (at + 1) & ((<size_t>1 << self.bits) - 1)
-        return self.slots + at
+    cdef inline uint32_t home(self, uint64_t key) noexcept nogil:
+        return (key * GOLDEN) >> (64 - self.bits)
+
+    cdef inline uint32_t tag(self, uint64_t key) noexcept nogil:
+        return <uint32_t>((key * GOLDEN) >> 32) << self.bits
+
+    cdef inline void expect(self, uint64_t key) noexcept nogil:
+        """Start fetching the slot of a key that will soon be looked up."""
+        prefetch(self.slots + self.home(key))
 
     cdef inline uint32_t find(self, uint64_t key) noexcept nogil:
-        cdef Slot* slot = self.slot(key)
-        return slot.number if slot.key else NO_SYMBOL
+        cdef uint32_t number, at = self.home(key), tag = self.tag(key), mask = (1U << self.bits) - 1
+        while self.slots[at]:
+            number = (self.slots[at] ^ tag) - 1
+            if number < mask and self.keys[number] == key:
+                return number
+            at = (at + 1) & mask
+        return NO_SYMBOL
+
+    cdef int32_t insert(self, uint64_t key) except -1 nogil:
+        """Number a key that is not here."""
+        if self.size == 1U << (self.bits - 1):
+            self.resize(self.bits + 1)
+        cdef uint32_t at = self.home(key)
+        while self.slots[at]:
+            at = (at + 1) & ((1U << self.bits) - 1)
+        self.keys[self.size] = key
+        self.size += 1
+        self.slots[at] = self.tag(key) | self.size
+        return self.size - 1
 
     cdef inline int32_t add(self, uint64_t key) except -1 nogil:
-        cdef Slot* slot = self.slot(key)
-        if not slot.key:
-            if self.size == <uint32_t>1 << (self.bits - 1):
-                self.resize(self.bits + 1)
-                slot = self.slot(key)
-            slot[0] = Slot(key, self.size)
-            self.keys[self.size] = key
-            self.size += 1
-        return slot.number
+        cdef uint32_t number = self.find(key)
+        return <int32_t>number if number != NO_SYMBOL else self.insert(key)
 
 
 @cython.final

@@ -13,11 +13,9 @@ cdef enum Form:  # how a token is printed
     MARKED  # a hyphen before and a tsek after, which no BARE token has
 
 
-cdef struct Entry:
-    uint32_t role
+cdef struct Split:
     uint32_t host
     uint32_t affix
-    uint32_t followers  # bit s % 32 for each syllable s that continues this entry; spares lookups
 
 
 cdef struct Match:
@@ -37,7 +35,8 @@ cdef class Lexicon:
     """The dictionary as a trie. It checks its arrays, so no file can lead it out of bounds."""
 
     cdef Table table
-    cdef Entry* entries
+    cdef uint8_t* roles
+    cdef Split* splits
     cdef uint8_t[CODES] classes
     cdef uint8_t[CODES] marks
 
@@ -58,17 +57,17 @@ cdef class Lexicon:
                 raise ValueError(f"the lexicon has no valid class for U+{k:04X}")
             self.classes[k], self.marks[k] = classes[k], marks[k]
         self.table = Table(count)
-        self.entries = <Entry*>checked(calloc(count + 1, sizeof(Entry)))
+        self.roles = <uint8_t*>checked(calloc(count + 1, 1))
+        self.splits = <Split*>checked(calloc(count + 1, sizeof(Split)))
         for k in range(count):
             if not self.is_next_key(keys[k]) or max(entries[k, 1], entries[k, 2]) >= count:
                 raise ValueError(f"entry {k} of the lexicon is damaged")
             self.table.add(keys[k])
-            self.entries[k] = Entry(entries[k, 0], entries[k, 1], entries[k, 2], 0)
-            if keys[k] & JOINED:
-                self.entries[left_of(keys[k])].followers |= 1U << right_of(keys[k]) % 32
+            self.roles[k], self.splits[k] = entries[k, 0], Split(entries[k, 1], entries[k, 2])
 
     def __dealloc__(self):
-        free(self.entries)
+        free(self.roles)
+        free(self.splits)
 
     cdef bint is_next_key(self, uint64_t key) noexcept:
         """Whether a key is new and is made of earlier ones, so that spelling it ends."""
@@ -83,8 +82,8 @@ cdef class Lexicon:
         return right_of(key) < self.table.size and not self.table.keys[right_of(key)] & JOINED
 
     cdef inline uint32_t role(self, uint32_t symbol) noexcept nogil:
-        # The entry after the last is blank, and stands for every unknown symbol.
-        return self.entries[min(symbol, self.table.size)].role
+        # The role after the last is blank, and stands for every unknown symbol.
+        return self.roles[min(symbol, self.table.size)]
 
     cdef inline Match longest(self, const uint32_t* syllables) noexcept nogil:
         """The longest word that starts here. NO_SYMBOL ends the syllables."""
@@ -92,10 +91,10 @@ cdef class Lexicon:
         cdef Match match = Match(node, 1, 0, False)
         while self.role(node) & IN_TRIE:
             match.walked += 1
-            if self.entries[node].role & WORD:
+            if self.roles[node] & WORD:
                 match.word, match.length, match.found = node, match.walked, True
             following = syllables[match.walked]
-            if following == NO_SYMBOL or not self.entries[node].followers >> following % 32 & 1:
+            if following == NO_SYMBOL:
                 break
             node = self.table.find(combine(JOINED, node, following))
         return match
@@ -125,8 +124,13 @@ cdef class Line:
         free(self.syllables)
         free(self.tokens)
 
-    cdef inline void clear(self) noexcept nogil:
+    cdef inline void begin(self, Py_ssize_t syllables) noexcept nogil:
+        """Prepare to match this many syllables."""
+        cdef Py_ssize_t k
+        self.syllables[syllables] = NO_SYMBOL
         self.count, self.takes_dagdra = 0, False
+        for k in range(1, syllables):
+            self.lexicon.table.expect(combine(JOINED, self.syllables[k - 1], self.syllables[k]))
 
     cdef inline void add_other(self, uint32_t symbol, Form form) noexcept nogil:
         """Add a token that merges with nothing."""
@@ -151,5 +155,5 @@ cdef class Line:
 
     cdef inline int add_word(self, uint32_t word) except -1 nogil:
         if self.lexicon.role(word) & AFFIXED:
-            return self.add_split(self.lexicon.entries[word].host, self.lexicon.entries[word].affix)
+            return self.add_split(self.lexicon.splits[word].host, self.lexicon.splits[word].affix)
         return self.add_text(word, self.word_form)

@@ -15,7 +15,6 @@ cdef int published_words(
     cdef bint tiled = read_chunks(line, chunker)
     cdef Py_ssize_t at = 0, count = chunker.count
     cdef Match match
-    line.clear()
     while at < count:
         if line.syllables[at] == NO_SYMBOL:
             # Punctuation, numerals and foreign text all print as the same empty string.
@@ -45,6 +44,8 @@ cdef int read_chunks(Line line, Chunker chunker) except -1 nogil:
     cdef int32_t stop = chunker.chunks.start if chunker.count else 0
     cdef bint tiled = True
     for k in range(chunker.count):
+        line.lexicon.table.expect(chunker.chunks[k].key)
+    for k in range(chunker.count):
         chunk = &chunker.chunks[k]
         tiled &= chunk.start == stop
         stop = chunk.start + chunk.length
@@ -55,7 +56,7 @@ cdef int read_chunks(Line line, Chunker chunker) except -1 nogil:
             line.syllables[k] = line.symbols.syllable(chunker.letters, length)
         else:
             line.syllables[k] = NO_SYMBOL
-    line.syllables[chunker.count] = NO_SYMBOL
+    line.begin(chunker.count)
     return tiled
 
 
@@ -88,7 +89,7 @@ cdef int add_ragged_word(
         return 1
 
     # It splits at a position in the text, which cuts every chunk that reaches over it.
-    cdef uint64_t affix = line.symbols.key(line.lexicon.entries[match.word].affix)
+    cdef uint64_t affix = line.symbols.key(line.lexicon.splits[match.word].affix)
     cdef int32_t cut = last.start + last.length
     while affix > EMPTY_KEY and cut > last.start:
         cut -= 1
