@@ -80,11 +80,8 @@ def test_comparisons_of_real_systems_are_the_same(real, statistic, method):
         found = tibwer.compare(ours[a], ours[b], **options)
         assert list(found) == list(expected)
         assert tibwer.compare(theirs[a], theirs[b], **options) == found
-        # The corrections: every test that ran must agree, and a tie is a tie despite rounding.
+        # The correction: every test that ran must agree.
         interval_agrees = expected.pop("significant") is not False
-        if (p := expected.pop("p_permutation")) is not None:
-            ties = 0.05 if statistic == "micro" else 0
-            assert 0 <= found["p_permutation"] - p <= ties
         assert found["significant"] == (interval_agrees and (found["p_permutation"] or 0) < 0.05)
         assert_same(found, expected)
 

@@ -14,7 +14,7 @@ from tibwer_stats.report.experiment import Experiment, Run
 EditNumbers: TypeAlias = dict[tuple[str | None, str | None], int]
 
 _MOST_SENTENCES = 1000
-_TEXT_BUDGET = 10_000_000  # code points, which pack into about 5 MB
+_TEXT_BUDGET = 6_000_000  # code points; with many errors, each packs into a little over a byte
 
 
 def sentence_limit(experiment: Experiment, metrics: int) -> int:
