@@ -100,6 +100,14 @@ def test_flags_are_the_librarys_options(command, write, flags, options):
     assert report["signature"] == result.signature
 
 
+def test_outer_spaces_are_charged_as_published_but_not_silently(command, write):
+    arguments = write("p.txt", "ཀཁ \n"), write("r.txt", "ཀཁ\n"), "--metric", "cer"
+    _, out, err = command(*arguments)
+    assert ("micro  0.5000" in out, "--normalize strips" in err) == (True, True)
+    _, out, err = command(*arguments, "--normalize")
+    assert ("micro  0.0000" in out, err) == (True, "")
+
+
 def test_ignore_alone_does_nothing_else(command, write):
     files = write("p.txt", "ཀ༌<n>\n"), write("r.txt", "ཀ་\n")
     assert "micro  0.5000" in command(*files, "--metric", "cer", "--ignore", "<n>")[1]

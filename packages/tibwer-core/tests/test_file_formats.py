@@ -133,6 +133,12 @@ def test_however_a_table_was_saved(write, content):
     assert triples(read_corpus(write("t.csv", content))) == [(i, p, r) for i, r, p in ROWS[::-1]]
 
 
+def test_a_space_after_every_delimiter_is_no_part_of_the_text(write):
+    corpus = read_corpus(write("t.csv", 'id, ref, hyp\n1, "ཀ, ཁ", ག\n'))
+    assert triples(corpus) == [("1", "ག", "ཀ, ཁ")]
+    assert read_corpus(write("t.csv", "id,ref,hyp\n1, ཀ, ག\n")).references == [" ཀ"]
+
+
 def test_a_nemo_manifest_needs_no_options(write):
     records = [
         {"audio_filepath": "a.wav", "offset": offset, "text": "ཀ", "pred_text": "ཁ", "more": [1]}

@@ -7,6 +7,7 @@ from typing import Any
 
 from tibwer import siblings
 from tibwer.files.corpus import Corpus, read_corpus
+from tibwer.files.suspicions import has_outer_spaces
 from tibwer.files.text import read_lines
 from tibwer.messages import warn
 from tibwer.normalization.normalizer import Normalization, make_normalizer
@@ -42,6 +43,8 @@ def run(args: Namespace) -> Experiment:
     corpus = _read(args)
     if args.fail_if_worse and len(corpus.systems) < 2:
         raise ValueError("--fail-if-worse needs a second system; add --compare FILE")
+    if {"cer", "stack"} & set(args.metric) and not (args.normalize or args.preset):
+        _mention_outer_spaces(corpus)
     resampling = {
         "statistic": args.statistic,
         "n_iterations": args.iterations,
@@ -79,6 +82,12 @@ def _read(args: Namespace) -> Corpus:
         whole=args.whole,
         wylie=args.wylie,
     )
+
+
+def _mention_outer_spaces(corpus: Corpus) -> None:
+    # Published figures count them, so they are not stripped; but nobody can see them in a file.
+    if any(map(has_outer_spaces, [corpus.references, *corpus.systems.values()])):
+        warn("some texts start or end with whitespace, which is scored; --normalize strips it")
 
 
 def _normalization(args: Namespace) -> Normalization:

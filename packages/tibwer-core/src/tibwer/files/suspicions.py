@@ -42,6 +42,10 @@ def other_script(name: str, predictions: Sequence[str], references: Sequence[str
     ]
 
 
+def has_outer_spaces(texts: Sequence[str]) -> bool:
+    return any(text != text.strip() for text in texts[:: 1 + len(texts) // 10_000])
+
+
 def _tibetan_share(texts: Sequence[str]) -> float:
     """Among the letters of a sample; -1 if it has none."""
     sample = "".join(text[:200] for text in texts[:: 1 + len(texts) // _SAMPLE])

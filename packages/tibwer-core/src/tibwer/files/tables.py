@@ -9,7 +9,7 @@ from tibwer.files.columns import Wanted
 from tibwer.files.sheet import Sheet
 from tibwer.inputs.rows import locate
 
-_ROWS_ABOVE_HEADER = 20
+_SAMPLE_ROWS = 20
 
 
 def parse_table(name: str, lines: list[str], delimiters: str, wanted: Wanted) -> Sheet:
@@ -18,7 +18,7 @@ def parse_table(name: str, lines: list[str], delimiters: str, wanted: Wanted) ->
     rows, numbers = [], []
     following = start + 1
     try:
-        for end, row in _rows(lines, delimiter, start):
+        for end, row in _rows(lines, delimiter, start, _is_spaced(lines, delimiter, start)):
             number, following = following, end + 1
             # A quoted empty cell on a line of its own is a value; any other empty row is spacing.
             if any(map(str.strip, row)) or lines[number - 1] == '""':
@@ -48,11 +48,22 @@ def parse_table(name: str, lines: list[str], delimiters: str, wanted: Wanted) ->
     return Sheet(name, [header[k].strip() for k in named], columns, numbers, is_table=True)
 
 
-def _rows(lines: list[str], delimiter: str, start: int = 0) -> Iterator[tuple[int, list[str]]]:
+def _rows(
+    lines: list[str], delimiter: str, start: int = 0, spaced: bool = False
+) -> Iterator[tuple[int, list[str]]]:
     """Each row after `start` lines, with the number of its last line."""
     ended = (line + "\n" for line in islice(lines, start, None))
-    reader = csv.reader(ended, delimiter=delimiter, strict=True)
+    reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=spaced, strict=True)
     return ((start + reader.line_num, row) for row in reader)
+
+
+def _is_spaced(lines: list[str], delimiter: str, start: int) -> bool:
+    """Whether a space follows each delimiter in the first rows, and so is no part of a cell."""
+    cells = []
+    with contextlib.suppress(csv.Error):  # reported later, with its line
+        for _, row in islice(_rows(lines, delimiter, start), _SAMPLE_ROWS):
+            cells += filter(None, row[1:])
+    return bool(cells) and all(cell.startswith(" ") for cell in cells)
 
 
 def _find_header(lines: list[str], delimiters: str, wanted: Wanted) -> tuple[str, int]:
@@ -67,6 +78,6 @@ def _find_header(lines: list[str], delimiters: str, wanted: Wanted) -> tuple[str
                 if filled and merit > best:
                     best, found = merit, (delimiter, start)
                 start, seen = end, seen + bool(filled)
-                if seen > _ROWS_ABOVE_HEADER:
+                if seen > _SAMPLE_ROWS:
                     break
     return found

@@ -11,6 +11,7 @@ from tibwer.rendering.escaping import spreadsheet_safe, visible
 from tibwer.rendering.experiment import Experiment, Record, Scores
 
 _COUNTS = ("substitutions", "insertions", "deletions", "num_scored", "num_skipped")
+_FALLBACKS = "num_segmentation_fallbacks"
 
 
 def as_json(experiment: Experiment) -> str:
@@ -80,10 +81,9 @@ def _result(experiment: Experiment, scores: Scores, name: str) -> Record:
         "num_sentences": result["num_sentences"],
         "micro": result.micro,
         "macro": result.macro,
-        **{key: result[key] for key in _COUNTS if result[key] is not None},
+        **{key: result[key] for key in (*_COUNTS, _FALLBACKS) if result.get(key) is not None},
     }
     extras: Record = {
-        "num_segmentation_fallbacks": result.get("num_segmentation_fallbacks"),
         "ci": scores.intervals.get(name),
         "profile": experiment.profiles.get(name),
         "caveats": experiment.corpus.caveats,
