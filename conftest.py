@@ -19,12 +19,17 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
-def data():
+def data_folder():
+    default = Path(__file__).parent.parent / "shared" / "data"
+    return Path(os.environ.get("TIBWER_DATA") or default).resolve()
+
+
+@pytest.fixture(scope="session")
+def data(data_folder):
     """The folder of real data. Tests that use it skip when it is absent."""
-    folder = Path(os.environ.get("TIBWER_DATA") or Path(__file__).parent.parent / "shared" / "data")
-    if not folder.is_dir():
-        pytest.skip(f"no real data at {folder}; set TIBWER_DATA")
-    return folder.resolve()
+    if not data_folder.is_dir():
+        pytest.skip(f"no real data at {data_folder}; set TIBWER_DATA")
+    return data_folder
 
 
 @pytest.fixture(scope="session")
