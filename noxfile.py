@@ -1,0 +1,238 @@
+"""Every check of the repository. Tests run on wheels, each built from its sdist."""
+
+import os
+import shutil
+import sys
+import tarfile
+import zipfile
+from pathlib import Path
+
+import nox
+
+nox.options.default_venv_backend = "venv"
+nox.options.error_on_missing_interpreters = False
+nox.options.download_python = "never"
+
+ROOT = Path(__file__).resolve().parent
+DIST = ROOT / "dist"
+PACKAGES = ("core", "segment", "stats", "hf")
+COMPILED = ("core", "segment")
+EXTRAS = {"bert": "test_bert.py", "gemini": "test_gemini.py", "wylie": "test_spelling.py"}
+ORACLE = "tibetan-wer[fast]==2.0.0"
+LOWEST_NUMPY = "numpy==1.24.0"
+
+_built = set()
+
+
+def pip(session, *requirements):
+    # Compiling torch's sources to bytecode would take longer than the tests that use it.
+    session.install("--no-compile", "-c", "requirements/constraints.txt", *requirements)
+
+
+def wheel(session, package):
+    """Build a distribution into dist/, once in a run."""
+    if package not in _built:
+        for stale in DIST.glob(f"tibwer_{package}-*"):
+            stale.unlink()
+        pip(session, "build")
+        source = f"packages/tibwer-{package}"
+        session.run("python", "-m", "build", "--outdir", str(DIST), source, silent=True)
+        _built.add(package)
+    return next(DIST.glob(f"tibwer_{package}-*.whl"))
+
+
+def install(session, *packages, also=()):
+    """Install our wheels, named as in "segment[bert]", and the test tools."""
+    wheels = []
+    for package in packages:
+        name, bracket, extras = package.partition("[")
+        wheels.append(f"{wheel(session, name)}{bracket}{extras}")
+    pip(session, "pytest", "hypothesis", *wheels, *also)
+
+
+def pytest(session, *arguments, **options):
+    session.run("pytest", "-q", *arguments, *session.posargs, **options)
+
+
+def tests_of(package):
+    return f"packages/tibwer-{package}/tests"
+
+
+@nox.session
+def lint(session):
+    """ruff, cython-lint, and actionlint if it is on the PATH."""
+    pip(session, "ruff", "cython-lint")
+    session.run("ruff", "check", ".")
+    session.run("ruff", "format", "--check", ".")
+    sources = [
+        path
+        for path in ROOT.glob("packages/*/src/**/*.p*")
+        if path.suffix in (".pyx", ".pxd", ".pxi")
+    ]
+    session.run("cython-lint", *(str(path.relative_to(ROOT)) for path in sources))
+    if shutil.which("actionlint"):
+        session.run("actionlint", *map(str, ROOT.glob(".github/workflows/*")), external=True)
+    else:
+        session.warn("actionlint is not installed, so the workflows were not checked")
+
+
+@nox.session
+def dist(session):
+    """Build and check each distribution, or those named after --."""
+    pip(session, "twine", "abi3audit")
+    for package in session.posargs or PACKAGES:
+        built = wheel(session, package)
+        session.run("twine", "check", "--strict", *map(str, DIST.glob(f"tibwer_{package}-*")))
+        tag = "-cp311-abi3-" if package in COMPILED else "-py3-none-any"
+        with zipfile.ZipFile(built) as archive:
+            names = archive.namelist()
+        tops = {name.partition("/")[0] for name in names if ".dist-info/" not in name}
+        if tag not in built.name or len(tops) != 1 or f"{tops.pop()}/py.typed" not in names:
+            session.error(f"{built.name} must be tagged {tag} and hold one typed package")
+        if not any(name.endswith("/LICENSE") for name in names):
+            session.error(f"{built.name} has no licence")
+        if package in COMPILED:
+            session.run("abi3audit", "--strict", str(built))
+
+
+@nox.session(python=["3.11", "3.12", "3.13"])
+def core(session):
+    """Core alone."""
+    install(session, "core")
+    pytest(session, tests_of("core"))
+
+
+@nox.session(python="3.11")
+def lowest_numpy(session):
+    install(session, "core", also=[LOWEST_NUMPY])
+    pytest(session, tests_of("core"), "-k", "not robustness and not aligner")
+
+
+@nox.session
+def segment(session):
+    """Core with tibwer-segment, and no extra."""
+    install(session, "core", "segment")
+    pytest(session, tests_of("segment"))
+
+
+@nox.session
+@nox.parametrize("name", EXTRAS, ids=EXTRAS)
+def extra(session, name):
+    """Each extra of tibwer-segment by itself."""
+    install(session, "core", f"segment[{name}]")
+    pytest(session, f"{tests_of('segment')}/{EXTRAS[name]}")
+
+
+@nox.session
+def stats(session):
+    """Core with tibwer-stats alone."""
+    install(session, "core", "stats", also=["playwright", "pandas"])
+    pytest(session, tests_of("stats"))
+
+
+@nox.session
+def hf(session):
+    """Core with tibwer-hf alone, and no torch."""
+    install(session, "core", "hf")
+    pytest(session, tests_of("hf"))
+
+
+def install_everything(session, *also):
+    extras = f"segment[{','.join(EXTRAS)}]"
+    install(session, "core", extras, "stats", "hf[evaluate,torchmetrics]", also=also)
+
+
+@nox.session
+def everything(session):
+    """All four with every extra: training runs, the command, the docs, the API and the types."""
+    stubs = ("mypy", "scipy-stubs", "types-tabulate", "types-tqdm")
+    install_everything(session, "accelerate", "dask[dataframe,distributed]", "pytest-xdist", *stubs)
+    needs_torch_or_pandas = [
+        f"{tests_of('core')}/test_{name}.py" for name in ("arguments", "result")
+    ]
+    pytest(session, "-n2", "tests", "--ignore=tests/parity", tests_of("hf"), *needs_torch_or_pandas)
+    check_types(session)
+
+
+@nox.session(default=False)
+def types(session):
+    """mypy alone. `everything` runs it too, since it needs the same libraries."""
+    install_everything(session, "mypy", "scipy-stubs", "types-tabulate", "types-tqdm")
+    check_types(session)
+
+
+def check_types(session):
+    session.run("mypy", "--strict", *(f"packages/tibwer-{package}/src" for package in PACKAGES))
+
+
+@nox.session
+def parity(session):
+    """Against tibetan-wer itself."""
+    install(session, "core", "segment", "stats", also=[ORACLE, "jiwer"])
+    pytest(session, "tests/parity")
+
+
+@nox.session
+def from_git(session):
+    """The main job outside the checkout, installed from a git URL of the last commit."""
+    if not (ROOT / ".git").exists():
+        session.skip("not a git checkout")
+    pip(session, f"git+{ROOT.as_uri()}#subdirectory=packages/tibwer-core")
+    folder = shutil.copytree(ROOT / "examples", session.create_tmp(), dirs_exist_ok=True)
+    with session.chdir(folder):
+        report = session.run("tibwer", "predictions.txt", "references.txt", silent=True)
+    if "S/I/D  28 / 1 / 5" not in report:
+        session.error(f"unexpected report: {report}")
+
+
+def install_instrumented(session, flags, compiler="gcc"):
+    """Build the compiled distributions from their sdists, with these flags and bounds checks."""
+    sources = []
+    for package in COMPILED:
+        wheel(session, package)
+        with tarfile.open(next(DIST.glob(f"tibwer_{package}-*.tar.gz"))) as archive:
+            archive.extractall(session.create_tmp(), filter="data")
+            sources.append(Path(session.create_tmp(), archive.getnames()[0]).resolve())
+    build = {"CC": compiler, "LDSHARED": f"{compiler} -shared", "CFLAGS": flags}
+    session.install("pytest", "hypothesis", *sources, env=build | {"TIBWER_CHECKED": "1"})
+
+
+SANITIZE = "-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"
+# Python itself never frees some memory, and its own allocator would hide overflows.
+SANITIZED_RUN = {"ASAN_OPTIONS": "detect_leaks=0", "PYTHONMALLOC": "malloc"}
+
+
+@nox.session
+def sanitize(session):
+    """The property tests under AddressSanitizer, UndefinedBehaviorSanitizer and bounds checks."""
+    if sys.platform != "linux":
+        session.skip("set up for GCC on Linux")
+    install_instrumented(session, SANITIZE)
+    runtime = session.run("gcc", "-print-file-name=libasan.so", silent=True, external=True)
+    files = [f"{tests_of('core')}/test_{name}.py" for name in ("aligner", "segmenters")]
+    files += [
+        f"{tests_of('segment')}/test_{name}.py" for name in ("botok_matcher", "lexicon_cache")
+    ]
+    environment = SANITIZED_RUN | {"LD_PRELOAD": runtime.strip(), "TIBWER_DATA": os.devnull}
+    pytest(session, "--capture=sys", *files, env=environment)
+
+
+@nox.session(default=False)
+def fuzz(session):
+    """Fuzz each target, or those named after --, for three minutes. Needs clang."""
+    install_instrumented(session, f"{SANITIZE} -fsanitize=fuzzer-no-link", compiler="clang")
+    pip(session, "atheris", "rapidfuzz")
+    folder = session.run("python", "-c", "import atheris; print(atheris.path())", silent=True)
+    environment = SANITIZED_RUN | {"LD_PRELOAD": f"{folder.strip()}/asan_with_fuzzer.so"}
+    for target in session.posargs or ("aligner", "syllabifier", "words", "files"):
+        options = ["-max_total_time=180", f"-artifact_prefix={session.create_tmp()}/"]
+        session.run("python", "fuzz/targets.py", target, *options, env=environment)
+
+
+@nox.session(default=False)
+def bench(session):
+    """Every benchmark, or those named after --."""
+    install(session, "core", "segment", "stats", also=[ORACLE, "jiwer", "edlib"])
+    names = ("alignment", "scale", "words", "resampling", "command", "simulation")
+    for name in session.posargs or names:
+        session.run("python", f"benchmarks/{name}.py")
