@@ -41,3 +41,11 @@ def test_only_a_fallback_is_tried_again():
 def test_a_built_in_segmenter_takes_no_file():
     with pytest.raises(TypeError, match="must be a dict"):
         tibwer.segment_all("ཀ", "syllable", "segments.sqlite")
+
+
+def test_edits_and_scores_take_the_cache_too():
+    cache = {}
+    assert len(tibwer.edit_operations("ཀ་ག", "ཀ་ཁ", level="syllable", cache=cache)) == 1
+    assert cache == {"ཀ་ག": ["ཀ", "ག"], "ཀ་ཁ": ["ཀ", "ཁ"]}
+    cached = tibwer.score("ཀ་ག", "ཀ་ཁ", "ser", cache=cache)
+    assert cached.summary() == tibwer.ser("ཀ་ག", "ཀ་ཁ").summary()

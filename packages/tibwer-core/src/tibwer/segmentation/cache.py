@@ -4,6 +4,8 @@ from collections.abc import Iterable, MutableMapping, Sequence
 from typing import Any
 
 from tibwer.messages import warn
+from tibwer.segmentation.segmenter import Segmentation, Segmenter
+from tibwer.segmentation.units import Units, number_tokens
 
 
 class CachedTokens(list[str]):
@@ -59,6 +61,34 @@ class DictCache:
         signed = CachedTokens(tokens)
         signed.segmenter = self._segmenter
         return signed
+
+
+class Cached(Segmenter):
+    """Gives a dict cache to a segmenter that has none of its own."""
+
+    def __init__(self, segmenter: Segmenter, cache: MutableMapping[Any, Any]) -> None:
+        self.unit = segmenter.unit
+        self._segmenter = segmenter
+        self._cache = DictCache(cache, segmenter.describe())
+
+    def describe(self) -> str:
+        return self._segmenter.describe()
+
+    def segment(self, text: str) -> Sequence[str]:
+        return list(self.segment_many([text])[0].tokens)
+
+    def segment_many(self, texts: Sequence[str]) -> list[Segmentation]:
+        found = {text: Segmentation(tokens) for text, tokens in self._cache.get(texts).items()}
+        missing = [text for text in texts if text not in found]
+        for text, made in zip(missing, self._segmenter.segment_many(missing), strict=True):
+            found[text] = made
+            if not made.fallback:
+                self._cache.put(text, made.tokens)
+        return [found[text] for text in texts]
+
+    def encode(self, texts: Sequence[str]) -> Units:
+        # Only the built-in segmenters are scored through this, and they cannot fall back.
+        return number_tokens([each.tokens for each in self.segment_many(texts)])
 
 
 def _checked(tokens: Any, text: str) -> Sequence[str]:

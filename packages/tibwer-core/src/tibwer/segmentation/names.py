@@ -6,7 +6,7 @@ from typing import Any, Literal
 from tibwer import siblings
 from tibwer.inputs.texts import as_texts
 from tibwer.segmentation.builtin import Characters, Stacks, Syllables, Whitespace
-from tibwer.segmentation.cache import DictCache
+from tibwer.segmentation.cache import Cached
 from tibwer.segmentation.segmenter import Segmenter
 
 Metric = Literal["cer", "stack", "ser", "whitespace", "wer", "wer-strict", "bert", "gemini"]
@@ -43,6 +43,8 @@ def make_segmenter(
         raise TypeError(f"metric must be a name or an instance of tibwer.Segmenter, not {metric!r}")
     elif (name := _METRIC_OF_LEVEL.get(metric, metric)) in _BUILT_IN:
         segmenter = _BUILT_IN[name]()
+        if (cache := settings.pop("cache", None)) is not None:
+            segmenter = Cached(segmenter, cache)
     elif name in _FROM_SIBLING:
         class_name, fixed = _FROM_SIBLING[name]
         if name == "gemini" and workers is not None:
@@ -70,21 +72,9 @@ def segment_all(
     [['བོད', 'ཡིག'], ['ཀ']]
     """
     checked = as_texts(texts, "texts")
-    if cache is not None and _keeps_own_cache(method):
-        kwargs["cache"], cache = cache, None
+    if cache is not None and isinstance(method, Segmenter):
+        method = Cached(method, cache)
+    elif cache is not None:
+        kwargs["cache"] = cache
     segmenter = make_segmenter(method, workers=workers, **kwargs)
-    if cache is None:
-        return [list(segmentation.tokens) for segmentation in segmenter.segment_many(checked)]
-    store = DictCache(cache, segmenter.describe())
-    found = store.get(checked)
-    missing = [text for text in checked if text not in found]
-    for text, (tokens, fallback) in zip(missing, segmenter.segment_many(missing), strict=True):
-        found[text] = tokens
-        if not fallback:
-            store.put(text, tokens)
-    return [list(found[text]) for text in checked]
-
-
-def _keeps_own_cache(method: object) -> bool:
-    """The slow segmenters store each result as it arrives, and also take a file."""
-    return isinstance(method, str) and _METRIC_OF_LEVEL.get(method, method) in _FROM_SIBLING
+    return [list(segmentation.tokens) for segmentation in segmenter.segment_many(checked)]
