@@ -116,7 +116,7 @@ def segment(session):
 
 
 @nox.session
-@nox.parametrize("name", EXTRAS, ids=EXTRAS)
+@nox.parametrize("name", list(EXTRAS), ids=list(EXTRAS))
 def extra(session, name):
     """Each extra of tibwer-segment by itself."""
     install(session, "core", f"segment[{name}]")

@@ -135,16 +135,16 @@ def test_ctrl_c_ends_a_long_alignment(pairs):
 @not_sanitized
 def test_a_memory_cap_gives_memory_error_and_scoring_goes_on():
     code = """
-    a = text(300_000).replace("a", "\\U0010ffff")
+    a = text(150_000).replace("a", "\\U0010ffff")
     b = a[:1000] + a[1100:] + "x"
     outcomes = set()
-    for room in range(40):
+    for room in range(0, 48, 2):
         resource.setrlimit(resource.RLIMIT_AS, (int((megabytes(0) + room) * 1e6), -1))
         for metric in ("cer", "ser", "stack"):
             try:
-                outcomes.add(tibwer.score(a, b, metric)["num_scored"])
+                outcomes.add(tibwer.score([a, b], [b, a], metric, workers=2)["num_scored"])
             except MemoryError:
                 outcomes.add("MemoryError")
     print(sorted(outcomes, key=str))
     """
-    assert output_of(code) == "[1, 'MemoryError']\n"
+    assert output_of(code) == "[2, 'MemoryError']\n"

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from numbers import Integral
 from typing import TypeVar
@@ -73,10 +74,13 @@ def _map_in_threads(
             failures.append(error)
 
     # Threads live for one call, since a pool would not survive a fork.
-    threads = [threading.Thread(target=drain, daemon=True) for _ in range(count - 1)]
+    threads = []
     try:
-        for thread in threads:
-            thread.start()
+        with suppress(RuntimeError):  # a limit on threads or memory: go on with fewer
+            for _ in range(count - 1):
+                thread = threading.Thread(target=drain, daemon=True)
+                thread.start()
+                threads.append(thread)
         drain()
         for thread in threads:
             thread.join()
