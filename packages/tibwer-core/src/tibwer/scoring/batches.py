@@ -1,5 +1,6 @@
 """Segmenting and aligning a corpus batch by batch, in several threads."""
 
+import _thread
 import os
 import threading
 from collections.abc import Callable, Sequence
@@ -58,36 +59,39 @@ def _map_in_threads(
 ) -> list[T]:
     pending = iter(range(len(batches)))
     done: dict[int, T] = {}
-    failures: list[BaseException] = []
+    failure: BaseException | None = None
 
     def poll() -> None:
-        if failures:
+        if failure is not None:
             raise _Stopped
 
-    def drain() -> None:
-        try:
-            aligner = new_aligner(poll)
-            for index in pending:
-                poll()
-                done[index] = work(aligner, batches[index])
-        except BaseException as error:
-            failures.append(error)
+    def drain(busy: threading.Lock) -> None:
+        nonlocal failure
+        with busy:
+            try:
+                aligner = new_aligner(poll)
+                for index in pending:
+                    poll()
+                    done[index] = work(aligner, batches[index])
+            except BaseException as error:
+                if failure is None:
+                    failure = error
 
-    # Threads live for one call, since a pool would not survive a fork.
-    threads = []
+    # Threads live for one call, since a pool would not survive a fork. Only those at work are
+    # waited for: `Thread.start` would wait forever for one that ran out of memory as it began.
+    locks = [threading.Lock() for _ in range(count)]
     try:
         with suppress(RuntimeError):  # a limit on threads or memory: go on with fewer
-            for _ in range(count - 1):
-                thread = threading.Thread(target=drain, daemon=True)
-                thread.start()
-                threads.append(thread)
-        drain()
-        for thread in threads:
-            thread.join()
+            for busy in locks[1:]:
+                _thread.start_new_thread(drain, (busy,))
+        drain(locks[0])
+        for busy in locks:
+            with busy:
+                pass
     except BaseException as error:
-        failures.insert(0, error)
-    if failures:
-        raise failures[0]
+        failure = error
+    if failure is not None:
+        raise failure
     return [done[index] for index in range(len(batches))]
 
 
