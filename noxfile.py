@@ -9,7 +9,6 @@ from pathlib import Path
 
 import nox
 
-nox.options.default_venv_backend = "venv"
 nox.options.error_on_missing_interpreters = False
 nox.options.download_python = "never"
 
@@ -19,6 +18,7 @@ PACKAGES = ("core", "segment", "stats", "hf")
 COMPILED = ("core", "segment")
 EXTRAS = {"bert": "test_bert.py", "gemini": "test_gemini.py", "wylie": "test_spelling.py"}
 ORACLE = "tibetan-wer[fast]==2.0.0"
+TEST_TOOLS = ("pytest", "pytest-xdist", "hypothesis")
 LOWEST_NUMPY = "numpy==1.24.0"
 
 _built = set()
@@ -47,11 +47,11 @@ def install(session, *packages, also=()):
     for package in packages:
         name, bracket, extras = package.partition("[")
         wheels.append(f"{wheel(session, name)}{bracket}{extras}")
-    pip(session, "pytest", "hypothesis", *wheels, *also)
+    pip(session, *TEST_TOOLS, *wheels, *also)
 
 
 def pytest(session, *arguments, **options):
-    session.run("pytest", "-q", *arguments, *session.posargs, **options)
+    session.run("pytest", "-q", "-n2", *arguments, *session.posargs, **options)
 
 
 def tests_of(package):
@@ -139,25 +139,25 @@ def hf(session):
 
 def install_everything(session, *also):
     extras = f"segment[{','.join(EXTRAS)}]"
-    install(session, "core", extras, "stats", "hf[evaluate,torchmetrics]", also=also)
+    typing = ("mypy", "scipy-stubs", "types-tabulate", "types-tqdm")
+    install(session, "core", extras, "stats", "hf[evaluate,torchmetrics]", also=[*typing, *also])
 
 
 @nox.session
 def everything(session):
     """All four with every extra: training runs, the command, the docs, the API and the types."""
-    stubs = ("mypy", "scipy-stubs", "types-tabulate", "types-tqdm")
-    install_everything(session, "accelerate", "dask[dataframe,distributed]", "pytest-xdist", *stubs)
+    install_everything(session, "accelerate", "dask[dataframe,distributed]")
     needs_torch_or_pandas = [
         f"{tests_of('core')}/test_{name}.py" for name in ("arguments", "result")
     ]
-    pytest(session, "-n2", "tests", "--ignore=tests/parity", tests_of("hf"), *needs_torch_or_pandas)
+    pytest(session, "tests", "--ignore=tests/parity", tests_of("hf"), *needs_torch_or_pandas)
     check_types(session)
 
 
 @nox.session(default=False)
 def types(session):
     """mypy alone. `everything` runs it too, since it needs the same libraries."""
-    install_everything(session, "mypy", "scipy-stubs", "types-tabulate", "types-tqdm")
+    install_everything(session)
     check_types(session)
 
 
@@ -194,7 +194,7 @@ def install_instrumented(session, flags, compiler="gcc"):
             archive.extractall(session.create_tmp(), filter="data")
             sources.append(Path(session.create_tmp(), archive.getnames()[0]).resolve())
     build = {"CC": compiler, "LDSHARED": f"{compiler} -shared", "CFLAGS": flags}
-    session.install("pytest", "hypothesis", *sources, env=build | {"TIBWER_CHECKED": "1"})
+    session.install(*TEST_TOOLS, *sources, env=build | {"TIBWER_CHECKED": "1"})
 
 
 SANITIZE = "-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"

@@ -59,7 +59,7 @@ def _rows(
 
 def _is_spaced(lines: list[str], delimiter: str, start: int) -> bool:
     """Whether a space follows each delimiter in the first rows, and so is no part of a cell."""
-    cells = []
+    cells: list[str] = []
     with contextlib.suppress(csv.Error):  # reported later, with its line
         for _, row in islice(_rows(lines, delimiter, start), _SAMPLE_ROWS):
             cells += filter(None, row[1:])
