@@ -92,6 +92,9 @@ def test_wylie_is_converted(tmp_path):
     (tmp_path / "p.txt").write_text("bkra shis bde leg\n")
     (tmp_path / "r.txt").write_text("བཀྲ་ཤིས་བདེ་ལེགས།\n", encoding="utf-8")
     assert "micro  0.2500" in run(tmp_path / "p.txt", tmp_path / "r.txt", "--wylie", "predictions")
+    (tmp_path / "p.txt").write_text("bkra shis <noise> bde leg\n")
+    flags = ["--wylie", "predictions", "--ignore", "<.*?>"]
+    assert "micro  0.2500" in run(tmp_path / "p.txt", tmp_path / "r.txt", *flags)
 
 
 def test_the_standard_vocabulary_finds_malformed_syllables(tmp_path):

@@ -129,3 +129,14 @@ def test_notebooks_get_html_in_which_text_stays_text():
     assert "<th>micro_&lt;i&gt;</th><td>1.0000</td>" in page
     assert "empty reference" in page
     assert "<i>" not in page
+
+
+@pytest.mark.parametrize(
+    ("prediction", "shown"),
+    [
+        ("ས\u0f42\u0fb7", "[ས\u0f43<U+0F43>→ས\u0f42\u0fb7<U+0F42><U+0FB7>]"),
+        ("ས\u0f43\ufe0f", "[ས\u0f43→ས\u0f43<U+FE0F>]"),
+    ],
+)
+def test_sides_that_look_alike_are_told_apart(prediction, shown):
+    assert tibwer.format_alignment(prediction, "ས\u0f43") == shown

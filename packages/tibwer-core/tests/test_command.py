@@ -120,6 +120,27 @@ def test_the_gate_is_on_the_micro_rate_and_spares_baselines(command, files):
     assert command("r.txt", "r.txt", "--compare", "p.txt", "--fail-above", "0")[0] == 0
 
 
+@pytest.mark.parametrize(
+    ("flags", "message"), [("--fail-above 15", "is 1500%"), ("--model m", "--model is not used")]
+)
+def test_a_flag_that_can_do_nothing_gets_a_warning(command, files, flags, message):
+    assert message in command(*files, *flags.split())[2]
+
+
+@posix_only
+def test_our_own_output_is_appended_to_and_never_replaced(files, write):
+    with open(write("log", "before\n"), "a") as log:
+        subprocess.run([*TIBWER, *files, "--per-sentence", "/dev/stdout"], stdout=log, check=True)
+    before, header, _, _, report = Path("log").read_text(encoding="utf-8").splitlines()[:5]
+    assert (before, header[:3], report) == ("before", "id,", "SER over 2 sentences")
+
+
+def test_show_starts_with_insertions_against_an_empty_reference_if_they_count(command, write):
+    arguments = write("p.txt", "ཀ\nཁ\n"), write("r.txt", "ག\n།\n"), "--show", 1
+    assert "line 1  1.0000" in command(*arguments)[1]
+    assert "line 2  no reference  (1 / 0)" in command(*arguments, "--empty-references", "count")[1]
+
+
 def test_show_prints_the_worst_sentences(command, files):
     out = command(*files, "--show", 5)[1]
     assert f"  line 1  0.3333  (1 / 3)\n    {tibwer.format_alignment('ཀ་ཁ་ཅ', 'ཀ་ཁ་ག')}\n" in out
@@ -137,10 +158,10 @@ def test_color_needs_a_terminal_and_no_objection(files, no_color, colored):
 
 
 def test_users_text_stays_text(command, write):
-    table = write("t.csv", "id,ref,=a\x1b[2J,@b\n-1\x1b[H,=1+1 ཀ,+ཁ\x1b[0m,ཀ\n")
+    table = write("t.csv", "id,ref,=a\x1b[2J\x9b\u202e,@b\n-1\x1b[H,=1+1 ཀ,+ཁ\x1b[0m,ཀ\n")
     arguments = [table, "--hyp-column", "*", "--show", 1]
     for more in ([], ["--format", "csv"], ["--ref-column", "\x1b[H"], ["--json"]):
-        assert "\x1b" not in "".join(command(*arguments, *more)[1:])
+        assert not set("\x1b\x9b\u202e") & set("".join(command(*arguments, *more)[1:]))
     assert ",'@b," in command(*arguments, "--format", "csv", "--per-sentence", "s.csv")[1]
     with open("s.csv", encoding="utf-8", newline="") as file:
         cells = [cell for row in csv.reader(file) for cell in row]
@@ -173,6 +194,8 @@ def test_per_sentence_as_json_lines(command, files):
         ("p.txt r.txt --ignore (", "regular expression"),
         ("p.txt r.txt --encoding klingon", "klingon"),
         ("p.txt r.txt --fail-above 15%", "0.15"),
+        ("p.txt r.txt --ignore a --ignore b", "join the patterns"),
+        ("p.txt r.txt --per-sentence o.xlsx", "cannot write .xlsx"),
         ("p.txt r.txt --iterations 0", "--iterations"),
         ("p.txt r.txt --ref-column text", "has none"),
         ("p.txt r.txt --json ./r.txt", "would overwrite an input"),

@@ -221,7 +221,7 @@ def test_whole_files_do_not_differ_by_their_line_breaks(write):
         ("p.xml", "<html/>", "not PAGE-XML or ALTO"),
         ("p.csv", 'id,text\n1,ཀ\n2,"ཁ\n3,ག\n', "line 3 has a broken quotation"),
         ("p.csv", "id,text\n1,ཀ,ཁ\n", "line 2 has 3 cells"),
-        ("p.csv", "ཀ\nཁ\n", "cannot tell which column"),
+        ("p.csv", "ཀ\nཁ\n", "cannot tell which column.*add a header"),
         ("p.jsonl", '{"text": "ཀ"}\n{"text"\n', "line 2 is not a JSON Lines record"),
         ("p.json", '[{"text": "ཀ"}]', "line 1 .*not an object"),
         ("p.jsonl", '{"text": ["ཀ"]}', "line 1: 'text' holds a list"),
@@ -232,3 +232,22 @@ def test_an_unreadable_file_is_named_with_the_cause(write, name, content, messag
     with pytest.raises(ValueError, match=message) as caught:
         read_corpus(write(name, content), write("r.txt", "ཀ\n"))
     assert name in str(caught.value)
+
+
+def test_joined_files_have_a_byte_order_mark_each(write):
+    path = write("p.txt", "\ufeffཀ\n\ufeffཁ\n")
+    assert read_corpus(path, path).references == ["ཀ", "ཁ"]
+    assert read_corpus(write("t.csv", "\ufeffref,hyp\nཀ,ཁ\n" * 2)).references == ["ཀ", "ཀ"]
+
+
+@pytest.mark.parametrize("texts", [['"ཀ', "ཁ", 'ག"'], ['"ཀ" ཟེར', '"ཁ"', ""]])
+def test_quotation_marks_in_a_tsv_that_quotes_nothing_are_text(write, texts):
+    rows = [("ref", "hyp"), *(("ང", text) for text in texts)]
+    for content in ("\n".join(map("\t".join, rows)), table(rows, "\t")):
+        assert read_corpus(write("t.tsv", content)).systems == {"hyp": texts}
+
+
+@pytest.mark.parametrize("empty", ["", '""'])
+def test_a_blank_line_in_a_table_of_one_column_is_a_sentence(write, empty):
+    corpus = read_corpus(write("p.csv", f"text\nཀ\n{empty}\nག\n\n"), write("r.txt", "ཀ\nཁ\nག\n"))
+    assert corpus.systems == {"text": ["ཀ", "", "ག"]}

@@ -78,7 +78,13 @@ def test_lines_pair_with_a_table_by_position_and_say_so(write):
 
 @pytest.mark.parametrize(
     ("line", "format"),
-    [("utt{} ཀ་ཁ", "kaldi"), ("ཀ་ཁ (s-{})", "trn"), ('{{"id": {}}}', "jsonl"), ("u{},ཀ་ཁ", "csv")],
+    [
+        ("utt{} ཀ་ཁ", "kaldi"),
+        ("ཀ་ཁ (s-{})", "trn"),
+        ('{{"id": {}}}', "jsonl"),
+        ("u{},ཀ་ཁ", "csv"),
+        ("{}.wav|ཀ་ཁ", "csv"),
+    ],
 )
 def test_line_files_that_look_keyed_get_a_warning(write, line, format):
     path = write("p.txt", "\n".join(map(line.format, range(3))))
@@ -97,3 +103,54 @@ def test_scoring_names_the_file_and_line_of_a_reference(write):
     corpus = read_corpus(write("t.csv", "ref,hyp\nཀ,ཀ\n\n།,ཁ\n"))
     with pytest.raises(ValueError, match=r"t\.csv, line 4 is empty"):
         tibwer.ser(corpus.systems["hyp"], corpus.references, empty_references="error")
+
+
+@pytest.mark.parametrize(("title", "cell"), [("whisper", "ང"), ("predicted_text", "nga")])
+def test_a_test_set_with_a_models_column_is_not_scored_against_itself(write, title, cell):
+    rows = "".join(f"{id},{text},{cell},4.5\n" for id, text in enumerate("ཀཁག", 1))
+    files = write("p.csv", f"id,text,{title},seconds\n{rows}"), write("r.csv", REFERENCES)
+    with pytest.raises(ValueError, match=f"--hyp-column one of: id, text, {title}"):
+        read_corpus(*files)
+    write("p.csv", "id,text,seconds\n1,ང,4\n2,ང,4\n3,ང,4\n")
+    assert read_corpus(*files).systems == {"text": ["ང"] * 3}
+
+
+def test_ids_in_a_pandas_index_are_not_dropped(write):
+    files = write("p.csv", ",text\nb,ཁ\na,ཀ\n"), write("r.csv", ",text\na,ཀ\nb,ཁ\n")
+    with pytest.raises(ValueError, match="--id-column one of: Unnamed: 0, text"):
+        read_corpus(*files)
+    assert read_corpus(*files, id_column="Unnamed: 0").systems == {"text": ["ཀ", "ཁ"]}
+    table = write("t.csv", ",ref,a\n7,ཀ,ཁ\n3,ག,ང\n")
+    assert list(read_corpus(table, hyp_column="*").systems) == ["a"]
+
+
+def test_tables_without_ids_pair_by_position_if_their_other_columns_agree(write):
+    references = write("r.csv", "speaker,text\nx,ཀ\ny,ཁ\n")
+    corpus = read_corpus(write("p.csv", "speaker,hyp,seconds\nx,ག,1\ny,ང,2\n"), references)
+    assert (corpus.systems, corpus.caveats) == ({"hyp": ["ག", "ང"]}, [])
+    with pytest.raises(ValueError, match="--id-column"):
+        read_corpus(write("p.csv", "speaker,hyp\ny,ང\nx,ག\n"), references)
+
+
+def test_a_table_with_two_possible_ids_says_that_it_paired_by_position(write):
+    with pytest.warns(ScoringWarning, match=r"r\.txt has no ids"):
+        read_corpus(write("p.csv", "path,filename,text\na,b,ཀ\n"), write("r.txt", "ཀ\n"))
+
+
+def test_each_table_may_have_its_own_name_for_the_id(write):
+    files = write("p.csv", "clip,hyp\n3,ག\n2,ཁ\n1,ཀ\n"), write("r.csv", REFERENCES)
+    assert read_corpus(*files, id_column="clip").systems == {"hyp": ["ཀ", "ཁ", "ག"]}
+    with pytest.raises(ValueError, match="no column 'clips'"):
+        read_corpus(files[1], files[1], id_column="clips", hyp_column="reference")
+
+
+def test_tesseracts_references_pair_with_their_pages(write):
+    write("ocr/p1.txt", "ཀ"), write("truth/p1.gt.txt", "ཁ")
+    corpus = read_corpus("ocr", "truth")
+    assert (corpus.ids, corpus.references) == (["p1"], ["ཁ"])
+
+
+def test_plain_text_under_kaldis_name_gets_a_warning(write):
+    path = write("text", "ཀ་ཁ ག\nང\n")
+    with pytest.warns(ScoringWarning, match="--input-format lines"):
+        read_corpus(path, path)

@@ -11,6 +11,7 @@ from tibwer import siblings
 from tibwer.alignment.backends import Backend, TieBreak, available_backends, simd_path
 from tibwer.alignment.sequences import EditOperation, align, distance, edit_counts
 from tibwer.alignment.words import align_words, score_corpus
+from tibwer.escaping import spell_out, spreadsheet_safe, visible
 from tibwer.files.corpus import Corpus, read_corpus
 from tibwer.inputs.texts import Texts, pair_texts
 from tibwer.messages import ScoringWarning, check_choice, warn
@@ -23,8 +24,7 @@ from tibwer.normalization.normalizer import (
 )
 from tibwer.rendering.alignment import format_alignment
 from tibwer.rendering.alignment_pieces import Piece, aligned_pieces
-from tibwer.rendering.escaping import spreadsheet_safe, visible
-from tibwer.rendering.output import write_atomically
+from tibwer.rendering.output import check_writable, write_atomically
 from tibwer.scoring.counts import Counts
 from tibwer.scoring.edits import EditTable, edit_operations, edit_table
 from tibwer.scoring.metrics import cer, ser, stack_er
@@ -110,6 +110,7 @@ __all__ = [
     "breakdown",
     "cer",
     "check_choice",
+    "check_writable",
     "cis_overlap",
     "compare",
     "concentration",
@@ -140,6 +141,7 @@ __all__ = [
     "ser",
     "significance_matrix",
     "simd_path",
+    "spell_out",
     "spreadsheet_safe",
     "stack_er",
     "syllable_segment",

@@ -73,7 +73,10 @@ def score_corpus(pairs: Iterable[tuple[Any, Sequence[str], Sequence[str]]]) -> C
     utterances: list[Utterance] = []
     rates = []
     for utterance_id, reference, hypothesis in pairs:
-        aligned = align_words(reference, hypothesis)
+        try:
+            aligned = align_words(reference, hypothesis)
+        except ValueError as error:
+            raise ValueError(f"utterance {utterance_id!r}: {error}") from None
         if aligned["wer"] is None:
             raise ValueError(
                 f"utterance {utterance_id!r} has an empty reference, so it has no rate; remove it"

@@ -3,7 +3,7 @@
 import argparse
 import math
 from collections.abc import Callable, Sequence
-from typing import NoReturn, get_args
+from typing import Any, NoReturn, get_args
 
 from tibwer.alignment.backends import Backend, TieBreak, simd_path
 from tibwer.files.corpus import Wylie
@@ -32,6 +32,15 @@ exit status: 0 scored, 1 a gate failed, 2 bad usage or input"""
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise ValueError(f"{message}; see tibwer --help")
+
+
+class _Once(argparse.Action):
+    """For a flag that users expect to repeat, whose first value would otherwise be lost."""
+
+    def __call__(self, parser: Any, namespace: Any, value: Any, flag: str | None = None) -> None:
+        if getattr(namespace, self.dest) not in (None, value):
+            parser.error(f"{flag} cannot repeat: {self.const}")
+        setattr(namespace, self.dest, value)
 
 
 def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
@@ -85,7 +94,8 @@ def _scoring(add: Add) -> None:
         help=f"{', '.join(get_args(Metric))}; default: ser")
     add("--normalize", action="store_true", help="NFC, fold tsek bstar and sbrul shad, strip")
     add("--preset", choices=get_args(Preset), help="a named normalisation")
-    add("--ignore", metavar="REGEX", help="remove what matches, such as '<[^>]*>'")
+    add("--ignore", metavar="REGEX", action=_Once, const="join the patterns with |",
+        help="remove what matches, such as '<[^>]*>'")
     add("--cap", type=float, metavar="RATE", help="limit each sentence's rate")
     add("--empty-references", choices=get_args(EmptyReferences), default="skip",
         help="default: skip")
@@ -108,8 +118,10 @@ def _statistics(add: Add) -> None:
         help="the rate to rank and test; default: macro")
     add("--iterations", type=_at_least(1), default=10000, metavar="N", help="default: 10000")
     add("--seed", type=_at_least(0), default=42, metavar="N", help="default: 42")
-    add("--cluster", metavar="COLUMN", help="resample whole speakers, recordings or books")
-    add("--by", metavar="COLUMN", help="break the rate down by this column")
+    add("--cluster", metavar="COLUMN", action=_Once, const="name the coarser column",
+        help="resample whole speakers, recordings or books")
+    add("--by", metavar="COLUMN", action=_Once, const="run once for each column",
+        help="break the rate down by this column")
     add("--profile", action="store_true", help="what kinds of error were made")
     add("--level", choices=get_args(Level), default="char", help="of --profile; default: char")
     add("--vocabulary", metavar="FILE",

@@ -1,4 +1,4 @@
-"""What is refused before any slow work, and the gates after it."""
+"""What is refused before any slow work."""
 
 import os
 import sys
@@ -8,14 +8,15 @@ from pathlib import Path
 
 from tibwer import siblings
 from tibwer.cli.arguments import STDOUT
-from tibwer.cli.run import BUILT_IN_VOCABULARIES
+from tibwer.cli.run import BUILT_IN_VOCABULARIES, SEGMENTER_FLAGS
+from tibwer.files.formats import format_of
 from tibwer.files.pages import page_files
 from tibwer.files.text import STDIN
 from tibwer.messages import warn
-from tibwer.rendering.experiment import Experiment
 from tibwer.rendering.output import check_writable
 
 _NEED_STATISTICS = ("ci", "cluster", "by", "profile", "report", "fail_if_worse")
+_SENTENCE_FORMATS = ("csv", "tsv", "jsonl")
 
 
 def check_before_work(args: Namespace) -> None:
@@ -28,9 +29,18 @@ def check_before_work(args: Namespace) -> None:
         raise ValueError(f"--json and --format {args.format} both choose the output; give one")
     if args.model and {"bert", "gemini"} <= {*args.metric, args.level}:
         raise ValueError("--model cannot name both a BERT and a Gemini model; run them separately")
-    if args.vocabulary and (not args.profile or args.level == "char"):
-        warn("--vocabulary is used only with --profile --level syllable, or a word level")
+    if args.vocabulary and (not args.profile or args.level != "syllable"):
+        warn("--vocabulary is used only with --profile --level syllable")
+    used = {flag for name in (*args.metric, args.level) for flag in SEGMENTER_FLAGS.get(name, ())}
+    for flag in ("dictionary", "model", "cache"):
+        if getattr(args, flag) and flag not in used:
+            warn(f"--{flag} is not used by --metric {','.join(args.metric)}")
+    if (args.fail_above or 0) > 2:
+        warn(f"--fail-above {args.fail_above:g} is {args.fail_above:.0%}; write 15% as 0.15")
     _check_outputs(args)
+    extension = Path(args.per_sentence or "").suffix
+    if extension not in ("", ".txt") and format_of(args.per_sentence) not in _SENTENCE_FORMATS:
+        raise ValueError(f"--per-sentence cannot write {extension}; name a .csv, .tsv or .jsonl")
 
 
 def _check_outputs(args: Namespace) -> None:
@@ -69,20 +79,3 @@ def _identity(path: str | int | Path) -> object:
         status = os.stat(path)
         return status.st_dev, status.st_ino
     return Path(path).resolve()
-
-
-def failed_gates(args: Namespace, experiment: Experiment) -> list[str]:
-    first = experiment.subjects[0]
-    failures = []
-    for scores in experiment.scores:
-        for name in experiment.subjects:
-            rate = scores.results[name].micro
-            if args.fail_above is not None and not rate <= args.fail_above:
-                state = f"{rate:.6g}, above" if rate >= 0 else "undefined, so not within"
-                failures.append(f"{name}: micro {scores.title} is {state} {args.fail_above:g}")
-        if args.fail_if_worse:
-            failures += [
-                f"{first} is significantly worse than {better} in {scores.title}"
-                for better in scores.better_than(first)
-            ]
-    return failures

@@ -3,21 +3,21 @@
 import os
 import sys
 from argparse import Namespace
-from pathlib import Path
 
 from tibwer import siblings
 from tibwer.cli.arguments import STDOUT
-from tibwer.rendering.experiment import Experiment
+from tibwer.files.formats import format_of
 from tibwer.rendering.output import write_atomically
 from tibwer.rendering.prose import as_prose, profile_text
 from tibwer.rendering.records import as_csv, as_json
 from tibwer.rendering.sentences import sentence_lines, worst_sentences
+from tibwer.scoring.experiment import Experiment
 
 
 def write_outputs(args: Namespace, experiment: Experiment) -> None:
     # Files first: a closed pipe must not cost them.
     if args.per_sentence:
-        lines = sentence_lines(experiment, Path(args.per_sentence).suffix.lower())
+        lines = sentence_lines(experiment, format_of(args.per_sentence))
         write_atomically(args.per_sentence, lines)
     if args.report:
         _write_report(args, experiment)
@@ -49,7 +49,7 @@ def _write_report(args: Namespace, experiment: Experiment) -> None:
         metrics=[scores.segmenter for scores in experiment.scores],
         ids=corpus.ids,
         labels=corpus.labels.get(args.by),
-        caveats=corpus.caveats,
+        caveats=corpus.caveats + experiment.hints,
         **experiment.resampling,
         **experiment.options | {"detail": "full"},
     )

@@ -8,11 +8,12 @@ import warnings
 from collections.abc import Sequence
 
 from tibwer.cli.arguments import parse_arguments
-from tibwer.cli.checks import check_before_work, failed_gates
+from tibwer.cli.checks import check_before_work
+from tibwer.cli.gates import failed_gates
 from tibwer.cli.outputs import write_outputs
 from tibwer.cli.run import run
+from tibwer.escaping import visible
 from tibwer.messages import ScoringWarning
-from tibwer.rendering.escaping import visible
 
 SCORED, GATE_FAILED, BAD_INPUT = 0, 1, 2
 INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports those signals

@@ -1,4 +1,4 @@
-"""From the flags to an `Experiment`, through the library's public functions."""
+"""From the flags to an `Experiment`: read, score, and add the statistics asked for."""
 
 from argparse import Namespace
 from collections.abc import Callable
@@ -12,15 +12,14 @@ from tibwer.files.text import read_lines
 from tibwer.messages import warn
 from tibwer.normalization.normalizer import Normalization, make_normalizer
 from tibwer.normalization.steps import NO_STEPS
-from tibwer.rendering.experiment import Experiment, Scores
+from tibwer.scoring.experiment import Experiment, Scores
 from tibwer.scoring.pipeline import score
-from tibwer.segmentation.builtin import Syllables
 from tibwer.segmentation.names import make_segmenter, segment_all
 from tibwer.segmentation.segmenter import Segmenter
 
 BUILT_IN_VOCABULARIES = ("-", "standard")
 
-_SEGMENTER_FLAGS = {
+SEGMENTER_FLAGS = {
     "wer": ("dictionary", "cache"),
     "botok": ("dictionary", "cache"),
     "wer-strict": ("dictionary", "cache"),
@@ -43,18 +42,15 @@ def run(args: Namespace) -> Experiment:
     corpus = _read(args)
     if args.fail_if_worse and len(corpus.systems) < 2:
         raise ValueError("--fail-if-worse needs a second system; add --compare FILE")
-    if {"cer", "stack"} & set(args.metric) and not (args.normalize or args.preset):
-        _mention_outer_spaces(corpus)
+    hints = _mention_outer_spaces(args, corpus)
     resampling = {
         "statistic": args.statistic,
         "n_iterations": args.iterations,
         "seed": args.seed,
         "groups": corpus.labels.get(args.cluster),
     }
-    first, *others = corpus.systems
-    baselines = tuple(f"{path}:" for path in args.compare)
-    subjects = [first, *(name for name in others if not f"{name}:".startswith(baselines))]
-    experiment = Experiment(corpus, subjects, options, resampling)
+    subjects = [name for name, source in corpus.sources.items() if source == 0]
+    experiment = Experiment(corpus, subjects, options, resampling, hints)
     if args.profile:
         level = segmenters.get(args.level) or _segmenter(args, args.level)
         experiment.profiles = _profiles(args, experiment, level)
@@ -81,13 +77,18 @@ def _read(args: Namespace) -> Corpus:
         missing=args.missing,
         whole=args.whole,
         wylie=args.wylie,
+        wylie_ignore=args.ignore,
     )
 
 
-def _mention_outer_spaces(corpus: Corpus) -> None:
+def _mention_outer_spaces(args: Namespace, corpus: Corpus) -> list[str]:
     # Published figures count them, so they are not stripped; but nobody can see them in a file.
-    if any(map(has_outer_spaces, [corpus.references, *corpus.systems.values()])):
-        warn("some texts start or end with whitespace, which is scored; --normalize strips it")
+    charged = {"cer", "stack"} & set(args.metric) and not (args.normalize or args.preset)
+    if not charged or not any(map(has_outer_spaces, [corpus.references, *corpus.systems.values()])):
+        return []
+    hint = "some texts start or end with whitespace, which is scored; --normalize strips it"
+    warn(hint)
+    return [hint]
 
 
 def _normalization(args: Namespace) -> Normalization:
@@ -101,7 +102,7 @@ def _normalization(args: Namespace) -> Normalization:
 
 
 def _segmenter(args: Namespace, name: Any) -> Segmenter:
-    flags = _SEGMENTER_FLAGS.get(name, ())
+    flags = SEGMENTER_FLAGS.get(name, ())
     settings = {flag: getattr(args, flag) for flag in flags if getattr(args, flag)}
     if "model" in flags:
         settings.setdefault("cache", {})  # so that no text goes to a model twice in one run
@@ -136,8 +137,8 @@ def _profiles(args: Namespace, experiment: Experiment, level: Segmenter) -> dict
     corpus = experiment.corpus
     shared = ("normalize", "backend", "tie_break", "workers")
     options = {key: experiment.options[key] for key in shared}
-    if args.vocabulary and args.level != "char":
-        options["vocabulary"] = _vocabulary(args, experiment, level)
+    if args.vocabulary and args.level == "syllable":
+        options["vocabulary"] = _vocabulary(args, experiment)
     profile = siblings.load("error_profile")
     return {
         name: profile(corpus.systems[name], corpus.references, level, **options)
@@ -146,12 +147,8 @@ def _profiles(args: Namespace, experiment: Experiment, level: Segmenter) -> dict
     }
 
 
-def _vocabulary(
-    args: Namespace, experiment: Experiment, level: Segmenter
-) -> set[str] | Callable[[str], bool]:
+def _vocabulary(args: Namespace, experiment: Experiment) -> set[str] | Callable[[str], bool]:
     if args.vocabulary == "standard":
-        if not isinstance(level, Syllables):
-            raise ValueError("--vocabulary standard judges syllables; pass --level syllable")
         siblings.require("is_standard_syllable", needed_for="--vocabulary standard")
         predicate: Callable[[str], bool] = siblings.load("is_standard_syllable")
         return predicate
@@ -160,6 +157,6 @@ def _vocabulary(
         texts = read_lines(args.vocabulary, args.encoding)
     if normalizer := make_normalizer(experiment.options["normalize"]):
         texts = list(map(normalizer.reference, texts))
-    if not (units := {unit for tokens in segment_all(texts, level) for unit in tokens}):
+    if not (units := {unit for tokens in segment_all(texts, "syllable") for unit in tokens}):
         raise ValueError(f"--vocabulary {args.vocabulary} holds no units; list one on each line")
     return units

@@ -6,11 +6,16 @@ from dataclasses import dataclass
 from typing import NoReturn
 
 from tibwer.files.sheet import ID, TEXT, Sheet
+from tibwer.files.suspicions import is_tibetan
+
+UNNAMED = "Unnamed: "
+"""With its number, the title of a column that has none, as in pandas."""
 
 _REFERENCES = {"reference", "references", "ref", "target", "gold", "ground_truth", "truth", "gt"}
 _PREDICTIONS = {"prediction", "predictions", "pred", "pred_text", "hypothesis", "hyp", "output"}
 _EITHER = {"text", "sentence", "transcript", "transcription"}
 _IDS = {"utt_id", "utterance_id", "key", "audio_filepath", "file_name", "filename", "path", "page"}
+_HINT_OF_OUTPUT = re.compile("pred|hyp|output|transcri")
 
 
 @dataclass(frozen=True)
@@ -37,7 +42,7 @@ class Wanted:
         found = _among(sheet, _REFERENCES) or _among(sheet, _EITHER)
         found = found or self._sole_text(sheet, unless=_PREDICTIONS)
         if len(found) != 1:
-            _ask(sheet, "which column holds the references", "--ref-column")
+            ask(sheet, "which column holds the references", "--ref-column")
         return found[0]
 
     def prediction_columns(self, sheet: Sheet, reference: int | None) -> list[int]:
@@ -50,17 +55,25 @@ class Wanted:
                 refuse_name(sheet, self.predictions[0], "--hyp-column")
             return list(dict.fromkeys(found))
         found = _among(sheet, _PREDICTIONS)
-        if reference is None:
-            found = found or _among(sheet, _EITHER) or self._sole_text(sheet, unless=_REFERENCES)
+        if reference is None and not found:
+            found = _among(sheet, _EITHER) or self._sole_text(sheet, unless=_REFERENCES)
+            # In a test set with a model's column added, "text" is still the reference.
+            if any(_may_be_output(sheet, k) for k in self.spare_columns(sheet, found)):
+                found = []
         if len(found) != 1 or found == [reference]:
-            _ask(sheet, "which column holds the predictions", "--hyp-column")
+            ask(sheet, "which column holds the predictions", "--hyp-column")
         return found
 
     def matches(self, sheet: Sheet, pattern: str, reference: int | None) -> list[int]:
         """A pattern with `*` passes over the columns that have another part to play."""
         if "*" not in pattern or pattern in sheet.header:
             return [] if (column := find(sheet, pattern)) is None else [column]
-        taken = {reference, *self._bookkeeping(sheet), find(sheet, self.reference or "")}
+        taken = {
+            reference,
+            *self._bookkeeping(sheet),
+            *_unnamed(sheet),
+            find(sheet, self.reference or ""),
+        }
         shape = re.compile(".*".join(map(re.escape, _plain(pattern).split("*"))))
         return [
             k
@@ -72,18 +85,20 @@ class Wanted:
         """No columns if the sheet has no obvious id."""
         if not sheet.is_table:
             return [0] if ID in sheet.header else []
+        found = _among(sheet, {ID}) or _among(sheet, _IDS)
+        if len(self.ids) == len(found) == 1 and find(sheet, self.ids[0]) is None:
+            return found  # the name is another table's
         if self.ids:
             return [_named(sheet, name, "--id-column") for name in self.ids]
-        found = _among(sheet, {ID}) or _among(sheet, _IDS)
         if found and _plain(sheet.header[found[0]]) == "audio_filepath" and len(found) == 1:
             return found + _among(sheet, {"offset"})  # NeMo cuts one file into many clips
         return found if len(found) == 1 else []
 
-    def require_no_id(self, sheet: Sheet, texts: Collection[int]) -> None:
-        """Before pairing by position: a spare column may be an id, and the rows out of order."""
-        spare = set(range(len(sheet.header))) - {*texts, *self._bookkeeping(sheet)}
-        if spare - set(_among(sheet, _REFERENCES | _PREDICTIONS | _EITHER)):
-            _ask(sheet, "which column pairs its rows with the other file", "--id-column")
+    def spare_columns(self, sheet: Sheet, texts: Collection[int]) -> list[int]:
+        """The columns besides `texts` that have no known part to play."""
+        known = _among(sheet, _REFERENCES | _PREDICTIONS | _EITHER)
+        taken = {*texts, *known, *self._bookkeeping(sheet)}
+        return [k for k in range(len(sheet.header)) if k not in taken]
 
     def _bookkeeping(self, sheet: Sheet) -> set[int | None]:
         return {*self.id_columns(sheet), *(find(sheet, label) for label in self.labels)}
@@ -92,7 +107,7 @@ class Wanted:
         # Without a known name beside it, the "header" might be the first row of data.
         if not self.id_columns(sheet):
             return []
-        taken = {*self._bookkeeping(sheet), *_among(sheet, unless)}
+        taken = {*self._bookkeeping(sheet), *_unnamed(sheet), *_among(sheet, unless)}
         return [k for k in range(len(sheet.header)) if k not in taken]
 
 
@@ -107,6 +122,13 @@ def find(sheet: Sheet, name: str) -> int | None:
 
 def refuse_name(sheet: Sheet, name: str, flag: str) -> NoReturn:
     raise ValueError(f"{sheet.name} has no column {name!r}; give {flag} one of: {_list(sheet)}")
+
+
+def ask(sheet: Sheet, question: str, flag: str) -> NoReturn:
+    remedy = f"give {flag} one of: {_list(sheet)}"
+    if any(is_tibetan([title]) for title in sheet.header):
+        remedy += ". If that row is data, add a header above it, such as id and text"
+    raise ValueError(f"{sheet.name}: cannot tell {question}; {remedy}")
 
 
 def _list(sheet: Sheet) -> str:
@@ -127,5 +149,10 @@ def _named(sheet: Sheet, name: str, flag: str) -> int:
     return column
 
 
-def _ask(sheet: Sheet, question: str, flag: str) -> NoReturn:
-    raise ValueError(f"{sheet.name}: cannot tell {question}; give {flag} one of: {_list(sheet)}")
+def _unnamed(sheet: Sheet) -> list[int]:
+    return [k for k, title in enumerate(sheet.header) if title.startswith(UNNAMED)]
+
+
+def _may_be_output(sheet: Sheet, column: int) -> bool:
+    named_so = _HINT_OF_OUTPUT.search(_plain(sheet.header[column]))
+    return bool(named_so) or is_tibetan(sheet.columns[column])

@@ -1,6 +1,7 @@
 """Reading an experiment: references, systems and labels, row for row."""
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
@@ -9,11 +10,11 @@ from tibwer import siblings
 from tibwer.files.columns import Wanted, find, refuse_name
 from tibwer.files.formats import InputFormat, choose_formats, read_sheet
 from tibwer.files.missing import Missing, handle_missing
-from tibwer.files.pages import unwrap
 from tibwer.files.pairing import Joined, join_sheets
 from tibwer.files.sheet import Sheet
-from tibwer.files.suspicions import ids_in_lines, other_script
+from tibwer.files.suspicions import other_format, other_script
 from tibwer.files.text import STDIN
+from tibwer.files.whole import unwrap
 from tibwer.inputs.rows import Located
 from tibwer.messages import check_choice, warn
 
@@ -33,6 +34,8 @@ class Corpus:
     labels: dict[str, list[str]] = field(default_factory=dict)
     caveats: list[str] = field(default_factory=list)
     """What was left out or looked wrong. Each was also a warning."""
+    sources: dict[str, int] = field(default_factory=dict)
+    """For each system, which of the prediction files held it, counting from 0."""
 
     def __repr__(self) -> str:
         return f"<Corpus of {len(self.ids)} sentences: {', '.join(self.systems)}>"
@@ -43,19 +46,21 @@ def read_corpus(
     references: FilePath | None = None,
     *,
     ref_column: str | None = None,
-    hyp_column: str | Iterable[str] = (),
-    id_column: str | Iterable[str] = (),
-    label_column: str | Iterable[str] = (),
+    hyp_column: str | Iterable[str] | None = (),
+    id_column: str | Iterable[str] | None = (),
+    label_column: str | Iterable[str] | None = (),
     input_format: InputFormat | None = None,
     encoding: str = "utf-8",
     missing: Missing = "error",
     whole: bool = False,
     wylie: Wylie | None = None,
+    wylie_ignore: str | None = None,
 ) -> Corpus:
     """Read and pair files or folders as the command does; its flags are these keywords.
 
     Without `references`, the first of `predictions` is a table that holds them too.
-    `label_column` names further columns to keep, such as a speaker or a dialect.
+    `label_column` names further columns to keep, such as a speaker or a dialect. Matches of
+    `wylie_ignore` are removed from Wylie before it is converted, which would disguise a tag.
     """
     check_choice("missing", missing, Missing)
     if input_format is not None:
@@ -70,7 +75,7 @@ def read_corpus(
     if [*paths, references].count(STDIN) > 1:
         raise ValueError("standard input can be only one of the files; save the other")
     sheets = _read_sheets([reference_path, *paths], input_format, encoding, wanted)
-    caveats = [c for sheet in sheets.values() if sheet.is_line_file for c in ids_in_lines(sheet)]
+    caveats = [caveat for sheet in sheets.values() for caveat in other_format(sheet)]
     if whole:
         sheets = {path: unwrap(sheet) for path, sheet in sheets.items()}
     source = sheets[reference_path]
@@ -84,18 +89,22 @@ def read_corpus(
     if source.is_table and None in texts:
         place = source.place(texts.index(None))
         raise ValueError(f"{place} has no reference; fill it in, or remove the row")
-    systems = _name_systems(joined[1:], [chosen for _, chosen in columns])
+    systems, sources = _name_systems(joined[1:], [chosen for _, chosen in columns])
     kept = handle_missing(systems, ids, source, missing, caveats)
 
     def keep(values: Any) -> Any:
         return values if kept is None else [values[row] for row in kept]
 
+    def read(texts: list[str], side: Wylie) -> list[str]:
+        return _from_wylie(texts, wylie_ignore) if wylie in (side, "both") else texts
+
     corpus = Corpus(
         keep(ids),
-        Located(_convert(keep(texts), wylie, "references"), source.name, keep(source.origins)),
-        {name: _convert(keep(cells), wylie, "predictions") for name, cells in systems.items()},
+        Located(read(keep(texts), "references"), source.name, keep(source.origins)),
+        {name: read(keep(cells), "predictions") for name, cells in systems.items()},
         {name: keep(_labels(name, joined)) for name in wanted.labels},
         caveats,
+        sources,
     )
     for name, system in corpus.systems.items():
         caveats += other_script(name, system, corpus.references)
@@ -105,7 +114,7 @@ def read_corpus(
 
 
 def _several(value: Any) -> tuple[Any, ...]:
-    return (value,) if isinstance(value, str | os.PathLike) else tuple(value)
+    return (value,) if isinstance(value, str | os.PathLike) else tuple(value or ())
 
 
 def _read_sheets(
@@ -114,11 +123,15 @@ def _read_sheets(
     formats = dict(zip(paths, choose_formats(paths, input_format), strict=True))
     sheets = {path: read_sheet(path, format, encoding, wanted) for path, format in formats.items()}
     named = wanted.reference or wanted.predictions or wanted.ids or wanted.labels
-    if named and not any(sheet.is_table for sheet in sheets.values()):
+    tables = [sheet for sheet in sheets.values() if sheet.is_table]
+    if named and not tables:
         raise ValueError(
             f"columns were named, but {sheets[paths[0]].name} has none; "
             "if it is a table, pass --input-format csv, tsv or jsonl"
         )
+    for name in wanted.ids:
+        if all(find(table, name) is None for table in tables):
+            refuse_name(tables[0], name, "--id-column")
     return sheets
 
 
@@ -135,10 +148,13 @@ def _choose_predictions(
     return [(sheet, wanted.prediction_columns(sheet, own_reference(sheet))) for sheet in sheets]
 
 
-def _name_systems(joined: list[Joined], columns: list[list[int]]) -> dict[str, list[Any]]:
+def _name_systems(
+    joined: list[Joined], columns: list[list[int]]
+) -> tuple[dict[str, list[Any]], dict[str, int]]:
     """By column for a single table, and otherwise by file, with the column if it has several."""
     systems: dict[str, list[Any]] = {}
-    for part, chosen in zip(joined, columns, strict=True):
+    sources = {}
+    for source, (part, chosen) in enumerate(zip(joined, columns, strict=True)):
         for column in chosen:
             name, title = part.sheet.name, part.sheet.header[column]
             if part.sheet.is_table and len(joined) == 1:
@@ -147,8 +163,8 @@ def _name_systems(joined: list[Joined], columns: list[list[int]]) -> dict[str, l
                 name += f":{title}"
             while name in systems:
                 name += " (again)"
-            systems[name] = part.cells(column)
-    return systems
+            systems[name], sources[name] = part.cells(column), source
+    return systems, sources
 
 
 def _labels(name: str, joined: list[Joined]) -> list[str]:
@@ -159,7 +175,6 @@ def _labels(name: str, joined: list[Joined]) -> list[str]:
     return refuse_name(tables[0].sheet, name, "--by or --cluster")
 
 
-def _convert(texts: list[str], wylie: Wylie | None, side: Wylie) -> list[str]:
-    if wylie not in (side, "both"):
-        return texts
-    return list(map(siblings.load("from_wylie", needed_for="--wylie"), texts))
+def _from_wylie(texts: list[str], ignore: str | None) -> list[str]:
+    convert = siblings.load("from_wylie", needed_for="--wylie")
+    return [convert(re.sub(ignore, "", text) if ignore else text) for text in texts]

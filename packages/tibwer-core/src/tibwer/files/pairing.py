@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tibwer.files.columns import Wanted
-from tibwer.files.pages import filled_length
+from tibwer.files.columns import Wanted, ask
 from tibwer.files.sheet import Sheet
+from tibwer.files.text import filled_length
 
 Key = tuple[str, ...]
 
@@ -47,18 +47,30 @@ def join_sheets(
             continue
         rows.append(None)
         unkeyed.append(sheet)
-        if sheet is source:
-            continue
-        if not sheet.is_line_file and not source.is_line_file:
-            wanted.require_no_id(sheet, columns)
-            wanted.require_no_id(source, [reference])
-        if source_ids or id_columns:
-            lacking = sheet if source_ids else source
-            caveats.append(f"{lacking.name} has no ids, so the rows were paired by position")
+        if sheet is not source:
+            caveats += _check_order(wanted, (sheet, columns), (source, [reference]))
     every_row = range(_count_rows(source, unkeyed))
     sheets = [source, *(sheet for sheet, _ in others)]
     joined = [Joined(s, r or every_row) for s, r in zip(sheets, [None, *rows], strict=True)]
     return list(map(_spell, source_ids)) or source.origins[: len(every_row)], joined
+
+
+def _check_order(wanted: Wanted, *sides: tuple[Sheet, list[int]]) -> list[str]:
+    """Before pairing by position: a spare column may be an id, and the rows out of order."""
+    sheets = [sheet for sheet, _ in sides]
+    spares = [
+        {sheet.header[k]: sheet.columns[k] for k in wanted.spare_columns(sheet, texts)}
+        for sheet, texts in sides
+    ]
+    shared = spares[0].keys() & spares[1].keys()
+    in_step = bool(shared) and all(spares[0][title] == spares[1][title] for title in shared)
+    doubtful = [sheet for sheet, spare in zip(sheets, spares, strict=True) if spare and not in_step]
+    if doubtful and all(sheet.kind != "lines" for sheet in sheets):
+        ask(doubtful[0], "which column pairs its rows with the other file", "--id-column")
+    if doubtful or any(map(wanted.id_columns, sheets)):
+        lacking = next(s for s in sheets if s not in doubtful and not wanted.id_columns(s))
+        return [f"{lacking.name} has no ids, so the rows were paired by position"]
+    return []
 
 
 def _index_ids(sheet: Sheet, columns: list[int]) -> dict[Key, int]:
@@ -91,7 +103,7 @@ def _pair_by_id(
     if len(surplus) == len(predictions):
         raise ValueError(
             f"{name} shares no id with the references: it has {surplus[0]!r}, and they have "
-            f"{_spell(next(iter(references)))!r}; check the files, or choose an --id-column"
+            f"{_spell(next(iter(references)))!r}; check the files, and the ids in them"
         )
     if not surplus:
         return rows, []
@@ -104,7 +116,7 @@ def _pair_by_id(
 def _count_rows(references: Sheet, others: Sequence[Sheet]) -> int:
     """How many rows pair by position. Lines that are blank in every file at its end are none."""
     sheets = [references, *others]
-    needs = [filled_length(s.columns[0]) if s.is_line_file else len(s) for s in sheets]
+    needs = [filled_length(s.columns[0]) if len(s.columns) == 1 else len(s) for s in sheets]
     count = max(needs) or min(map(len, sheets))
     for sheet in sheets:
         if len(sheet) < count:

@@ -15,7 +15,7 @@ def parse_jsonl(name: str, lines: list[str]) -> Sheet:
     records = [_parse_record(lines[number - 1], name, number) for number in numbers]
     header = list(dict.fromkeys(key for record in records for key in record))
     columns = [[record.get(key) for record in records] for key in header]
-    return Sheet(name, header, columns, numbers, is_table=True)
+    return Sheet(name, header, columns, numbers, "table")
 
 
 def _parse_record(line: str, name: str, number: int) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from tibwer.inputs.rows import locate
 
@@ -19,14 +19,14 @@ class Sheet:
     columns: list[list[Any]]
     origins: Sequence[int] | Sequence[str]
     """Each row's line number, or for a folder its file."""
-    is_table: bool = False
+    kind: Literal["lines", "keyed", "pages", "table"]
 
     def __len__(self) -> int:
         return len(self.origins)
 
     @property
-    def is_line_file(self) -> bool:
-        return not self.is_table and self.header == [TEXT]
+    def is_table(self) -> bool:
+        return self.kind == "table"
 
     def place(self, row: int) -> str:
         return locate(self.name, self.origins[row])

@@ -13,12 +13,16 @@ _LOOKS_LIKE = {
     "jsonl": re.compile(r'\s*(\{\s*".*\})\s*$'),
     "trn": re.compile(rf".*\(({_ID}+)\)\s*$"),
     "kaldi": re.compile(rf"({_ID}+?\d{_ID}*|\d+|{_ID}+(?=[ \t]+[\u0f00-\u0fff]))(?:[ \t]|$)"),
-    "csv": re.compile(rf'({_ID}+)[,;]"?[\u0f00-\u0fff]'),
+    "csv": re.compile(rf'({_ID}+)[,;|]"?[\u0f00-\u0fff]'),
 }
 
 
-def ids_in_lines(sheet: Sheet) -> list[str]:
-    """A caveat if most lines of a line file start or end with something like an id."""
+def other_format(sheet: Sheet) -> list[str]:
+    """A caveat if a line file seems to have ids, or a keyed file seems to have none."""
+    if sheet.kind == "keyed" and is_tibetan(sheet.columns[0]):
+        return [f"{sheet.name} has Tibetan for ids; if it is plain text, pass --input-format lines"]
+    if sheet.kind != "lines":
+        return []
     lines = [line for line in sheet.columns[0][:_SAMPLE] if line.strip() and len(line) < 5000]
     for format, pattern in _LOOKS_LIKE.items():
         ids = {match[1] for line in lines if (match := pattern.match(line))}
@@ -44,6 +48,10 @@ def other_script(name: str, predictions: Sequence[str], references: Sequence[str
 
 def has_outer_spaces(texts: Sequence[str]) -> bool:
     return any(text != text.strip() for text in texts[:: 1 + len(texts) // 10_000])
+
+
+def is_tibetan(cells: Sequence[object]) -> bool:
+    return _tibetan_share([cell for cell in cells if isinstance(cell, str)]) > 0.5
 
 
 def _tibetan_share(texts: Sequence[str]) -> float:

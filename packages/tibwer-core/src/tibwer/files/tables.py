@@ -2,50 +2,61 @@
 
 import contextlib
 import csv
+import re
 from collections.abc import Iterator
 from itertools import islice
 
-from tibwer.files.columns import Wanted
+from tibwer.files.columns import UNNAMED, Wanted
 from tibwer.files.sheet import Sheet
 from tibwer.inputs.rows import locate
 
 _SAMPLE_ROWS = 20
+_QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 
 
 def parse_table(name: str, lines: list[str], delimiters: str, wanted: Wanted) -> Sheet:
     csv.field_size_limit(2**31 - 1)  # the default is less than some collapsed predictions
     delimiter, start = _find_header(lines, delimiters, wanted)
-    rows, numbers = [], []
-    following = start + 1
-    try:
-        for end, row in _rows(lines, delimiter, start, _is_spaced(lines, delimiter, start)):
-            number, following = following, end + 1
-            # A quoted empty cell on a line of its own is a value; any other empty row is spacing.
-            if any(map(str.strip, row)) or lines[number - 1] == '""':
-                rows.append(row)
-                numbers.append(number)
-    except csv.Error as error:
-        raise ValueError(
-            f"{locate(name, following)} has a broken quotation ({error}); "
-            "put the cell in double quotes, and double those inside it"
-        ) from None
-    if not rows:
-        return Sheet(name, [], [], [], is_table=True)
-
-    header = rows.pop(0)
-    del numbers[0]
-    for number, row in zip(numbers, rows, strict=True):
+    if delimiter == "\t" and _is_unquoted(lines[start:]):
+        found = {k: line.split("\t") for k, line in enumerate(lines[start:], start + 1)}
+    else:
+        found = _quoted_rows(name, lines, delimiter, start)
+    header = found.pop(start + 1, [])
+    if not any(map(str.strip, header)):
+        return Sheet(name, [], [], [], "table")
+    if len(header) == 1:  # a spreadsheet saves an empty cell of its only column as a blank line
+        rows = {number: row or [""] for number, row in found.items()}
+    else:
+        rows = {number: row for number, row in found.items() if any(map(str.strip, row))}
+    # Joining files repeats their header.
+    rows = {number: row for number, row in rows.items() if row != header}
+    for number, row in rows.items():
         if any(map(str.strip, row[len(header) :])):
             raise ValueError(
                 f"{locate(name, number)} has {len(row)} cells under a header of {len(header)}; "
                 f"put cells that hold {delimiter!r} in double quotes"
             )
-    # Joining files repeats their header.
-    numbers = [number for number, row in zip(numbers, rows, strict=True) if row != header]
-    rows = [row for row in rows if row != header]
-    named = [k for k, title in enumerate(header) if title.strip()]
-    columns = [[row[k] if k < len(row) else None for row in rows] for k in named]
-    return Sheet(name, [header[k].strip() for k in named], columns, numbers, is_table=True)
+    titles, columns = [], []
+    for k, title in enumerate(map(str.strip, header)):
+        cells = [row[k] if k < len(row) else None for row in rows.values()]
+        if title or _says_something(cells):
+            titles.append(title or f"{UNNAMED}{k}")
+            columns.append(cells)
+    return Sheet(name, titles, columns, list(rows), "table")
+
+
+def _quoted_rows(name: str, lines: list[str], delimiter: str, start: int) -> dict[int, list[str]]:
+    """Each row after `start` lines, by the number of its first line."""
+    rows, number = {}, start + 1
+    try:
+        for end, row in _rows(lines, delimiter, start, _is_spaced(lines, delimiter, start)):
+            rows[number], number = row, end + 1
+    except csv.Error as error:
+        raise ValueError(
+            f"{locate(name, number)} has a broken quotation ({error}); "
+            "put the cell in double quotes, and double those inside it"
+        ) from None
+    return rows
 
 
 def _rows(
@@ -55,6 +66,20 @@ def _rows(
     ended = (line + "\n" for line in islice(lines, start, None))
     reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=spaced, strict=True)
     return ((start + reader.line_num, row) for row in reader)
+
+
+def _is_unquoted(lines: list[str]) -> bool:
+    """Whether each line is a whole row of a TSV, and some quotation mark can only be text."""
+    tabs = {line.count("\t") for line in lines if line.strip()}
+    cells = (cell for line in lines if '"' in line for cell in line.split("\t"))
+    stray = (cell.startswith('"') and not _QUOTED.fullmatch(cell) for cell in cells)
+    return len(tabs) == 1 and tabs != {0} and any(stray)
+
+
+def _says_something(cells: list[str | None]) -> bool:
+    """Whether a column without a title is more than padding, or the row numbers of pandas or R."""
+    numbers = list(map(str, range(len(cells) + 1)))
+    return any(cell and cell.strip() for cell in cells) and cells not in (numbers[:-1], numbers[1:])
 
 
 def _is_spaced(lines: list[str], delimiter: str, start: int) -> bool:

@@ -2,12 +2,15 @@
 
 import codecs
 import io
+import re
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 STDIN = "-"
 
 _BLOCK = 1 << 16
+_MARKS = re.compile("^\ufeff+", re.MULTILINE)  # joining files leaves one on the first line of each
 _UTF_16 = "is UTF-16; pass --encoding utf-16, or save it as UTF-8"
 _WORKBOOK = "is a workbook or an archive; export it as CSV in UTF-8"
 # Only to word the refusal: nothing is ever decoded by a guess.
@@ -25,7 +28,7 @@ def display_name(path: str) -> str:
 
 
 def read_lines(path: str, encoding: str) -> list[str]:
-    """The lines of a file, without a byte order mark or line ends. Only CR and LF end a line."""
+    """The lines of a file, without byte order marks or line ends. Only CR and LF end a line."""
     lines: list[str] = []
     with io.BufferedReader(io.FileIO(_source(path), closefd=path != STDIN)) as raw:
         head = raw.peek(4)
@@ -35,15 +38,24 @@ def read_lines(path: str, encoding: str) -> list[str]:
             while block := file.read(_BLOCK) + file.readline():
                 if "\0" in block:
                     raise UnicodeError("it holds NUL bytes, as UTF-16 does")
+                if "\ufeff" in block:
+                    block = _MARKS.sub("", block)
                 lines += block.removesuffix("\n").split("\n")
         except LookupError:
             raise ValueError(f"--encoding {encoding} is not a text encoding; try utf-8") from None
         except UnicodeError as error:
             cause = _explain(error, head, encoding, len(lines))
             raise ValueError(f"{display_name(path)} {cause}") from None
-    if lines:
-        lines[0] = lines[0].lstrip("\ufeff")
     return lines
+
+
+def filled_length(lines: Sequence[object]) -> int:
+    """How many lines there are, less the blank ones after the last."""
+    return next((k for k in range(len(lines), 0, -1) if str(lines[k - 1]).strip()), 0)
+
+
+def join_lines(lines: list[str]) -> str:
+    return "\n".join(lines[: filled_length(lines)])
 
 
 def _source(path: str) -> int | Path:

@@ -10,7 +10,7 @@ _TRN = re.compile(r"(?P<text>.*?)[ \t]?\((?P<id>[^()]+)\)\s*")
 
 
 def parse_lines(name: str, lines: list[str]) -> Sheet:
-    return Sheet(name, [TEXT], [lines], range(1, len(lines) + 1))
+    return Sheet(name, [TEXT], [lines], range(1, len(lines) + 1), "lines")
 
 
 def parse_kaldi(name: str, lines: list[str]) -> Sheet:
@@ -34,4 +34,4 @@ def _parse_keyed(name: str, lines: list[str], pattern: re.Pattern[str], shape: s
         ids.append(match["id"])
         texts.append(match["text"])
         numbers.append(number)
-    return Sheet(name, [ID, TEXT], [ids, texts], numbers)
+    return Sheet(name, [ID, TEXT], [ids, texts], numbers, "keyed")

@@ -9,10 +9,15 @@ from tibwer.inputs.rows import MAX_LENGTH, Rows, as_rows, check_length, pair_row
 
 Texts: TypeAlias = str | Iterable[str] | Mapping[Any, str]
 
+_REMEDIES: dict[type, str] = {
+    bytes: "decode it",
+    list: "pass one text here, or score lists of tokens with score_segments",
+}
+
 
 def as_text(value: object, name: str) -> str:
     if not isinstance(value, str):
-        remedy = "decode it" if isinstance(value, bytes) else 'write "" for an empty text'
+        remedy = _REMEDIES.get(type(value), 'write "" for an empty text')
         raise TypeError(
             f"{name} must be a string, not {reprlib.repr(value)} ({type(value).__name__}); {remedy}"
         )

@@ -1,23 +1,19 @@
 """The rule that maps edits onto the texts, for every display of an alignment."""
 
-import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, Literal, NamedTuple
 
 from tibwer.alignment.backends import TieBreak
 from tibwer.alignment.sequences import EditOperation, align
+from tibwer.escaping import is_mark, spell_out, visible
 from tibwer.inputs.texts import as_text
 from tibwer.normalization.normalizer import Normalization, make_normalizer, normalize_pairs
 from tibwer.rendering.alignment_spans import Span, locate
-from tibwer.rendering.escaping import visible
 from tibwer.segmentation.names import Level, Metric, make_segmenter
 from tibwer.segmentation.segmenter import Segmenter
 
 Operation = Literal["M", "S", "I", "D", "U"]
-
-_SPACE = re.compile(r"\s")
-_LONGEST_EDIT, _KEPT = 300, 40  # code points; only collapsed output makes a piece so long
 
 
 class Piece(NamedTuple):
@@ -34,13 +30,17 @@ class Piece(NamedTuple):
         """Both sides for display.
 
         In an edit, a space is ␣, a token without text is ∅, and a very long text is cut short.
+        Two encodings of the same letters are told apart by their code points.
         """
         if not self.edits:
             return visible(self.reference), visible(self.prediction)
-        return (
-            "" if self.op == "I" else _spell_out(self.reference),
-            "" if self.op == "D" else _spell_out(self.prediction),
-        )
+        reference = "" if self.op == "I" else spell_out(self.reference)
+        prediction = "" if self.op == "D" else spell_out(self.prediction)
+        if self.reference != self.prediction and _looks(reference) == _looks(prediction):
+            differences = align(self.reference, self.prediction)
+            reference += _code_points(edit.ref for edit in differences)
+            prediction += _code_points(edit.hyp for edit in differences)
+        return reference, prediction
 
 
 def aligned_pieces(
@@ -117,14 +117,17 @@ def _walk(
         yield ref_end, hyp_end, True, edit
 
 
-def _is_mark(character: str) -> bool:
-    """Vowels, subjoined letters, the visarga, and whatever else is drawn on the letter before."""
-    return unicodedata.category(character)[0] == "M"
+def _looks(text: str) -> str:
+    return unicodedata.normalize("NFKD", text)
+
+
+def _code_points(characters: Iterable[str | None]) -> str:
+    return "".join(f"<U+{ord(character):04X}>" for character in characters if character)
 
 
 def _joins(text: str) -> set[int]:
     """The places where a cut would tear a stack."""
-    marks = set(filter(_is_mark, set(text)))
+    marks = set(filter(is_mark, set(text)))
     return {k for k, character in enumerate(text) if character in marks} - {0}
 
 
@@ -132,12 +135,3 @@ def _operation(edits: list[EditOperation], reference: str, prediction: str) -> O
     if not reference and all(edit.op == "I" for edit in edits):
         return "I"
     return "D" if not prediction and all(edit.op == "D" for edit in edits) else "S"
-
-
-def _spell_out(text: str) -> str:
-    if len(text) > _LONGEST_EDIT:
-        cut = next((k for k in range(_KEPT, 2 * _KEPT) if not _is_mark(text[k])), _KEPT)
-        return f"{_spell_out(text[:cut])} … {len(text) - cut} more code points"
-    spelled = _SPACE.sub(lambda m: "␣" if m[0] == " " else f"<U+{ord(m[0]):04X}>", visible(text))
-    # A stray mark would otherwise sit on whatever the display puts before it.
-    return "∅" if not text else "◌" + spelled if _is_mark(text[0]) else spelled

@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, TextIO
 
@@ -10,8 +11,8 @@ from typing import Literal, TextIO
 def write_atomically(path: str | os.PathLike[str], text: str | Iterable[str]) -> None:
     """Write UTF-8 text, or pieces of it. On failure an existing file is left as it was."""
     pieces = [text] if isinstance(text, str) else text
-    if _is_stream(path):
-        with _open(path, "w") as file:
+    if stream := _stream(path):
+        with _open(stream, "w") as file:
             file.writelines(pieces)
         return
     target = Path(path).resolve()
@@ -31,7 +32,7 @@ def check_writable(path: str | os.PathLike[str]) -> None:
     target = Path(path).resolve()
     if target.is_dir():
         raise IsADirectoryError(f"{path} is a folder; name a file to write")
-    if _is_stream(path):
+    if _stream(path):
         return
     if not target.parent.is_dir():
         raise FileNotFoundError(f"cannot write {path}: its folder does not exist; create it")
@@ -41,11 +42,16 @@ def check_writable(path: str | os.PathLike[str]) -> None:
         raise PermissionError(f"cannot write {path}: permission denied; choose another place")
 
 
-def _is_stream(path: str | os.PathLike[str]) -> bool:
-    """A pipe or a device, such as /dev/null, must be written to and never replaced."""
-    return os.path.exists(path) and not os.path.isfile(path)
+def _stream(path: str | os.PathLike[str]) -> str | int | None:
+    """What to open if the path must never be replaced: a pipe, a device, or our own output."""
+    for descriptor in (1, 2):
+        with suppress(OSError):
+            if os.path.samestat(os.stat(path), os.fstat(descriptor)):
+                return descriptor
+    return os.fspath(path) if os.path.exists(path) and not os.path.isfile(path) else None
 
 
-def _open(path: str | os.PathLike[str], mode: Literal["w", "x"]) -> TextIO:
+def _open(file: str | int | Path, mode: Literal["w", "x"]) -> TextIO:
     # A lone surrogate has no UTF-8 form, and should not cost the user the whole file.
-    return open(path, mode, encoding="utf-8", errors="backslashreplace", newline="")
+    own = not isinstance(file, int)
+    return open(file, mode, encoding="utf-8", errors="backslashreplace", newline="", closefd=own)

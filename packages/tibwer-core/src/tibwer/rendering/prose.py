@@ -1,9 +1,10 @@
 """An experiment for people to read: as text, Markdown or LaTeX."""
 
+import math
 from collections.abc import Iterator
 
-from tibwer.rendering.escaping import visible
-from tibwer.rendering.experiment import Experiment, Record, Scores
+from tibwer.escaping import spell_out, visible
+from tibwer.scoring.experiment import Experiment, Record, Scores
 
 _TOP_EDITS = 5
 
@@ -23,14 +24,16 @@ def profile_text(experiment: Experiment) -> str:
 
 
 def _text_section(experiment: Experiment, scores: Scores, format: str) -> Iterator[str]:
+    groups = experiment.resampling["groups"]
+    grouped = f" of {len(set(groups))} groups" if groups else ""
     if scores.ranking:
         yield f"{_heading(scores)}\n{scores.ranking.render(format)}"
     elif len(scores.results) > 1 and not scores.comparison:
         yield "\n".join([_heading(scores), *_plain_table(experiment, scores)])
     else:
-        yield "\n".join([_heading(scores), *_rates(scores)])
+        yield "\n".join([_heading(scores), *_rates(scores, grouped)])
     if scores.comparison:
-        yield "\n".join(map(visible, _comparison(scores.comparison)))
+        yield "\n".join(map(visible, _comparison(scores.comparison, grouped)))
     if scores.breakdown:
         yield scores.breakdown.render(format)
     if experiment.profiles and scores is experiment.scores[-1]:
@@ -51,13 +54,13 @@ def _heading(scores: Scores) -> str:
     return f"{scores.title} over {count} sentence{'s' * (count != 1)}"
 
 
-def _rates(scores: Scores) -> Iterator[str]:
+def _rates(scores: Scores, grouped: str) -> Iterator[str]:
     name, result = next(iter(scores.results.items()))
     yield f"  micro  {result.micro:.4f}"
     yield f"  macro  {result.macro:.4f}"
     if interval := scores.intervals.get(name):
         bounds = f"[{interval['lo']:.4f}, {interval['hi']:.4f}]"
-        yield f"  95% CI {bounds}  ({interval['statistic']} rate, bootstrap)"
+        yield f"  95% CI {bounds}  ({interval['statistic']} rate, bootstrap{grouped})"
     if result["substitutions"] is not None:
         yield f"  S/I/D  {_operations(result)}"
 
@@ -78,12 +81,14 @@ def _plain_table(experiment: Experiment, scores: Scores) -> Iterator[str]:
         yield f"{result.micro:8.4f}{result.macro:8.4f}{operations}  {visible(name)}"
 
 
-def _comparison(pair: Record) -> Iterator[str]:
-    yield "comparison ({statistic} rate, paired over {n_paired} sentences)".format_map(pair)
+def _comparison(pair: Record, grouped: str) -> Iterator[str]:
+    size = f"{pair['n_paired']} sentences{grouped}"
+    yield f"comparison ({pair['statistic']} rate, paired over {size})"
     yield "  a  {a}  {rate_a:.4f}".format_map(pair)
     yield "  b  {b}  {rate_b:.4f}".format_map(pair)
     yield "  delta {delta:+.4f}  95% CI [{ci[0]:+.4f}, {ci[1]:+.4f}]".format_map(pair)
-    yield "  p (bootstrap) {p_bootstrap:.4f}   p (permutation) {p_permutation:.4f}".format_map(pair)
+    permutation = f"{pair['p_permutation']:.4f}".replace("0.0000", "<0.0001")
+    yield f"  p (bootstrap) {pair['p_bootstrap']:.4f}   p (permutation) {permutation}"
     yield f"  {'' if pair['significant'] else 'not '}significant at the 5% level"
 
 
@@ -101,12 +106,12 @@ def _profile(profile: Record, of_system: str) -> Iterator[str]:
         yield f"  on the tsek   {tsek:.1%}   producing a space {space:.1%}"
     if malformed := profile.get("malformed"):
         size = malformed["vocabulary_size"] or "standard"
-        units = "syllables" if profile["level"] == "syllable" else "units"
-        yield f"  malformed {units} produced {malformed['share']:.1%} (vocabulary {size})"
-    yield (
-        "  clean lines {zero_error_share:.1%}   p90 {p90:.3f}"
-        "   worst decile holds {worst_decile_share:.1%}   gini {gini:.3f}"
-    ).format_map(profile["concentration"])
+        yield f"  malformed syllables produced {malformed['share']:.1%} (vocabulary {size})"
+    if not math.isnan(profile["concentration"]["worst_decile_share"]):
+        yield (
+            "  clean lines {zero_error_share:.1%}   p90 {p90:.3f}"
+            "   worst decile holds {worst_decile_share:.1%}   gini {gini:.3f}"
+        ).format_map(profile["concentration"])
     for key in ("confusions", "inserted", "deleted"):
         if edits := profile[key][:_TOP_EDITS]:
             yield f"  top {key}: {', '.join(map(_edit, edits))}"
@@ -114,7 +119,7 @@ def _profile(profile: Record, of_system: str) -> Iterator[str]:
 
 def _edit(edit: Record) -> str:
     units = [edit[side] for side in ("reference", "hypothesis") if side in edit]
-    return "->".join(unit if unit.strip() else repr(unit) for unit in units) + f" ({edit['count']})"
+    return "->".join(map(spell_out, units)) + f" ({edit['count']})"
 
 
 def _footer(experiment: Experiment, scores: Scores) -> list[str]:

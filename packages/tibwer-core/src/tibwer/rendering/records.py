@@ -4,13 +4,16 @@ import csv
 import io
 import json
 import math
+import re
 from collections.abc import Iterable
 from typing import Any
 
-from tibwer.rendering.escaping import spreadsheet_safe, visible
-from tibwer.rendering.experiment import Experiment, Record, Scores
+from tibwer.escaping import spreadsheet_safe, visible
+from tibwer.scoring.experiment import Experiment, Record, Scores
 
 _COUNTS = ("substitutions", "insertions", "deletions", "num_scored", "num_skipped")
+# JSON allows these as they are, but a terminal obeys them and some readers split lines at them.
+_UNSAFE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _FALLBACKS = "num_segmentation_fallbacks"
 
 
@@ -63,7 +66,8 @@ def as_csv(experiment: Experiment) -> str:
 
 
 def json_text(value: Any, indent: int | None = None) -> str:
-    return json.dumps(_defined(value), ensure_ascii=False, allow_nan=False, indent=indent)
+    text = json.dumps(_defined(value), ensure_ascii=False, allow_nan=False, indent=indent)
+    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def csv_line(cells: Iterable[Any], delimiter: str = ",") -> str:
@@ -91,6 +95,8 @@ def _result(experiment: Experiment, scores: Scores, name: str) -> Record:
     if scores.ranking:
         row = next(row for row in scores.ranking.records() if row["system"] == name)
         extras["ranking"] = {key: row[key] for key in row if key not in ("system", "rate")}
+        if scores.ranking.caveats:
+            extras["ranking"]["caveats"] = scores.ranking.caveats
         extras["ci"] = {
             "statistic": experiment.resampling["statistic"],
             "point": row["rate"],
@@ -110,7 +116,7 @@ def _csv_statistics(scores: Scores, name: str, result: Record) -> Record:
         keys = ("delta", "p_bootstrap", "p_permutation", "significant")
         found |= {key: scores.comparison[key] for key in keys}
     ranking: Record = result.get("ranking", {})
-    return found | ranking
+    return found | {key: value for key, value in ranking.items() if key != "caveats"}
 
 
 def _defined(value: Any) -> Any:

@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 from itertools import chain
 
-import numpy as np
-
+from tibwer.escaping import visible
 from tibwer.rendering.alignment import format_alignment
-from tibwer.rendering.escaping import visible
-from tibwer.rendering.experiment import Experiment, Record
 from tibwer.rendering.records import csv_line, json_text
+from tibwer.scoring.experiment import Experiment, Record
 
 
 def worst_sentences(experiment: Experiment, count: int, color: bool) -> str:
@@ -18,27 +16,27 @@ def worst_sentences(experiment: Experiment, count: int, color: bool) -> str:
     lines = []
     for name in experiment.subjects:
         result = scores.results[name]
-        wrong = np.flatnonzero(result.rates > 0)
         edits, lengths = result.counts.edits, result.counts.reference_length
-        worst = wrong[np.lexsort((-edits[wrong], -result.rates[wrong]))][:count].tolist()
+        worst = [row for row in result.worst(count) if edits[row]]
         lines.append(f"worst {len(worst)} of {visible(name)} by {scores.title}")
         for row in worst:
             id = corpus.ids[row]
             label = visible(id) if isinstance(id, str) else f"line {id}"
             pair = corpus.systems[name][row], corpus.references[row]
-            lines.append(f"  {label}  {result.rates[row]:.4f}  ({edits[row]} / {lengths[row]})")
+            rate = f"{result.rates[row]:.4f}" if lengths[row] else "no reference"
+            lines.append(f"  {label}  {rate}  ({edits[row]} / {lengths[row]})")
             lines.append(f"    {format_alignment(*pair, scores.segmenter, color=color, **options)}")
         lines.append("")
     return "\n".join(lines)
 
 
-def sentence_lines(experiment: Experiment, extension: str) -> Iterator[str]:
+def sentence_lines(experiment: Experiment, format: str) -> Iterator[str]:
     """The lines of a file with a record per metric, system and sentence."""
     records = _records(experiment)
-    if extension in (".jsonl", ".ndjson", ".json"):
+    if format == "jsonl":
         yield from (json_text(record) + "\n" for record in records)
     elif first := next(records, None):
-        delimiter = "\t" if extension == ".tsv" else ","
+        delimiter = "\t" if format == "tsv" else ","
         yield csv_line(first, delimiter)
         yield from (csv_line(record.values(), delimiter) for record in chain([first], records))
 

@@ -114,6 +114,8 @@ def score_segments(
     names = ("prediction_segments", "reference_segments")
     left, right = pair_rows(prediction_segments, reference_segments, names)
     hyps, refs = _checked_segments(left), _checked_segments(right)
+    if unknown := options.keys() - ScoringOptions.__optional_keys__:
+        raise TypeError(f"score_segments() got an unexpected keyword argument {min(unknown)!r}")
     workers = options.pop("workers", None)
     settings = Settings(unit, f"segments({unit})", "none", **options)  # type: ignore[misc]
     kept = np.array([None not in pair for pair in zip(hyps, refs, strict=True)], bool)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tibwer.rendering.escaping import visible
+from tibwer.escaping import visible
 from tibwer.scoring._tally import tally
 from tibwer.scoring.counts import LEFT_OUT, Counts, PerSentence
 from tibwer.scoring.settings import Settings
@@ -103,6 +103,18 @@ class Result(dict[str, Any]):
             (self._fallbacks, "of the texts split into syllables because the segmenter failed"),
         ]
         return [f"{number} {what}" for number, what in counted if number] + list(self._notes)
+
+    def worst(self, count: int | None = None) -> list[int]:
+        """The indices of the sentences that count, by falling rate and then by falling edits.
+
+        >>> import tibwer
+        >>> tibwer.ser(["ཀ", "ཀ་ཁ", "ཀ"], ["ཀ", "ཀ་ག", "ང"]).worst(2)
+        [2, 1]
+        """
+        rows, edits = np.flatnonzero(self.counted), self.counts.edits
+        # Insertions against an empty reference have no rate, and are as bad as it gets.
+        badness = np.where(np.isnan(self.rates), np.where(edits > 0, np.inf, 0), self.rates)
+        return list(rows[np.lexsort((-edits[rows], -badness[rows]))[:count]].tolist())
 
     def summary(self) -> dict[str, Any]:
         """The keys that describe the whole corpus, as valid JSON: an undefined rate is None."""

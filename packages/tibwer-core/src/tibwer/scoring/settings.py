@@ -11,6 +11,14 @@ from tibwer.version import __version__
 
 EmptyReferences = Literal["skip", "count", "error"]
 
+_TITLES = {
+    "stack": "stack ER",
+    "whitespace": "whitespace WER",
+    "wer-strict": "strict WER",
+    "bert": "BERT WER",
+    "gemini": "Gemini WER",
+}
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -43,6 +51,11 @@ class Settings:
             f"|tibwer:{self.version}"
         )
         return " ".join(line.splitlines())
+
+    @property
+    def title(self) -> str:
+        """The name of the rate, for a heading."""
+        return _TITLES.get(self.metric.partition("(")[0], self.unit.upper())
 
     @property
     def shortest_counted(self) -> int:

@@ -49,6 +49,8 @@ def make_segmenter(
         class_name, fixed = _FROM_SIBLING[name]
         if name == "gemini" and workers is not None:
             settings["workers"] = workers
+        if any(settings.pop(key, value) != value for key, value in fixed.items()):
+            raise ValueError(f"{metric!r} means {fixed}; leave that out, or choose another metric")
         build: Callable[..., Segmenter] = siblings.load(class_name, needed_for=repr(metric))
         return build(**settings, **fixed)
     else:

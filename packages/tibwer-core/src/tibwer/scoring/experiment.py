@@ -10,14 +10,6 @@ from tibwer.segmentation.segmenter import Segmenter
 
 Record = dict[str, Any]
 
-_TITLES = {
-    "stack": "stack ER",
-    "whitespace": "whitespace WER",
-    "wer-strict": "strict WER",
-    "bert": "BERT WER",
-    "gemini": "Gemini WER",
-}
-
 
 class Table(Protocol):
     def render(self, format: str) -> str: ...
@@ -25,6 +17,8 @@ class Table(Protocol):
 
 
 class Ranking(Table, Protocol):
+    @property
+    def caveats(self) -> list[str]: ...
     def comparisons(self) -> list[Record]: ...
 
 
@@ -43,7 +37,7 @@ class Scores:
 
     @property
     def title(self) -> str:
-        return _TITLES.get(self.metric, self.metric.upper())
+        return self.first.settings.title
 
     @property
     def first(self) -> Result:
@@ -62,15 +56,6 @@ class Scores:
         pairs = self.ranking.comparisons() if self.ranking else []
         return [{"a": pair["system_a"], "b": pair["system_b"]} | pair for pair in pairs]
 
-    def better_than(self, system: str) -> list[str]:
-        """The systems that beat it significantly."""
-        ordered = [
-            (pair["a"], pair["b"]) if pair["delta"] < 0 else (pair["b"], pair["a"])
-            for pair in self.comparisons()
-            if pair["significant"]
-        ]
-        return [better for better, worse in ordered if worse == system]
-
 
 @dataclass
 class Experiment:
@@ -81,5 +66,7 @@ class Experiment:
     """The keywords of `score`."""
     resampling: Record
     """The keywords that the statistics share."""
+    hints: list[str] = field(default_factory=list)
+    """Warnings about the texts, for a report that is read without them."""
     scores: list[Scores] = field(default_factory=list)
     profiles: dict[str, Record] = field(default_factory=dict)

@@ -1,0 +1,57 @@
+"""Keeping users' text from acting as anything but text."""
+
+import re
+import unicodedata
+
+# Controls, invisible format characters, lone surrogates, and line and paragraph separators.
+_UNSEEN = frozenset({"Cc", "Cf", "Cs", "Zl", "Zp"})
+# Marks and letters by category, but drawn as nothing: joiners, fillers and variation selectors.
+_BLANK = re.compile("[\u034f\u115f\u1160\u3164\ufe00-\ufe0f\uffa0]")
+_SPACE = re.compile(r"\s")
+_LONGEST_EDIT, _KEPT = 300, 40  # code points; only collapsed output makes an edit so long
+_SHORT = {"\n": r"\n", "\r": r"\r", "\t": r"\t"}
+_FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
+
+
+def visible(text: str) -> str:
+    r"""Spell out what a reader could not see, or a terminal would obey.
+
+    >>> print(visible("ཀ\u200bཁ\n"))
+    ཀ<U+200B>ཁ\n
+    """
+    plain = text.isprintable() and not _BLANK.search(text)
+    return text if plain else "".join(map(_spell, text))
+
+
+def spell_out(text: str) -> str:
+    """One side of an edit, for display: a space is ␣, no text is ∅, and a stray mark sits on ◌.
+
+    >>> spell_out("ི ")
+    '◌ི␣'
+    """
+    if len(text) > _LONGEST_EDIT:
+        cut = next((k for k in range(_KEPT, 2 * _KEPT) if not is_mark(text[k])), _KEPT)
+        return f"{spell_out(text[:cut])} … {len(text) - cut} more code points"
+    spelled = _SPACE.sub(lambda m: "␣" if m[0] == " " else f"<U+{ord(m[0]):04X}>", visible(text))
+    return "∅" if not text else "◌" + spelled if is_mark(spelled[0]) else spelled
+
+
+def is_mark(character: str) -> bool:
+    """Vowels, subjoined letters, the visarga, and whatever else is drawn on the letter before."""
+    return unicodedata.category(character)[0] == "M"
+
+
+def spreadsheet_safe(text: str) -> str:
+    """A CSV cell that a spreadsheet will not evaluate: an apostrophe goes before a formula.
+
+    >>> spreadsheet_safe("=1+1"), spreadsheet_safe("ཀ")
+    ("'=1+1", 'ཀ')
+    """
+    risky = text.startswith(("\t", "\r")) or text.lstrip().startswith(_FORMULA_STARTS)
+    return "'" + text if risky else text
+
+
+def _spell(character: str) -> str:
+    if unicodedata.category(character) not in _UNSEEN and not _BLANK.match(character):
+        return character
+    return _SHORT.get(character) or f"<U+{ord(character):04X}>"
