@@ -6,8 +6,10 @@ from tibwer_segment.failures import SegmentationError, fallback_counts, reset_fa
 from tibwer_segment.gemini.segmenter import GeminiSegmenter
 from tibwer_segment.metrics import bert_wer, botok_wer, gemini_wer, wer
 from tibwer_segment.one_text import bert_segment, botok_segment, gemini_segment, word_segment
-from tibwer_segment.spelling import botok_preset, from_wylie, is_standard_syllable
+from tibwer_segment.presets import botok_preset
+from tibwer_segment.spelling import is_standard_syllable
 from tibwer_segment.version import __version__
+from tibwer_segment.wylie import from_wylie
 
 __all__ = [
     "BertSegmenter",

@@ -1,4 +1,4 @@
-"""Checking settings, and naming the objects that stand in for a model."""
+"""Checking settings."""
 
 import math
 from numbers import Integral, Real
@@ -21,8 +21,3 @@ def check_amount(name: str, value: object, zero: bool = False) -> None:
 def check_kind(name: str, value: object, fits: bool, expected: str) -> None:
     if not fits:
         raise TypeError(f"{name} must be {expected}, not {value!r}")
-
-
-def name_of(stand_in: object) -> str:
-    """The name of a function, or of an object's class."""
-    return getattr(stand_in, "__qualname__", type(stand_in).__qualname__)

@@ -3,19 +3,19 @@
 import os
 import sys
 from abc import abstractmethod
-from collections.abc import Callable, Generator, Iterator, MutableMapping, Sequence
+from collections.abc import Callable, Iterator, MutableMapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, TypeAlias
 
 import tibwer
 from tibwer import Segmentation
+from tibwer_segment.answers import Answer, Answers
 from tibwer_segment.arguments import check_kind
 from tibwer_segment.failures import OnError, count_fallbacks
-from tibwer_segment.stores import Answer, open_store
+from tibwer_segment.stores import open_store
 
 Cache: TypeAlias = MutableMapping[Any, Any] | str | os.PathLike[str] | None
-Answers: TypeAlias = Generator[list[Answer], None, None]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -83,13 +83,6 @@ class WordSegmenter(tibwer.Segmenter):
         if not isinstance(self.cache, MutableMapping):
             state["cache"] = self.cache
         return state
-
-
-def attempt(segment: Callable[[str], list[str]], text: str, version: str | None = None) -> Answer:
-    try:
-        return Answer(text, segment(text), version)
-    except Exception as error:
-        return Answer(text, error)
 
 
 @contextmanager

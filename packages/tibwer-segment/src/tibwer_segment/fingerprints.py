@@ -1,4 +1,4 @@
-"""Naming a folder by its content, so that a signature means the same on every machine."""
+"""Naming a folder or an object, so that a signature means the same on every machine."""
 
 import hashlib
 import os
@@ -19,3 +19,8 @@ def fingerprint(hashes: Mapping[str, str]) -> str:
     """Twelve digits for files with these relative paths and SHA-256 hashes."""
     lines = "".join(f"{hashes[name]}  {name}\n" for name in sorted(hashes))
     return hashlib.sha256(lines.encode(errors="surrogatepass")).hexdigest()[:12]
+
+
+def name_of(stand_in: object) -> str:
+    """The name of a function, or of an object's class."""
+    return getattr(stand_in, "__qualname__", type(stand_in).__qualname__)

@@ -1,13 +1,7 @@
-"""Sharing what is slow to load between the threads of a process."""
+"""A lock that survives a fork."""
 
-import functools
 import os
 import threading
-from collections.abc import Callable
-from typing import ParamSpec, TypeVar
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 
 class Lock:
@@ -26,16 +20,3 @@ class Lock:
 
     def __exit__(self, *error: object) -> None:
         self._lock.release()
-
-
-def loaded_once(load: Callable[P, T]) -> Callable[P, T]:
-    """Remember the latest few results. Threads that ask at once wait for the first."""
-    lock = Lock()
-    remembered: Callable[..., T] = functools.lru_cache(maxsize=4)(load)
-
-    @functools.wraps(load)
-    def locked(*args: P.args, **kwargs: P.kwargs) -> T:
-        with lock:
-            return remembered(*args, **kwargs)
-
-    return locked

@@ -6,9 +6,10 @@ import sqlite3
 import zlib
 from collections.abc import Iterator, MutableMapping, Sequence
 from contextlib import closing, contextmanager
-from typing import Any, NamedTuple
+from typing import Any
 
 import tibwer
+from tibwer_segment.answers import Answer
 
 _APPLICATION = int.from_bytes(b"tibw")
 _FORMAT = 1
@@ -25,14 +26,6 @@ _SELECT = """SELECT CAST(tokens AS BLOB), checksum FROM segments
     WHERE segmenter = CAST(? AS TEXT) AND text = CAST(? AS TEXT)"""
 _INSERT = """INSERT OR IGNORE INTO segments
     VALUES (CAST(? AS TEXT), CAST(? AS TEXT), CAST(? AS TEXT), ?, ?)"""
-
-
-class Answer(NamedTuple):
-    """What a segmenter made of one text."""
-
-    text: str
-    outcome: list[str] | Exception
-    model_version: str | None = None
 
 
 class Store:

@@ -8,7 +8,7 @@ from typing import Any
 
 from tibwer_segment.fingerprints import Listing, fingerprint, list_files
 from tibwer_segment.libraries import require
-from tibwer_segment.locks import loaded_once
+from tibwer_segment.loading import loaded_once
 
 _MODEL_FILES = (".json", ".txt", ".model", ".safetensors", ".bin", ".py")
 

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from tibwer_segment.arguments import check_count, check_kind, name_of
-from tibwer_segment.base import Answers, WordSegmenter, attempt
+from tibwer_segment.answers import Answer, Answers, attempt
+from tibwer_segment.arguments import check_count, check_kind
+from tibwer_segment.base import WordSegmenter
 from tibwer_segment.bert import windows
 from tibwer_segment.bert.model import fits, identify, is_pipeline, load_pipeline
 from tibwer_segment.bert.words import read_words
+from tibwer_segment.fingerprints import name_of
 from tibwer_segment.locks import Lock
-from tibwer_segment.stores import Answer
 
 _BATCH = 32
 _lock = Lock()  # a fast tokenizer fails if two threads set its truncation at once

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tibwer_segment.fingerprints import Listing, fingerprint, list_files
-from tibwer_segment.locks import loaded_once
+from tibwer_segment.loading import loaded_once
 
 PARTS = ("dictionary", "adjustments")
 

@@ -17,7 +17,7 @@ from tibwer_segment.dictionary.files import Dictionary
 from tibwer_segment.dictionary.locate import cache_folder
 from tibwer_segment.dictionary.marks import mark_table
 from tibwer_segment.libraries import botok_version
-from tibwer_segment.locks import loaded_once
+from tibwer_segment.loading import loaded_once
 from tibwer_segment.matcher._compiled import Lexicon
 
 _FORMAT = 1  # raise this when the layout, a key, a role or a class changes its meaning

@@ -10,7 +10,7 @@ import platformdirs
 from tibwer_segment.dictionary import pinned
 from tibwer_segment.dictionary.files import Dictionary, read_dictionary
 from tibwer_segment.fingerprints import fingerprint
-from tibwer_segment.locks import loaded_once
+from tibwer_segment.loading import loaded_once
 
 _BOTOK_FOLDER = "~/Documents/pybo/dialect_packs/general"
 _TIMEOUT = 5  # seconds of silence from the server

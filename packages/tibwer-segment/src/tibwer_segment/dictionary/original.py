@@ -9,7 +9,8 @@ from typing import Any
 
 from tibwer_segment.dictionary.files import PARTS, Dictionary
 from tibwer_segment.libraries import botok_module
-from tibwer_segment.locks import Lock, loaded_once
+from tibwer_segment.loading import loaded_once
+from tibwer_segment.locks import Lock
 
 _lock = Lock()
 

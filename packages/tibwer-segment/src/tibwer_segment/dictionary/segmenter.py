@@ -11,17 +11,18 @@ from typing import Any, Literal
 import numpy as np
 
 import tibwer
-from tibwer_segment.arguments import check_kind, name_of
-from tibwer_segment.base import Answers, WordSegmenter, attempt
+from tibwer_segment.answers import Answer, Answers, attempt
+from tibwer_segment.arguments import check_kind
+from tibwer_segment.base import WordSegmenter
 from tibwer_segment.dictionary import original
 from tibwer_segment.dictionary.files import Dictionary, read_dictionary
 from tibwer_segment.dictionary.lexicon import load_lexicon
 from tibwer_segment.dictionary.locate import find_dictionary
 from tibwer_segment.dictionary.marks import UNCOMPARED
 from tibwer_segment.failures import SegmentationError, count_fallbacks, failure
+from tibwer_segment.fingerprints import name_of
 from tibwer_segment.libraries import botok_version
 from tibwer_segment.matcher._compiled import Lexicon, find_words
-from tibwer_segment.stores import Answer
 
 Engine = Literal["auto", "botok"]
 

@@ -8,7 +8,7 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from tibwer_segment.libraries import require
-from tibwer_segment.locks import loaded_once
+from tibwer_segment.loading import loaded_once
 
 
 def connect(api_key: str | None) -> Any:

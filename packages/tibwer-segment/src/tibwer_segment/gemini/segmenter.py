@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tibwer_segment.answers import Answer, Answers, attempt
 from tibwer_segment.arguments import check_amount, check_count, check_kind
-from tibwer_segment.base import Answers, WordSegmenter, attempt
+from tibwer_segment.base import WordSegmenter
 from tibwer_segment.failures import OnError, failure
 from tibwer_segment.gemini import client as api
 from tibwer_segment.gemini.prompt import PROMPT, question, read_words
 from tibwer_segment.gemini.screening import screen_pairs
 from tibwer_segment.gemini.threads import ask_all
-from tibwer_segment.stores import Answer
 
 _LONGEST_BACKOFF = 60
 _LONGEST_DELAY = 600  # seconds; a server that asks for more has run out of a daily quota

@@ -4,8 +4,7 @@ from collections.abc import Callable
 from queue import SimpleQueue
 from threading import Event, Thread
 
-from tibwer_segment.base import Answers
-from tibwer_segment.stores import Answer
+from tibwer_segment.answers import Answer, Answers
 
 
 def ask_all(
