@@ -146,6 +146,18 @@ def test_bad_options_fail_before_training(options, error, message):
         make(**options)
 
 
+def test_a_model_that_cannot_load_fails_before_training():
+    class Unloadable(tibwer.Segmenter):
+        def prepare(self):
+            raise OSError("no such model")
+
+        def segment(self, text):
+            return [text]
+
+    with pytest.raises(OSError, match="no such model"):
+        make({"words": Unloadable()})
+
+
 def test_ctc_needs_a_blank():
     tokenizer = CodePoints()
     tokenizer.pad_token_id = None
@@ -197,6 +209,13 @@ def test_wylie_is_converted_on_the_side_named(wylie, hyp, ref):
     compute_metrics = make(wylie=wylie)
     assert compute_metrics((encode([hyp]), encode([ref])))["tib_micro_ser"] == 0.5
     assert (compute_metrics.predictions, compute_metrics.references) == (["བོད་ཡིག"], ["བོད་སྐད"])
+
+
+def test_labels_left_in_wylie_get_a_warning():
+    pytest.importorskip("tibwer_segment")
+    pytest.importorskip("pyewts")
+    with pytest.warns(tibwer.ScoringWarning, match='wylie="both"'):
+        make(wylie="predictions")((encode(["bod"]), encode(["bod"])))
 
 
 def test_the_results_of_two_evaluations_can_be_compared():

@@ -95,7 +95,7 @@ def test_dask_takes_options_and_empty_partitions(score_on_dask, columns):
 def test_datasets_map_gives_the_result_of_one_call(columns):
     dataset = pytest.importorskip("datasets").Dataset.from_dict(columns)
     score_dataset = run_block("def score_dataset")["score_dataset"]
-    result = score_dataset(dataset, "baseline", "reference", "cer", batch_size=5, num_proc=2)
+    result = score_dataset(dataset, "baseline", "reference", metric="cer", batch_size=5, num_proc=2)
     assert result == tibwer.cer(*columns.values())
 
 

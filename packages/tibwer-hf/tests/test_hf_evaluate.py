@@ -57,6 +57,20 @@ def test_options_given_on_loading_are_defaults(load):
     assert metric.compute(**texts, normalize=False) == tibwer.cer(HYPS, REFS).summary()
 
 
+def test_a_config_name_chooses_the_metric():
+    assert "micro_cer" in tibwer_hf.load_metric(config_name="cer").compute(
+        predictions=HYPS, references=REFS
+    )
+
+
+def test_a_bad_option_does_not_cost_the_added_batches(load):
+    metric = load()
+    metric.add_batch(predictions=HYPS, references=REFS)
+    with pytest.raises(ValueError, match="unknown metric"):
+        metric.compute(metric="SER")
+    assert metric.compute() == tibwer.ser(HYPS, REFS).summary()
+
+
 def test_a_misspelt_option_is_not_ignored(load):
     with pytest.raises(TypeError, match="normalise"):
         load(normalise=True)
@@ -64,7 +78,8 @@ def test_a_misspelt_option_is_not_ignored(load):
 
 def test_combine_takes_paths_and_objects():
     both = evaluate.combine([tibwer_hf.METRIC_PATH, tibwer_hf.load_metric("cer")])
-    both.add_batch(HYPS, REFS)
+    both.add_batch(HYPS[:2], REFS[:2])
+    both.add(prediction=HYPS[2], reference=REFS[2])
     scores = both.compute()
     assert scores["micro_ser"] == tibwer.ser(HYPS, REFS).micro
     assert scores["micro_cer"] == tibwer.cer(HYPS, REFS).micro

@@ -101,6 +101,26 @@ def test_a_tsek_may_be_the_word_delimiter(processor, tmp_path):
     assert read(tokenizer, ids, ids) == (["ཀ་ཁ"], ["ཀ་ཁ"])
 
 
+def test_a_tsek_that_decodes_to_a_space_gets_a_warning(processor, tmp_path):
+    tokenizer = transformers.Wav2Vec2CTCTokenizer(tmp_path / "vocab.json", word_delimiter_token="་")
+    ids = tokenizer(["ཀ་ཁ"]).input_ids
+    with pytest.warns(tibwer.ScoringWarning, match="་, which decoding drops or replaces"):
+        assert read(tokenizer, ids, ids)[1] == ["ཀ ཁ"]
+
+
+def test_a_blank_that_is_not_the_pad_token_gets_a_warning(tmp_path):
+    (tmp_path / "vocab.json").write_text('{"ཀ": 0, "[PAD]": 1}', encoding="utf-8")
+    with pytest.warns(tibwer.ScoringWarning, match=r"pad_token='\[PAD\]'"):
+        read(transformers.Wav2Vec2CTCTokenizer(tmp_path / "vocab.json"), [[0, 1]], [[0]])
+
+
+def test_predictions_cut_by_the_length_limit_get_a_warning(whisper):
+    labels = whisper(["བཀྲ་ཤིས"]).input_ids
+    cut = whisper(["བཀྲ་ཤིས"], max_length=12, truncation=True).input_ids
+    with pytest.warns(tibwer.ScoringWarning, match="generation_max_length"):
+        read(whisper, cut, labels)
+
+
 def test_any_tokenizer_decodes_ctc_on_request_and_keeps_its_spaces():
     tokenizer = subword_tokenizer(transformers.PreTrainedTokenizerFast)
     texts = read(tokenizer, [[1, 1, 4, 1, 3]], [[1, 1, 3]], decoding="ctc")

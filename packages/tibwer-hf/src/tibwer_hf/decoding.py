@@ -4,13 +4,14 @@ from itertools import groupby
 from typing import Any, Literal
 
 import tibwer
+from tibwer_hf.damage import Watch
 from tibwer_hf.outputs import label_rows, prediction_rows
 
 Decoding = Literal["auto", "generate", "ctc"]
 
 
 class Decoder:
-    """Reads predictions and labels with one tokenizer, and warns once if the labels lose text."""
+    """Reads predictions and labels with one tokenizer."""
 
     def __init__(self, tokenizer_or_processor: Any, decoding: Decoding) -> None:
         tibwer.check_choice("decoding", decoding, Decoding)
@@ -42,7 +43,7 @@ class Decoder:
             if _merges_repeats(tokenizer, letter)
             else {"skip_special_tokens": True}
         )
-        self._warned = False
+        self._watch = Watch(tokenizer)
 
     def read(self, predictions: Any, label_ids: Any) -> tuple[list[str], list[str]]:
         """The texts of the predictions and of the labels."""
@@ -63,8 +64,13 @@ class Decoder:
                 f"{type(self._tokenizer).__name__} lacks; pass the tokenizer that encoded them"
             )
         references = list(map(self._text, labels))
-        self._warn_of_loss(label_set, references)
-        return list(map(self._text, predicted)), references
+        texts = list(map(self._text, predicted))
+        self._watch.labels(label_set, references)
+        if self._ctc:
+            self._watch.frames(set().union(*predicted))
+        else:
+            self._watch.generated(texts, references)
+        return texts, references
 
     def _text(self, ids: list[int]) -> str:
         # The clean-up is meant for English, and removes spaces that CER counts.
@@ -79,23 +85,6 @@ class Decoder:
         raise ValueError(
             f"this {type(self._tokenizer).__name__} has only special tokens; load its vocabulary"
         )
-
-    def _warn_of_loss(self, ids: set[int], references: list[str]) -> None:
-        if self._warned:
-            return
-        tokenizer, signs = self._tokenizer, []
-        if any("\ufffd" in text for text in references):
-            signs.append("U+FFFD, left by a cut inside a character (raise max_length, or split)")
-        # Whisper's unknown token is also its end of text.
-        markers = {tokenizer.bos_token_id, tokenizer.eos_token_id, tokenizer.pad_token_id}
-        if tokenizer.unk_token_id in ids - markers:
-            signs.append(f"{tokenizer.unk_token} (add the missing characters to the vocabulary)")
-        if signs:
-            self._warned = True
-            tibwer.warn(
-                f"the tokenizer is losing Tibetan: the labels hold {' and '.join(signs)}; "
-                "the rates are against these damaged references"
-            )
 
 
 def _merges_repeats(source: Any, letter: int) -> bool:

@@ -43,8 +43,17 @@ class TibetanWer(evaluate.Metric):  # type: ignore[misc]
 
     def add(self, *, prediction: Any = None, reference: Any = None, **kwargs: Any) -> None:
         """Add one prediction and its reference."""
+        # evaluate.combine gives them under the names of the features.
+        prediction = kwargs.pop("predictions", prediction)
+        reference = kwargs.pop("references", reference)
         tibwer.pair_texts([prediction], [reference])
         super().add(prediction=prediction, reference=reference, **kwargs)
+
+    def compute(self, *, predictions: Any = None, references: Any = None, **options: Any) -> Any:
+        """Score what was added, and these."""
+        # evaluate discards the added rows even if it fails, so a bad option must fail first.
+        tibwer.score([], [], **self._defaults | options)
+        return super().compute(predictions=predictions, references=references, **options)
 
     def _info(self) -> Any:
         text = datasets.Value("string")

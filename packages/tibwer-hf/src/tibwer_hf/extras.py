@@ -11,8 +11,8 @@ METRIC_PATH = str(Path(__file__).resolve().with_name("evaluate_module.py"))
 """For `evaluate.load`, which refuses a `Path` and may take a relative one for a name on the Hub."""
 
 
-def load_metric(metric: tibwer.Metric | tibwer.Segmenter = "ser", **options: Any) -> Any:
-    """The `evaluate` module. `metric` and the options of `tibwer.score` become its defaults.
+def load_metric(metric: tibwer.Metric | tibwer.Segmenter | None = None, **options: Any) -> Any:
+    """The `evaluate` module. `metric`, else "ser", and the options of `tibwer.score` are defaults.
 
     The options of `evaluate.Metric`, such as `num_process`, are accepted too.
 
@@ -22,7 +22,7 @@ def load_metric(metric: tibwer.Metric | tibwer.Segmenter = "ser", **options: Any
     _require("evaluate", "tibwer_hf.load_metric", "tibwer-hf[evaluate]")
     from tibwer_hf.evaluate_module import TibetanWer
 
-    return TibetanWer(metric=metric, **options)
+    return TibetanWer(**options) if metric is None else TibetanWer(metric=metric, **options)
 
 
 def load_from_wylie() -> Callable[[str], str]:

@@ -43,6 +43,7 @@ class TibetanErrorRate(torchmetrics.Metric):
             "normalize": normalize,
             "empty_references": empty_references,
         }
+        self._options["metric"].prepare()
         # Integers, since float32 stops counting exactly at 2**24.
         self.add_state("edits", torch.tensor(0), dist_reduce_fx="sum")
         self.add_state("reference_length", torch.tensor(0), dist_reduce_fx="sum")

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypeAlias, Unpack
 
 import tibwer
+from tibwer_hf.damage import TIBETAN
 from tibwer_hf.decoding import Decoder, Decoding
 from tibwer_hf.extras import load_from_wylie
 
@@ -32,7 +33,10 @@ class ComputeMetrics:
     ) -> None:
         self._decoder, self._segmenters, self._options = decoder, segmenters, options
         self._wylie, self._from_wylie = wylie, load_from_wylie() if wylie else str
-        self._score([], [])  # A bad option should fail now and not after an epoch.
+        # A bad option, model or key should fail now and not after an epoch.
+        self._score([], [])
+        for segmenter in segmenters.values():
+            segmenter.prepare()
         self.results, self.predictions, self.references = {}, [], []
         self.reset()
 
@@ -47,6 +51,8 @@ class ComputeMetrics:
         if not compute_result:
             self._pending = predictions, references
             return {}
+        if self._wylie == "predictions" and not any(map(TIBETAN.search, references)):
+            tibwer.warn('the references hold no Tibetan; if they are Wylie too, pass wylie="both"')
         self.results = self._score(predictions, references)
         self.predictions, self.references = predictions, references
         return {

@@ -57,7 +57,10 @@ def make_segmenter(
         known = ", ".join([*_BUILT_IN, *_FROM_SIBLING, *_METRIC_OF_LEVEL])
         raise ValueError(f"unknown metric or level {metric!r}; choose from {known}")
     if settings:
-        raise TypeError(f"unexpected argument for {segmenter.describe()}: {', '.join(settings)}")
+        raise TypeError(
+            f"unexpected argument for {segmenter.describe()}: {', '.join(settings)}; if it is "
+            "a setting of a word segmenter, build that with it, as in BotokSegmenter(strict=True)"
+        )
     return segmenter
 
 

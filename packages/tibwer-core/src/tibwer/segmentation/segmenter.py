@@ -46,6 +46,9 @@ class Segmenter(ABC):
         """One line for the signature, naming every setting that can change a token."""
         return type(self).__qualname__
 
+    def prepare(self) -> None:  # noqa: B027
+        """Load now what the first text would, so that a bad setting fails before a long job."""
+
     def segment_many(self, texts: Sequence[str]) -> list[Segmentation]:
         """Segment each distinct text once. Override this to work in batches or to fall back."""
         name = f"the value of {type(self).__qualname__}.segment"
