@@ -123,6 +123,6 @@ def _count_rows(references: Sheet, others: Sequence[Sheet]) -> int:
             longest = sheets[needs.index(count)]
             raise ValueError(
                 f"{sheet.name} has {len(sheet)} lines of text but {longest.name} has {count}; "
-                "give each sentence one line, pair them by id, or use --whole"
+                "give each sentence one line (a blank one counts), pair them by id, or use --whole"
             )
     return count
