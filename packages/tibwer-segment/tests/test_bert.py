@@ -103,15 +103,54 @@ def test_texts_run_in_batches_that_change_no_word(nlp):
 
 
 def test_only_the_text_at_fault_falls_back(model):
-    result = tibwer.bert_wer(["ང་\ud800", "བོད་ཡིག"], ["ང", "བོད་ཡིག"], model=model)
+    with pytest.warns(tibwer.ScoringWarning, match="1 of 4 texts"):
+        result = tibwer.bert_wer(["ང་\ud800", "བོད་ཡིག"], ["ང", "བོད་ཡིག"], model=model)
     assert [row["reference_length"] for row in result["per_sentence"]] == [1, 1]
     assert tibwer.fallback_counts() == {"bert": 1}
 
 
 def test_words_that_miss_part_of_the_text_are_a_failure(nlp):
-    for lossy in (nlp, lambda text: [{"word": "ང"}], lambda text: []):
+    for lossy in (lambda text: nlp(text), lambda text: [{"word": "ང"}], lambda text: []):
         with pytest.raises(SegmentationError, match="cover"):
             words("ང ཨ", nlp=lossy)
+
+
+@pytest.mark.filterwarnings("ignore::tibwer.ScoringWarning")
+@pytest.mark.parametrize(
+    "built", [{}, {"aggregation_strategy": "first", "stride": 4}, {"ignore_labels": ["ADP"]}]
+)
+def test_a_pipeline_groups_the_same_way_however_it_was_built(model, built):
+    nlp = transformers.pipeline("token-classification", str(model), **built)
+    text, expected = "བོད་ཡིག་ངའི ཨ", ["བོད་ཡིག་", "ང", "འི", "ཨ"]
+    assert words(text, nlp=nlp) == expected
+    # The second text fails the batch, so the first is tried alone.
+    assert tibwer.segment_all([text, "\ud800"], "bert", nlp=nlp)[0] == expected
+
+
+def test_a_pipelines_own_tokenizer_or_class_has_its_own_cache_entries(model, nlp, tmp_path):
+    class Whole(type(nlp)):
+        def postprocess(self, outputs, **settings):
+            return [{"word": outputs[0]["sentence"]}]
+
+    lowering = transformers.AutoTokenizer.from_pretrained(save_tagger(tmp_path, lower_case=True))
+    cache = {}
+    assert words("ངའི", nlp=nlp, cache=cache) == ["ང", "འི"]
+    for kind, tokenizer in [(type(nlp), lowering), (Whole, nlp.tokenizer)]:
+        assert words("ངའི", nlp=kind(model=nlp.model, tokenizer=tokenizer), cache=cache) == ["ངའི"]
+    assert len(cache) == 3
+
+
+def test_what_is_callable_but_no_tagger_is_refused(nlp):
+    other_task = transformers.pipeline("feature-extraction", nlp.model, tokenizer=nlp.tokenizer)
+    for wrong in (nlp.model, nlp.tokenizer, type(nlp), other_task):
+        with pytest.raises(TypeError, match="nlp must be a token-classification pipeline"):
+            tibwer.bert_wer("ང", "ང", nlp=wrong)
+
+
+def test_preparing_loads_the_model(model, tmp_path):
+    tibwer.BertSegmenter(model=model).prepare()
+    with pytest.raises(OSError, match="model="):
+        tibwer.BertSegmenter(model=tmp_path).prepare()
 
 
 def test_max_syllables_windows_a_stand_in():
@@ -123,6 +162,7 @@ def test_max_syllables_windows_a_stand_in():
 
 def test_a_folder_is_known_by_its_content(model, tmp_path):
     folder = shutil.copytree(model, tmp_path / "copy")
+    (folder / "._config.json").write_bytes(b"\xff")
     before = tibwer.BertSegmenter(model=folder).describe()
     assert before == tibwer.BertSegmenter(model=model).describe()
     cache = tmp_path / "segments.sqlite"

@@ -138,7 +138,8 @@ def test_a_stand_in_tokenizer_needs_no_dictionary(token, monkeypatch):
     tokenizer = SimpleNamespace(tokenize=lambda text: [token(text_cleaned=c) for c in text])
     assert tibwer.word_segment(" ཀཁ ", tokenizer) == ["ཀ", "ཁ"]
     broken = SimpleNamespace(tokenize=lambda text: 1 / 0)
-    assert tibwer.word_segment("ཀ་ཁ།", broken) == ["ཀ", "ཁ"]
+    with pytest.warns(tibwer.ScoringWarning, match="1 of 1 texts.*ZeroDivisionError"):
+        assert tibwer.word_segment("ཀ་ཁ།", broken) == ["ཀ", "ཁ"]
     with pytest.raises(ZeroDivisionError):
         tibwer.word_segment("ཀ་ཁ།", broken, "raise")
 

@@ -122,3 +122,18 @@ def test_a_dictionary_without_readable_words_is_no_fallback(tmp_path, content, e
     (tmp_path / "dictionary" / "words" / "a.tsv").write_bytes(content)
     with pytest.raises(ValueError, match="the dictionary in"):
         tibwer.wer("ང", "ང", dictionary=tmp_path, engine=engine)
+    with pytest.raises(ValueError, match="the dictionary in"):
+        tibwer.BotokSegmenter(dictionary=tmp_path, engine=engine).prepare()
+
+
+def test_the_extra_files_of_a_copy_made_on_macos_are_ignored(own_pack):
+    clean = described(dictionary=own_pack)
+    (own_pack / "dictionary" / "words" / "._words.tsv").write_bytes(b"\0\5\x16\7Mac OS X\xb0")
+    assert described(dictionary=own_pack) == clean
+    assert tibwer.word_segment("ངའི", dictionary=own_pack) == ["ང", "འི་"]
+
+
+def test_a_file_that_is_not_utf_8_is_named(own_pack):
+    (own_pack / "dictionary" / "words" / "wide.tsv").write_text("ང\n", "utf-16")
+    with pytest.raises(ValueError, match=r"words/wide\.tsv.*not UTF-8"):
+        tibwer.wer("ང", "ང", dictionary=own_pack)

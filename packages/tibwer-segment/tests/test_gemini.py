@@ -1,5 +1,6 @@
 """The real google-genai client against a loopback server that also misbehaves."""
 
+import copy
 import json
 import pickle
 import sqlite3
@@ -9,14 +10,18 @@ from contextlib import closing
 from http.server import BaseHTTPRequestHandler
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import tibwer
 from tibwer_segment import SegmentationError
 from tibwer_segment.gemini import threads
+from tibwer_segment.gemini.boundaries import cut_like
 
 genai = pytest.importorskip("google.genai")
 
 KEY = "not-a-real-key"
+UNMARKED = str.maketrans("", "", " \n|")
 
 
 def reply(text, ending="STOP"):
@@ -181,8 +186,70 @@ def test_a_bad_reply_is_a_failure_and_is_not_cached(server, bad, reason):
     server.default, cache = bad, {}
     with pytest.raises(SegmentationError, match=reason):
         tibwer.gemini_segment("ཀ་ཁ", cache=cache)
-    assert tibwer.gemini_segment("ཀ་ཁ", cache=cache, on_error="fallback") == ["ཀ", "ཁ"]
+    with pytest.warns(tibwer.ScoringWarning, match=f"1 of 1 texts.*{reason}"):
+        assert tibwer.gemini_segment("ཀ་ཁ", cache=cache, on_error="fallback") == ["ཀ", "ཁ"]
     assert (cache, tibwer.fallback_counts(), len(server.asked)) == ({}, {"gemini": 1}, 2)
+
+
+def test_a_reply_cannot_mend_a_prediction(server):
+    server.default = reply("བཀྲ་ཤིས་|བདེ་ལེགས།")
+    assert tibwer.gemini_segment("བཀྲཤིསབདེལེགས") == ["བཀྲཤིས", "བདེལེགས"]
+    assert tibwer.gemini_wer("བཀྲཤིསབདེལེགས", "བཀྲ་ཤིས་བདེ་ལེགས།").micro == 1
+
+
+@pytest.mark.parametrize(
+    ("marked", "text", "words"),
+    [
+        ("ཀ|ཁ།", "ཀ་ཁ།", ["ཀ་", "ཁ།"]),
+        ("ཀ|ང|།", "ཀ་ང་།", ["ཀ་", "ང་", "།"]),
+        ("༄|ཀ་|།|ཁ་|།", "ཀ་ཁ་", ["ཀ་", "ཁ་"]),
+        ("ཀ་|ཁ་ ག", "༄ ཀ༌ཁག།", ["༄ ཀ༌", "ཁག།"]),
+        ("ང|འི|།|།|ཀ ཁ", " ངའི། །ཀ ཁ\n", ["ང", "འི", "།", "།", "ཀ ཁ"]),
+        ("ཀ|ཁ|ག", "ཀ|ཁ\nག", ["ཀ", "ཁ", "ག"]),
+    ],
+)
+def test_a_reply_gives_only_the_boundaries(server, marked, text, words):
+    server.default = reply(marked)
+    assert tibwer.gemini_segment(text) == words
+
+
+@given(st.lists(st.text("ཀཁ་། ").map(str.strip).filter(bool), min_size=1), st.data())
+def test_faithful_words_are_kept_and_no_others_change_the_text(words, data):
+    text = "".join(word + data.draw(st.sampled_from(["", " ", "\n", "|"])) for word in words)
+    assert cut_like(words, text) == words
+    altered = [word.replace("་", data.draw(st.text("་། ", max_size=2))) for word in words]
+    assert "".join(cut_like(altered, text)).translate(UNMARKED) == text.translate(UNMARKED)
+
+
+def test_fallbacks_get_one_warning_that_hides_the_key(server):
+    server.script = [error(400, f"first {KEY}"), error(400, "second")]
+    with pytest.warns(tibwer.ScoringWarning, match="3 of 4 texts.*first <key>") as caught:
+        tibwer.gemini_wer(["ཀ", "ཁ"], ["ཀ", "ག"], on_error="fallback")
+    assert [warning.filename for warning in caught] == [__file__]
+
+
+def test_an_unserved_region_is_no_fallback(server):
+    refusal = {"message": "User location is not supported", "status": "FAILED_PRECONDITION"}
+    server.default = 400, {"error": refusal}, {}
+    with pytest.raises(PermissionError, match=r"region.*User location"):
+        tibwer.gemini_wer("ཀ", "ཁ", on_error="fallback")
+    assert len(server.asked) == 1
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy])
+def test_a_copy_keeps_its_key_and_its_client(server, duplicate):
+    client = genai.Client(vertexai=False, api_key="proxy", http_options={"base_url": server.url})
+    for settings in ({"api_key": "given"}, {"client": client}):
+        duplicate(tibwer.GeminiSegmenter(**settings)).segment("ཀ")
+    assert [key for _, key, _ in server.asked] == ["given", "proxy"]
+
+
+def test_preparing_checks_for_a_key_and_sends_nothing(server, monkeypatch):
+    tibwer.GeminiSegmenter().prepare()
+    monkeypatch.delenv("GEMINI_API_KEY")
+    with pytest.raises(ValueError, match="GEMINI_API_KEY"):
+        tibwer.GeminiSegmenter().prepare()
+    assert server.asked == []
 
 
 def test_workers_ask_at_once_and_keep_the_order(server):

@@ -1,10 +1,12 @@
 """The published rate, strict words, and the settings of every segmenter."""
 
+import copy
 import json
 import pickle
 import subprocess
 import sys
 import warnings
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
@@ -125,6 +127,7 @@ def test_no_texts():
         ("Botok", {"strict": True, "engine": "botok"}),
         ("Botok", {"dictionary": {}}),
         ("Botok", {"tokenizer": "botok"}),
+        ("Botok", {"tokenizer": type("WordTokenizer", (), {"tokenize": len})}),
         ("Botok", {"cache": True}),
         ("Botok", {"cache": ""}),
         ("Bert", {"max_syllables": 0}),
@@ -156,10 +159,39 @@ def test_a_used_segmenter_pickles_as_its_settings(small_pack, tmp_path):
     words = segmenter.segment("ངའི")
     pickled = pickle.dumps(segmenter)
     assert len(pickled) < 1000
-    copy = pickle.loads(pickled)
-    assert (copy.segment("ངའི"), copy.cache) == (words, segmenter.cache)
-    with pytest.raises(TypeError, match="nlp="):
-        pickle.dumps(tibwer.BertSegmenter(nlp=len))
+    loaded = pickle.loads(pickled)
+    assert (loaded.segment("ངའི"), loaded.cache) == (words, segmenter.cache)
+    assert pickle.loads(pickle.dumps(tibwer.BotokSegmenter(cache={}))).cache is None
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "own"),
+    [
+        ("Botok", "tokenizer", SimpleNamespace(tokenize=len)),
+        ("Bert", "nlp", len),
+        ("Gemini", "client", SimpleNamespace(models=None)),
+    ],
+)
+def test_the_users_object_is_shared_by_copies_and_never_lost_in_a_pickle(kind, name, own):
+    segmenter = getattr(tibwer, f"{kind}Segmenter")(cache={}, **{name: own})
+    for duplicate in (copy.copy(segmenter), copy.deepcopy(segmenter)):
+        assert getattr(duplicate, name) is own
+        assert duplicate.cache is segmenter.cache
+    with pytest.raises(TypeError, match=f"{name}="):
+        pickle.dumps(segmenter)
+
+
+def test_a_function_that_always_fails_gets_one_warning():
+    with pytest.warns(tibwer.ScoringWarning, match='4 of 4 texts.*ཀ་ག.*"word"') as caught:
+        result = tibwer.bert_wer(["ཀ་ག", "ཀ"], ["ཀ་ཁ", "ཀ"], nlp=lambda text: text.split("་"))
+    assert [warning.filename for warning in caught] == [__file__]
+    assert result["num_segmentation_fallbacks"] == 4
+
+
+@pytest.mark.parametrize("settings", [{}, {"engine": "botok"}, {"cache": {}}])
+def test_botoks_own_fallbacks_are_counted_without_a_warning(settings):
+    with warnings.catch_warnings(action="error"):
+        assert tibwer.wer("། པ", "པ", **settings)["num_segmentation_fallbacks"] == 1
 
 
 def test_scoring_from_a_cached_lexicon_loads_no_heavy_library():

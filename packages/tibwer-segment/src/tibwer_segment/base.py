@@ -1,4 +1,4 @@
-"""What the three segmenters share: the cache, fallbacks, progress and pickling."""
+"""What the three segmenters share: the cache, fallbacks, progress, copying and pickling."""
 
 import os
 import sys
@@ -6,13 +6,13 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator, MutableMapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, fields
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias
 
 import tibwer
 from tibwer import Segmentation
-from tibwer_segment.answers import Answer, Answers
+from tibwer_segment.answers import Answers
 from tibwer_segment.arguments import check_kind
-from tibwer_segment.failures import OnError, count_fallbacks
+from tibwer_segment.failures import OnError, count_fallbacks, warn_of_fallbacks
 from tibwer_segment.stores import open_store
 
 Cache: TypeAlias = MutableMapping[Any, Any] | str | os.PathLike[str] | None
@@ -26,6 +26,8 @@ class WordSegmenter(tibwer.Segmenter):
     on_error: OnError = "fallback"
 
     _name: ClassVar[str]
+    _own_object: ClassVar[str]
+    """The setting that takes an object of the user's, in place of what would be loaded."""
 
     def __post_init__(self) -> None:
         tibwer.check_choice("on_error", self.on_error, OnError)
@@ -46,8 +48,9 @@ class WordSegmenter(tibwer.Segmenter):
 
     def segment_many(self, texts: Sequence[str]) -> list[Segmentation]:
         distinct = list(dict.fromkeys(texts))
+        errors: dict[str, Exception] = {}
         with open_store(self.cache, self._cache_key()) as store:
-            found = {text: Segmentation(tokens) for text, tokens in store.get(distinct).items()}
+            found = store.get(distinct)
             if missing := [text for text in distinct if text not in found]:
                 with (
                     closing(self._answer(missing)) as batches,
@@ -55,33 +58,44 @@ class WordSegmenter(tibwer.Segmenter):
                 ):
                     for answers in batches:
                         store.put(answers)
-                        found.update((answer.text, self._settle(answer)) for answer in answers)
+                        for text, outcome, _ in answers:
+                            if isinstance(outcome, Exception):
+                                self._raise_unless_tolerated(outcome)
+                                errors[text], outcome = outcome, tibwer.syllable_segment(text)
+                            found[text] = outcome
                         advance(len(answers))
-        segmentations = [found[text] for text in texts]
-        count_fallbacks(self._name, sum(each.fallback for each in segmentations))
-        return segmentations
+        failed = [text for text in texts if text in errors]
+        count_fallbacks(self._name, len(failed))
+        if failed and not self._fails_by_design():
+            warn_of_fallbacks(self._name, len(failed), len(texts), errors[failed[0]])
+        return [Segmentation(found[text], text in errors) for text in texts]
 
-    def _settle(self, answer: Answer) -> Segmentation:
-        if not isinstance(answer.outcome, Exception):
-            return Segmentation(answer.outcome)
-        if self.on_error == "raise" or isinstance(answer.outcome, MemoryError):
-            raise answer.outcome
-        return Segmentation(tibwer.syllable_segment(answer.text), fallback=True)
+    def _raise_unless_tolerated(self, error: Exception) -> None:
+        if self.on_error == "raise" or isinstance(error, MemoryError):
+            raise error
+
+    def _fails_by_design(self) -> bool:
+        """Whether fallbacks are part of the metric, rather than a sign that something is broken."""
+        return False
+
+    # The settings are frozen, and a client, a model or a cache is meant to be shared.
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
 
     def __getstate__(self) -> dict[str, Any]:
-        """The settings. A dict cache, a client and a key are left behind."""
-        state = {
-            each.name: getattr(self, each.name) if each.repr else None for each in fields(self)
-        }
-        for name in ("tokenizer", "nlp"):
-            if getattr(self, name, None) is not None:
-                # Without it the copy would quietly give other words.
-                raise TypeError(
-                    f"a segmenter with {name}= cannot be pickled; name a folder instead, "
-                    "with dictionary= or model="
-                )
-        if not isinstance(self.cache, MutableMapping):
-            state["cache"] = self.cache
+        """The settings, without a dict cache or anything that was loaded."""
+        state = {each.name: getattr(self, each.name) for each in fields(self)}
+        if state[self._own_object] is not None:
+            # Without it the copy would quietly give other words, or ask another server.
+            raise TypeError(
+                f"a segmenter with {self._own_object}= cannot be pickled; leave that out, "
+                "or build the segmenter in the process that uses it"
+            )
+        if isinstance(self.cache, MutableMapping):
+            state["cache"] = None
         return state
 
 

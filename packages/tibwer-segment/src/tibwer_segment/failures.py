@@ -4,6 +4,7 @@ import reprlib
 from collections import Counter
 from typing import Literal
 
+import tibwer
 from tibwer_segment.locks import Lock
 
 OnError = Literal["fallback", "raise"]
@@ -15,12 +16,26 @@ _lock = Lock()
 class SegmentationError(ValueError):
     """A segmenter failed on one text, and `on_error` is "raise"."""
 
+    def __str__(self) -> str:
+        return f'{super().__str__()}; on_error="fallback" scores its syllables instead'
+
 
 def failure(segmenter: str, text: str, reason: str) -> SegmentationError:
-    return SegmentationError(
-        f"{segmenter} cannot segment {reprlib.repr(text)}: {reason}; "
-        'on_error="fallback" scores its syllables instead'
+    return SegmentationError(f"{segmenter} cannot segment {reprlib.repr(text)}: {reason}")
+
+
+def warn_of_fallbacks(segmenter: str, count: int, total: int, first: Exception) -> None:
+    cause = first.args[0] if isinstance(first, SegmentationError) else summarize(first)
+    tibwer.warn(
+        f"{segmenter} failed on {count} of {total} texts, which are split into syllables instead "
+        f'of words; on_error="raise" stops at a failure. The first: {cause}'
     )
+
+
+def summarize(error: Exception, secret: str | None = None) -> str:
+    """One line about an error, without the secret."""
+    line = f"{type(error).__name__}: {error}"
+    return " ".join((line.replace(secret, "<key>") if secret else line).split())[:300]
 
 
 def count_fallbacks(segmenter: str, count: int) -> None:

@@ -11,6 +11,8 @@ Listing: TypeAlias = tuple[tuple[str, int, int], ...]
 
 
 def list_files(folder: Path, names: list[str]) -> Listing:
+    # macOS leaves a "._name" beside each file that it copies to an archive or another disk.
+    names = [name for name in names if not os.path.basename(name).startswith("._")]
     states = {name: os.stat(os.path.join(folder, name)) for name in sorted(names)}
     return tuple((name, state.st_size, state.st_mtime_ns) for name, state in states.items())
 

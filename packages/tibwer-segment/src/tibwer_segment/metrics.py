@@ -28,7 +28,7 @@ def wer(
 ) -> Result:
     """Word error rate over botok's tokens (BoTok-SWER), or over strict words.
 
-    >>> wer("ལོ་༡༩", "ལོ་༢༥", strict=True)["micro_wer"]  # doctest: +SKIP
+    >>> wer("ལོ་༡༩", "ལོ་༢༥", strict=True)["micro_wer"]
     0.5
     """
     segmenter = BotokSegmenter(

@@ -16,7 +16,7 @@ def word_segment(
 ) -> list[str]:
     """botok's tokens, in which punctuation, numerals and foreign text are empty strings.
 
-    >>> word_segment("ངའི་སློབ་གྲྭ།")  # doctest: +SKIP
+    >>> word_segment("ངའི་སློབ་གྲྭ།")
     ['ང', 'འི་', 'སློབ་གྲྭ་', '']
     """
     return BotokSegmenter(tokenizer=tokenizer, on_error=on_error, **settings).segment(sentence)

@@ -16,7 +16,7 @@ _MODEL_FILES = (".json", ".txt", ".model", ".safetensors", ".bin", ".py")
 def identify(model: str) -> str:
     """A hub name as it is. A folder by its content, as training rewrites folders in place."""
     folder = Path(model)
-    if not (folder / "config.json").is_file():
+    if not any((folder / name).is_file() for name in ("config.json", "tokenizer_config.json")):
         return model
     names = [name for name in os.listdir(folder) if name.endswith(_MODEL_FILES)]
     return _hash_folder(folder.absolute(), list_files(folder, names))
@@ -65,25 +65,6 @@ def _load(model: str, identity: str, device: Any, trust_remote_code: bool) -> An
         raise ValueError(f"model={model!r} has no vocabulary; save its tokenizer in that folder")
     if device is None:
         device = "cuda" if torch.cuda.is_available() else "cpu"
-    # No label is ignored, since the letters under it would go unscored.
     return transformers.pipeline(
-        "token-classification",
-        model=tagger,
-        tokenizer=tokenizer,
-        device=device,
-        aggregation_strategy="simple",
-        ignore_labels=[],
+        "token-classification", model=tagger, tokenizer=tokenizer, device=device
     )
-
-
-def is_pipeline(nlp: Any) -> bool:
-    """Whether this is transformers' own, rather than a stand-in. Imports nothing."""
-    module = sys.modules.get("transformers.pipelines.base")
-    return module is not None and isinstance(nlp, module.Pipeline)
-
-
-def fits(nlp: Any, text: str) -> bool:
-    """Whether a pipeline reads the text to its end."""
-    positions = getattr(nlp.model.config, "max_position_embeddings", sys.maxsize)
-    limit: int = min(nlp.tokenizer.model_max_length, positions)
-    return len(nlp.tokenizer(text, verbose=False)["input_ids"]) <= limit

@@ -10,7 +10,8 @@ from tibwer_segment.answers import Answer, Answers, attempt
 from tibwer_segment.arguments import check_count, check_kind
 from tibwer_segment.base import WordSegmenter
 from tibwer_segment.bert import windows
-from tibwer_segment.bert.model import fits, identify, is_pipeline, load_pipeline
+from tibwer_segment.bert.model import identify, load_pipeline
+from tibwer_segment.bert.pipelines import describe_pipeline, find_groups, fits, is_pipeline
 from tibwer_segment.bert.words import read_words
 from tibwer_segment.fingerprints import name_of
 from tibwer_segment.locks import Lock
@@ -39,12 +40,14 @@ class BertSegmenter(WordSegmenter):
     trust_remote_code: bool = False
 
     _name = "bert"
+    _own_object = "nlp"
 
     def __post_init__(self) -> None:
         super().__post_init__()
         named = isinstance(self.model, str | os.PathLike) and self.model != ""
         check_kind("model", self.model, named, "a name or a folder (a pipeline goes in nlp=)")
-        check_kind("nlp", self.nlp, self.nlp is None or callable(self.nlp), "a pipeline")
+        usable = self.nlp is None or is_pipeline(self.nlp) or _is_function(self.nlp)
+        check_kind("nlp", type(self.nlp), usable, "a token-classification pipeline or a function")
         trust = self.trust_remote_code
         check_kind("trust_remote_code", trust, isinstance(trust, bool), "True or False")
         check_count("max_syllables", self.max_syllables, optional=True)
@@ -54,8 +57,8 @@ class BertSegmenter(WordSegmenter):
     def describe(self) -> str:
         if self.nlp is None:
             settings = [f"model={identify(os.path.expanduser(self.model))}"]
-        elif is_pipeline(self.nlp) and self.nlp.model.name_or_path:
-            settings = [f"nlp={identify(self.nlp.model.name_or_path)}"]
+        elif is_pipeline(self.nlp):
+            settings = [describe_pipeline(self.nlp)]
         else:
             settings = [f"nlp={name_of(self.nlp)}"]
         if self.max_syllables is not None:
@@ -64,11 +67,16 @@ class BertSegmenter(WordSegmenter):
             settings.append("trust_remote_code")
         return f"bert({','.join(settings)})"
 
+    def prepare(self) -> None:
+        self._load()
+
+    def _load(self) -> Any:
+        if self.nlp is not None:
+            return self.nlp
+        return load_pipeline(os.path.expanduser(self.model), self.device, self.trust_remote_code)
+
     def _answer(self, texts: list[str]) -> Answers:
-        nlp = self.nlp
-        if nlp is None:
-            model = os.path.expanduser(self.model)
-            nlp = load_pipeline(model, self.device, self.trust_remote_code)
+        nlp = self._load()
         # Texts of a length need little padding.
         texts = sorted(texts, key=len)
         for start in range(0, len(texts), _BATCH):
@@ -85,14 +93,16 @@ class BertSegmenter(WordSegmenter):
             with suppress(Exception):
                 parts = [part for text in texts for part in self._windows(nlp, text)]
                 parts = sorted(dict.fromkeys(parts), key=len)
-                tagged = dict(zip(parts, nlp(parts, batch_size=_BATCH), strict=True))
+                tagged = dict(zip(parts, find_groups(nlp, parts, _BATCH), strict=True))
+
+        def groups(part: str) -> Any:
+            if part in tagged:
+                return tagged[part]
+            return find_groups(nlp, [part])[0] if is_pipeline(nlp) else nlp(part)
 
         def segment(text: str) -> list[str]:
-            return [
-                word
-                for part in self._windows(nlp, text)
-                for word in read_words(part, tagged[part] if part in tagged else nlp(part))
-            ]
+            parts = self._windows(nlp, text)
+            return [word for part in parts for word in read_words(part, groups(part))]
 
         return [attempt(segment, text, version) for text in texts]
 
@@ -101,3 +111,8 @@ class BertSegmenter(WordSegmenter):
         if is_pipeline(nlp):
             parts = [each for part in parts for each in windows.to_fit(part, partial(fits, nlp))]
         return [part for part in parts if part.strip()]
+
+
+def _is_function(nlp: Any) -> bool:
+    """A class, a bare model, a tokenizer or another task's pipeline is callable, but no tagger."""
+    return callable(nlp) and not isinstance(nlp, type) and not hasattr(type(nlp), "save_pretrained")

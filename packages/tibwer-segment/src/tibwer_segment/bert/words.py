@@ -1,7 +1,7 @@
 """From the groups that a pipeline returns to words."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from typing import Any
 
@@ -13,6 +13,8 @@ from tibwer_segment.letters import spells
 def read_words(text: str, entries: Iterable[Any]) -> list[str]:
     """Cut from the text by offsets, as a group's `word` can gain spaces and lose vowels."""
     entries = list(entries)
+    if not all(isinstance(entry, Mapping) for entry in entries):
+        raise failure("bert", text, 'nlp must return a list of {"word": ...}')
     if all(entry.get("start") is not None for entry in entries):
         edges = [0, *(entry[edge] for entry in entries for edge in ("start", "end")), len(text)]
         gaps = "".join(

@@ -27,6 +27,7 @@ def build_tokenizer(dictionary: Dictionary) -> Any:
     # botok writes a pickle beside the folder it reads, trusts one that it finds there, and goes to
     # the network if the folder is missing. So it only ever sees a copy.
     botok = botok_module()
+    _check_encoding(dictionary)
     with tempfile.TemporaryDirectory(prefix="tibwer-") as scratch, _alone_and_quiet():
         pack = Path(scratch, "pack")
         for part in PARTS:
@@ -46,6 +47,18 @@ def build_tokenizer(dictionary: Dictionary) -> Any:
             f"the dictionary in {dictionary.folder} has no Tibetan words; name another folder"
         )
     return tokenizer
+
+
+def _check_encoding(dictionary: Dictionary) -> None:
+    """botok's own error would not name the file."""
+    for name, content in dictionary.files.items():
+        try:
+            content.decode()
+        except UnicodeDecodeError as error:
+            raise ValueError(
+                f"{name} of the dictionary in {dictionary.folder} is not UTF-8, at byte "
+                f"{error.start}; save it as UTF-8, or remove it"
+            ) from None
 
 
 shared_tokenizer = loaded_once(build_tokenizer)

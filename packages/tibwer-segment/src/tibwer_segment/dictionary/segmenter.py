@@ -42,7 +42,7 @@ class BotokSegmenter(WordSegmenter):
     `tokenizer` is one of botok's that you built. `cache` is a dict or the path of a file.
     `on_error` says whether a text on which botok raises is scored by its syllables.
 
-    >>> BotokSegmenter(strict=True).segment("ངའི་སློབ་གྲྭ། ༢༥")  # doctest: +SKIP
+    >>> BotokSegmenter(strict=True).segment("ངའི་སློབ་གྲྭ། ༢༥")
     ['ང', '-འི་', 'སློབ་གྲྭ', '༢༥']
     """
 
@@ -52,6 +52,7 @@ class BotokSegmenter(WordSegmenter):
     tokenizer: Any = field(default=None, repr=False)
 
     _name = "botok"
+    _own_object = "tokenizer"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -60,8 +61,8 @@ class BotokSegmenter(WordSegmenter):
         fits = isinstance(self.dictionary, str | os.PathLike | None)
         check_kind("dictionary", self.dictionary, fits, "the path of a folder")
         if self.tokenizer is not None:
-            fits = hasattr(self.tokenizer, "tokenize")
-            check_kind("tokenizer", self.tokenizer, fits, "an object with a tokenize method")
+            fits = hasattr(self.tokenizer, "tokenize") and not isinstance(self.tokenizer, type)
+            check_kind("tokenizer", self.tokenizer, fits, "an instance with a tokenize method")
             if self.dictionary is not None:
                 raise ValueError("a tokenizer has its own dictionary; drop dictionary=")
         if self.strict and (self.engine == "botok" or self.tokenizer is not None):
@@ -83,6 +84,13 @@ class BotokSegmenter(WordSegmenter):
     def parallel(self) -> bool:  # type: ignore[override]
         return self.cache is None and self._lexicon is not None
 
+    def prepare(self) -> None:
+        if self._lexicon is None and self.tokenizer is None:
+            original.shared_tokenizer(self._dictionary)
+
+    def _fails_by_design(self) -> bool:
+        return self.tokenizer is None
+
     def describe(self) -> str:
         if self.tokenizer is None:
             source = f"dictionary={self._dictionary.fingerprint}"
@@ -101,10 +109,9 @@ class BotokSegmenter(WordSegmenter):
         ids, offsets, decode, failed, uncompared = find_words(
             self._lexicon, tuple(texts), self.strict
         )
-        count = int(np.count_nonzero(failed))
-        if count and self.on_error == "raise":
-            raise _botok_raises(texts[int(failed.argmax())])
-        count_fallbacks(self._name, count)
+        if count := int(np.count_nonzero(failed)):
+            self._raise_unless_tolerated(_botok_raises(texts[int(failed.argmax())]))
+            count_fallbacks(self._name, count)
         return tibwer.Units(ids, offsets, decode, failed, _CAVEATS if uncompared else ())
 
     def _answer(self, texts: list[str]) -> Answers:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any
 
+from tibwer_segment.failures import summarize
 from tibwer_segment.libraries import require
 from tibwer_segment.loading import loaded_once
 
@@ -35,10 +36,26 @@ def is_genuine(client: Any) -> bool:
 
 def summary(error: Exception, client: Any) -> str:
     """One line about an error, without the key, which a server or a proxy may echo."""
-    line = f"{type(error).__name__}: {error}"
-    if isinstance(key := getattr(getattr(client, "_api_client", None), "api_key", None), str):
-        line = line.replace(key, "<key>")
-    return " ".join(line.split())[:300]
+    key = getattr(getattr(client, "_api_client", None), "api_key", None)
+    return summarize(error, key if isinstance(key, str) else None)
+
+
+def raise_if_fatal(error: Exception, client: Any, model: str) -> None:
+    """Raise for what would fail every text. The error is not chained, as it may hold the key."""
+    cause = summary(error, client)
+    if _is_bad_key(error):
+        raise PermissionError(
+            f"Gemini refused the API key; check api_key= or GEMINI_API_KEY ({cause})"
+        ) from None
+    if getattr(error, "status", None) == "FAILED_PRECONDITION":
+        raise PermissionError(
+            f"Gemini does not serve this account; check its region and billing ({cause})"
+        ) from None
+    if status(error) in (404, 410):
+        raise ValueError(
+            f"Gemini does not serve {model!r}, which may be retired; name a current one "
+            f"in model= or --model ({cause})"
+        ) from None
 
 
 def status(error: Exception) -> int | None:
@@ -52,7 +69,7 @@ def is_transient(error: Exception) -> bool:
     return code is None or code in (408, 429) or code >= 500
 
 
-def is_bad_key(error: Exception) -> bool:
+def _is_bad_key(error: Exception) -> bool:
     # A wrong or expired key is reported as a 400.
     code = status(error)
     return code in (401, 403) or (code == 400 and bool(re.search("API[_ ](KEY|key)", str(error))))

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from tibwer_segment.failures import failure
+from tibwer_segment.gemini.boundaries import cut_like
 from tibwer_segment.letters import spells
 
 PROMPT = (
@@ -35,7 +36,8 @@ def read_words(reply: Any, text: str) -> list[str]:
         raise failure("gemini", text, "the reply is empty")
     if not spells(words, text, markup="|"):
         raise failure("gemini", text, "the words of the reply do not spell it")
-    return words
+    # The reply's own strings would score a tsek that the model mended or dropped.
+    return cut_like(words, text)
 
 
 def _label(reason: Any) -> str:

@@ -49,6 +49,7 @@ class GeminiSegmenter(WordSegmenter):
     on_error: OnError = "raise"
 
     _name = "gemini"
+    _own_object = "client"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -68,19 +69,30 @@ class GeminiSegmenter(WordSegmenter):
         if self.max_repetition_ratio is not None:
             check_amount("max_repetition_ratio", self.max_repetition_ratio)
 
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"api_key": None}
+
     def _cache_key(self) -> str:
-        prompt = hashlib.sha256((self.prompt or PROMPT).encode()).hexdigest()[:12]
-        return f"gemini(model={self.model},prompt={prompt})"
+        return self._describe()
 
     def describe(self) -> str:
         # These decide which texts are scored or fall back, but change no stored reply.
-        limits = {
-            "max_output_tokens": self.max_output_tokens,
-            "max_repetition_ratio": self.max_repetition_ratio and float(self.max_repetition_ratio),
-            "repetition_window": self.max_repetition_ratio and self.repetition_window,
-        }
+        return self._describe(
+            max_output_tokens=self.max_output_tokens,
+            max_repetition_ratio=self.max_repetition_ratio and float(self.max_repetition_ratio),
+            repetition_window=self.max_repetition_ratio and self.repetition_window,
+        )
+
+    def _describe(self, **limits: float | None) -> str:
+        prompt = hashlib.sha256((self.prompt or PROMPT).encode()).hexdigest()[:12]
         listed = "".join(f",{name}={value}" for name, value in limits.items() if value)
-        return f"{self._cache_key().removesuffix(')')}{listed})"
+        return f"gemini(model={self.model},prompt={prompt}{listed})"
+
+    def prepare(self) -> None:
+        self._connect()
+
+    def _connect(self) -> Any:
+        return api.connect(self.api_key) if self.client is None else self.client
 
     def screen(
         self, predictions: Sequence[str], references: Sequence[str]
@@ -93,22 +105,24 @@ class GeminiSegmenter(WordSegmenter):
         if blank := [Answer(text, []) for text in texts if not text.strip()]:
             yield blank
         if texts := [text for text in texts if text.strip()]:
-            client = api.connect(self.api_key) if self.client is None else self.client
-            yield from ask_all(partial(self._ask, client), texts, self.workers, self.pause)
+            yield from ask_all(partial(self._ask, self._connect()), texts, self.workers, self.pause)
 
     def _ask(self, client: Any, text: str, stop: threading.Event) -> Answer:
-        reply = self._request(client, text, stop)
-        if isinstance(reply, Exception):
-            answer = Answer(text, self._explain(reply, client, text))
+        try:
+            reply = self._request(client, text, stop)
+        except Exception as error:
+            api.raise_if_fatal(error, client, self.model)
+            ours = failure("gemini", text, api.summary(error, client))
+            answer = Answer(text, ours if api.is_genuine(client) else error)
         else:
             version = getattr(reply, "model_version", None)
             answer = attempt(partial(read_words, reply), text, str(version or self.model))
-        if isinstance(answer.outcome, Exception) and self.on_error == "raise":
-            raise answer.outcome
+        if isinstance(answer.outcome, Exception):
+            # Raised in the worker, so that the other workers' answers are still kept.
+            self._raise_unless_tolerated(answer.outcome)
         return answer
 
     def _request(self, client: Any, text: str, stop: threading.Event) -> Any:
-        """A reply or the last error. Raising it would chain it, and perhaps the key, to ours."""
         config: dict[str, Any] = {"temperature": 0.0}
         if self.max_output_tokens is not None:
             config["max_output_tokens"] = int(self.max_output_tokens)
@@ -126,18 +140,4 @@ class GeminiSegmenter(WordSegmenter):
                 tries += 1
                 hopeless = not api.is_transient(error) or delay > _LONGEST_DELAY
                 if hopeless or tries == self.max_retries or stop.wait(delay):
-                    return error
-
-    def _explain(self, error: Exception, client: Any, text: str) -> Exception:
-        """Raise what would fail every text, whatever `on_error` says, and return the rest."""
-        summary = api.summary(error, client)
-        if api.is_bad_key(error):
-            raise PermissionError(
-                f"Gemini refused the API key; check api_key= or GEMINI_API_KEY ({summary})"
-            )
-        if api.status(error) in (404, 410):
-            raise ValueError(
-                f"Gemini does not serve {self.model!r}, which may be retired; name a current one "
-                f"in model= or --model ({summary})"
-            )
-        return failure("gemini", text, summary) if api.is_genuine(client) else error
+                    raise
