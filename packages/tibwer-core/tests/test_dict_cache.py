@@ -1,6 +1,7 @@
 """`segment_all(cache=...)` with core alone."""
 
 import pickle
+import shelve
 
 import pytest
 
@@ -29,6 +30,14 @@ def test_a_dict_maps_texts_to_tokens_and_never_mixes_segmenters():
         cache = pickle.loads(pickle.dumps(cache))
         assert tibwer.segment_all("ཀ་ཁ", "char", cache) == [["ཀ", "་", "ཁ"]]
         assert tibwer.segment_all("ཀ་ཁ", "syllable", cache) == [["ཀ", "ཁ"]]
+
+
+def test_two_segmenters_can_share_a_shelf(tmp_path):
+    for _ in range(2):
+        with shelve.open(str(tmp_path / "shelf")) as cache:
+            assert tibwer.segment_all("ཀ་ཁ", "syllable", cache) == [["ཀ", "ཁ"]]
+            assert tibwer.segment_all("ཀ་ཁ", "char", cache) == [["ཀ", "་", "ཁ"]]
+            assert len(cache) == 2
 
 
 def test_only_a_fallback_is_tried_again():

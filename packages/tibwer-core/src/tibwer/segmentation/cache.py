@@ -17,7 +17,7 @@ class CachedTokens(list[str]):
 class DictCache:
     """One segmenter's view of a `{text: tokens}` dict.
 
-    A text that another segmenter already holds is kept under `(segmenter, text)`. Store no
+    A text that another segmenter already holds is kept under a key that names both. Store no
     fallback: the text is then tried again, and so is counted or raises every time.
 
     >>> shared = {}
@@ -42,7 +42,7 @@ class DictCache:
                 tokens = self._cache[text] = self._sign(_checked(tokens, text))
                 adopted += 1
             if tokens is None or tokens.segmenter != self._segmenter:
-                tokens = self._cache.get((self._segmenter, text))
+                tokens = self._cache.get(self._second_key(text))
             if tokens is not None:
                 found[text] = tokens
         if adopted:
@@ -55,7 +55,10 @@ class DictCache:
     def put(self, text: str, tokens: Iterable[str]) -> None:
         signed = self._sign(tokens)
         if getattr(self._cache.setdefault(text, signed), "segmenter", None) != self._segmenter:
-            self._cache[self._segmenter, text] = signed
+            self._cache[self._second_key(text)] = signed
+
+    def _second_key(self, text: str) -> str:
+        return f"{self._segmenter}\0{text}"  # a string, as JSON and shelve need
 
     def _sign(self, tokens: Iterable[str]) -> CachedTokens:
         signed = CachedTokens(tokens)
@@ -73,6 +76,9 @@ class Cached(Segmenter):
 
     def describe(self) -> str:
         return self._segmenter.describe()
+
+    def prepare(self) -> None:
+        self._segmenter.prepare()
 
     def segment(self, text: str) -> Sequence[str]:
         return list(self.segment_many([text])[0].tokens)
