@@ -90,6 +90,7 @@ class TestCorrections:
         assert (found["ci"], found["p_bootstrap"], found["significant"]) == ((0, 0), 1, False)
 
 
+@pytest.mark.filterwarnings("ignore:too few")
 def test_a_speaker_effect_is_significant_by_line_but_not_by_speaker():
     a = np.repeat([0.3, 0.1, 0.3, 0.1, 0.3, 0.3, 0.1, 0.3], 30)
     assert compare(a, [0.2] * 240)["significant"]
@@ -139,6 +140,7 @@ def test_counted_insertions_enter_the_micro_test():
         (tibwer.ser(REFERENCES, [*REFERENCES[:7], "ཀ་ཀ་ཀ་ཀ"]), "different references.*row 7"),
         (dict(tibwer.ser(REFERENCES, REFERENCES[::-1])), "different references.*row 0"),
         (tibwer.ser(REFERENCES, [*REFERENCES[:7], ""], empty_references="count"), "differ in"),
+        (dict(tibwer.ser(REFERENCES, REFERENCES, cap=1)), "differ in cap: 1.0 and None"),
         ([0.1], "8 sentences and result_b has 1"),
         ([None] * 8, "no sentence was scored by both"),
     ],
@@ -146,6 +148,21 @@ def test_counted_insertions_enter_the_micro_test():
 def test_what_cannot_be_paired_is_refused(other, message):
     with pytest.raises(ValueError, match=message):
         compare(tibwer.ser(REFERENCES, REFERENCES), other)
+
+
+@pytest.mark.parametrize(
+    "options", [{"cap": 1}, {"normalize": {"ignore": "<a>|\n"}}, {"empty_references": "count"}]
+)
+def test_the_signature_of_a_plain_dict_is_checked(options):
+    changed = tibwer.ser(REFERENCES, REFERENCES, **options)
+    assert compare(changed, dict(changed))["delta"] == 0
+    with pytest.raises(ValueError, match="differ in"):
+        compare(dict(changed), dict(tibwer.ser(REFERENCES, REFERENCES)))
+
+
+def test_labels_in_the_place_of_n_iterations_are_not_printed_whole():
+    with pytest.raises(ValueError, match=r"^n_iterations must be .{,150}$"):
+        compare([0.1], [0.2], ["speaker"] * 1000)
 
 
 def test_a_reference_that_is_empty_on_one_side_only_is_a_different_reference():

@@ -69,6 +69,27 @@ def test_malformed_is_a_share_of_the_wrongly_produced_units(vocabulary, size):
     assert profile["malformed"] == expected
 
 
+@pytest.mark.parametrize(
+    ("vocabulary", "message"),
+    [
+        ([], "vocabulary is empty"),
+        (["ཁ་ག", "ང"], "1 of 2 entries in vocabulary, such as 'ཁ་ག'"),
+        (["ཁ་", "ག་"], "2 of 2 entries in vocabulary, such as 'ཁ་'"),
+        (["ཁ\n"], "1 of 1 entries"),
+    ],
+)
+def test_a_vocabulary_that_is_not_of_syllables_warns(vocabulary, message):
+    with pytest.warns(tibwer.ScoringWarning, match=message):
+        found = error_profile("ཁ", "ཀ", "syllable", vocabulary)["malformed"]
+    assert (found["share"], found["vocabulary_size"]) == (1, len(vocabulary))
+
+
+@pytest.mark.filterwarnings("error")
+@given(st.text("ཀ\u0f72\u0f7f་།༡a \n\u200b"))
+def test_a_vocabulary_from_syllable_segment_never_warns(text):
+    error_profile("ཁ", "ཀ", "syllable", ["", "ཀ", *tibwer.syllable_segment(text)])
+
+
 def test_normalisation_reaches_the_profile():
     assert error_profile("ཀ༌", "ཀ་", normalize=True)["operations"]["total"] == 0
 

@@ -50,6 +50,7 @@ def test_groups_are_resampled_whole():
     assert copied == pytest.approx(bootstrap_ci(RATES))
 
 
+@pytest.mark.filterwarnings("ignore:too few")
 def test_a_larger_group_weighs_more():
     assert bootstrap_ci([0, 0, 0, 1], percentiles=(40, 60), groups=[*"aaab"]) == (0.25,) * 3
 

@@ -1,4 +1,5 @@
 import json
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -60,19 +61,37 @@ def test_holm_steps_down_and_decides():
 
 
 def test_equal_systems_share_a_rank_in_the_order_given():
-    rows = rank({"b": [0.1 + 0.2] * 9, "c": [0.9] * 9, "a": [0.3] * 9}).records()
+    ranking = rank({"b": [0.1 + 0.2] * 9, "c": [0.9] * 9, "a": [0.3] * 9})
+    rows = ranking.records()
     assert [(row["rank"], row["system"]) for row in rows] == [(1, "b"), (1, "a"), (3, "c")]
-    assert rows[1]["p_holm"] == 1
+    assert ranking.comparisons()[0]["p_holm"] == 1
 
 
-def test_a_ranking_that_could_never_reject_says_so(results, recwarn):
-    assert rank(results, n_iterations=120).caveats == []
-    assert not recwarn
+def test_the_order_of_two_best_systems_decides_no_verdict():
+    a = np.full(12, 0.25)
+    systems = {"a": a, "b": a + [0.25, -0.25] * 6, "c": a + 0.0625}
+    found = []
+    for order in permutations(systems):
+        ranking = rank({name: systems[name] for name in order})
+        found.append({row["system"]: row for row in ranking.records()})
+        assert [line.split("  ")[-1].strip() for line in str(ranking).splitlines()[2:5]] == [
+            "best",
+            "best",
+            "not separable",
+        ]
+    assert all(rows == found[0] for rows in found)
+    p_holm = {p["system_a"]: p["p_holm"] for p in ranking.comparisons() if p["system_b"] == "c"}
+    assert p_holm["a"] < 0.05 < p_holm["b"] == found[0]["c"]["p_holm"]
+
+
+def test_a_ranking_that_could_never_reject_says_so(results):
+    with pytest.warns(tibwer.ScoringWarning, match="another seed"):
+        assert len(rank(results, n_iterations=120).caveats) == 1
     with pytest.warns(tibwer.ScoringWarning, match="too few iterations.*at least 120, not 119"):
         ranking = rank(results, n_iterations=119)
     assert not any(pair["significant"] for pair in ranking.comparisons())
-    with pytest.warns(tibwer.ScoringWarning, match="too few groups.*at least 8, not 4"):
-        assert rank(results, np.arange(80) % 4).caveats
+    with pytest.warns(tibwer.ScoringWarning, match="too few groups"):
+        assert "at least 8, not 4" in rank(results, np.arange(80) % 4).caveats[-1]
 
 
 def test_a_system_gains_nothing_by_skipping_a_hard_sentence():
@@ -114,6 +133,7 @@ def test_a_breakdown_has_the_interval_of_each_labels_sentences(results, grouped)
         assert (row["sentences"], row.get("groups")) == (40, 20 if grouped else None)
 
 
+@pytest.mark.filterwarnings("ignore:too few")
 def test_a_label_with_one_cluster_or_no_scored_sentence_has_no_interval():
     result = tibwer.cer(["ཀ", "ཁཁཁ", "ཀ", "ཁ", ""], ["ཀ", "ཀཀཀ", "ཀ", "ཀ", ""])
     table = breakdown(result, [10, 10, 9, 9, ""], groups=[*"aabcd"], statistic="micro")
@@ -123,6 +143,27 @@ def test_a_label_with_one_cluster_or_no_scored_sentence_has_no_interval():
         ("", 0, 0, None, None, None),
     ]
     assert "(blank)" in table.render()
+
+
+def test_whitespace_around_a_label_or_a_group_is_dropped(results):
+    labels = [label + " " * (row % 3) for row, label in enumerate(LABELS)]
+    groups = ["\t" * (row % 3) + str(group) for row, group in enumerate(GROUPS)]
+    expected = breakdown(results, LABELS, groups=GROUPS).records()
+    assert breakdown(results, labels, groups=groups).records() == expected
+
+
+def test_ordered_categories_keep_their_order():
+    pandas = pytest.importorskip("pandas")
+    values, levels = ["high", "low ", "mid"], ["unused", "low ", "mid", "high"]
+    ordered = pandas.Categorical(values, levels, ordered=True)
+    for labels in (ordered, pandas.Series(ordered)):
+        rows = breakdown([3, 1, 2], labels).records()
+        assert [(row["label"], row["rate"]) for row in rows] == [
+            ("low", 1),
+            ("mid", 2),
+            ("high", 3),
+        ]
+    assert breakdown([3, 1, 2], ordered.as_unordered()).records()[0]["label"] == "high"
 
 
 def test_bad_labels_are_named(results):

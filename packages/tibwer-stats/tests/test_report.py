@@ -101,6 +101,45 @@ def test_a_model_is_asked_once_and_never_about_a_pair_that_it_screened_out(repor
     assert "1 of 3 sentences not scored" in page
 
 
+def test_an_unwritable_path_is_refused_before_any_scoring(tmp_path):
+    class Model(tibwer.Segmenter):
+        def segment(self, text):
+            pytest.fail("the model was asked")
+
+    with pytest.raises(FileNotFoundError, match=r"report\.html: its folder does not exist"):
+        write_report(tmp_path / "absent" / "report.html", PREDICTIONS, REFERENCES, metrics=Model())
+
+
+def test_intervals_over_few_groups_are_among_the_caveats(report):
+    page, _ = report(metrics="ser", labels=[*"xxy"], groups=["p", "q", "q "])
+    assert "3 sentences in 2 groups" in page
+    assert page.count("<li>too few groups for a reliable interval: there are 2;") == 1
+    assert (
+        page.count("<li>too few groups for a reliable interval: the label &#39;x&#39; has 2;") == 1
+    )
+
+
+def test_verdicts_and_p_values_read_as_in_a_table(report):
+    systems = {"a": ["ཀ"] * 40, "b": ["ཀ"] * 40, "c": ["ཁ"] * 40}
+    page, _ = report(systems, ["ཀ"] * 40, metrics="whitespace", n_iterations=70_000)
+    cells = re.findall('"verdict optional">(.*?)</td> <td.*?>(.*?)</td>', page)
+    assert cells == [("best", ""), ("best", ""), ("worse", "&lt;0.0001")]
+    assert "points, p: &lt;0.0001" in page
+    assert "macro whitespace WER" in page
+
+
+def test_ordered_categories_keep_their_order(report):
+    pandas = pytest.importorskip("pandas")
+    labels = pandas.Categorical(["high", "low", "low"], ["low", "high"], ordered=True)
+    page, _ = report(metrics="ser", labels=labels)
+    assert re.findall('<td class="name">(\\w+)<', page) == ["low", "high"]
+
+
+def test_a_confusion_of_two_encodings_shows_their_code_points(report):
+    page, _ = report("\u0f43", "\u0f42\u0fb7", metrics="ser")
+    assert "U+0F43" in page
+
+
 def test_the_same_input_gives_the_same_file(report):
     assert report() == report()
 
@@ -112,6 +151,11 @@ def test_the_same_input_gives_the_same_file(report):
         ({"predictions": {"short": ["ཀ"]}}, "system 'short': .*same length"),
         ({"predictions": {1: PREDICTIONS, "1": PREDICTIONS}}, "two systems"),
         ({"references": [""] * 3, "predictions": [""] * 3}, "no sentence was scored"),
+        ({"predictions": ["ཀ"]}, "^(?!system).*same length"),
+        ({"predictions": {"mine": ["ཀ"]}, "references": {"u1": "ཀ"}}, "^system 'mine': "),
+        ({"metric": "cer"}, "write metrics='cer'"),
+        ({"metrics": ["ser", "wer"], "strict": True}, r"for ser: strict; .*make_segmenter\("),
+        ({"n_iterations": 0}, "n_iterations must be"),
         ({"ids": [1]}, "ids has 1 labels for 3"),
         ({"groups": [1, 1, 1]}, "single group"),
         ({"metrics": []}, "metrics is empty"),

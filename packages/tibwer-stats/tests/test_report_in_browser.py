@@ -134,3 +134,14 @@ def test_long_and_collapsed_output_unfolds_and_fits_a_phone(open_report):
     page.click("#more")
     expect(page.locator("#sentences li")).to_have_count(23)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_on_a_phone_the_dot_tells_the_verdict_even_beyond_the_axis(open_report):
+    systems = {"a": ["ཀ"] * 12, "b": ["ཀ"] * 11 + ["ཁ་" * 99], "c": ["ཁ་" * 9] * 12}
+    systems |= {"d": ["ཀ"] * 12, "e": ["ཀ"] * 12}
+    page = open_report(systems, ["ཀ"] * 12, metrics="ser")
+    page.set_viewport_size({"width": 360, "height": 700})
+    filled = page.locator("#ranking .dot.stopped:visible").evaluate_all(
+        "dots => dots.map(dot => getComputedStyle(dot)).map(s => s.backgroundColor === s.color)"
+    )
+    assert filled == [True, False]

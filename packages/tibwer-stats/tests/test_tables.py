@@ -15,7 +15,7 @@ def table_of(label):
 @pytest.mark.parametrize(
     ("format", "label", "expected"),
     [
-        ("text", "\x1b[2J\n", r"<U+001B>[2J\n"),
+        ("text", "\x1b[2\nJ", r"<U+001B>[2\nJ"),
         ("text", "0002", "\n0002 "),
         ("text", "1e5", "\n1e5 "),
         ("markdown", "a|b\n<script>", r"| a\|b\\n\<script\> "),
@@ -43,6 +43,38 @@ def test_csv_holds_the_records_unrounded():
     rows = list(csv.DictReader(io.StringIO(ranking.render("csv"))))
     assert list(rows[0]) == list(ranking.records()[0])
     assert [float(row["rate"]) for row in rows] == [1 / 3, 0.75]
+
+
+def test_a_tiny_p_is_not_rounded_to_zero():
+    systems = {"a": [0.25] * 40, "b": [0.5] * 40}
+    assert " 0.0001 " in tibwer.rank(systems).render()
+    ranking = tibwer.rank(systems, n_iterations=30_000)
+    assert " <0.0001 " in ranking.render("text")
+    assert r" \<0.0001 " in ranking.render("markdown")
+    assert r" \textless{}0.0001 " in ranking.render("latex")
+    assert "&lt;0.0001<" in ranking._repr_html_()
+    assert " [0.2500, 0.2500] " in ranking.render("markdown")
+
+
+@pytest.mark.filterwarnings("ignore:too few")
+@pytest.mark.parametrize("form", [lambda result: result, dict])
+def test_the_rate_is_headed_by_its_metrics_title(form):
+    class Strict(tibwer.Segmenter):
+        unit = "wer"
+
+        def segment(self, text):
+            return text.split()
+
+        def describe(self):
+            return "wer-strict(abc)"
+
+    result = form(tibwer.score(["a b"], ["a c"], Strict()))
+    assert "macro strict WER" in tibwer.rank({"bare": [0.5], "named": result}).render()
+    assert "micro strict WER" in tibwer.breakdown(result, ["x"], statistic="micro").render()
+
+
+def test_a_dict_without_a_signature_is_headed_by_its_keys():
+    assert "macro SER" in tibwer.rank({"a": {"micro_ser": 0.5, "per_utterance": [0.5]}}).render()
 
 
 def test_an_unknown_format_is_refused():

@@ -2,10 +2,11 @@
 
 from tibwer_stats.diagnostics.concentration import concentration, gini
 from tibwer_stats.diagnostics.profile import error_profile
-from tibwer_stats.inference.breakdown import Breakdown, breakdown
+from tibwer_stats.inference.breakdown import breakdown
 from tibwer_stats.inference.comparison import compare
 from tibwer_stats.inference.intervals import bootstrap_ci, cis_overlap, significance_matrix
-from tibwer_stats.inference.ranking import Ranking, rank
+from tibwer_stats.inference.ranking import rank
+from tibwer_stats.rendering.layouts import Breakdown, Ranking
 from tibwer_stats.report.page import write_report
 from tibwer_stats.version import __version__
 

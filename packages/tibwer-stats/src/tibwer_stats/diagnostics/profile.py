@@ -1,8 +1,6 @@
 """What kinds of error a system makes."""
 
-import reprlib
-from collections.abc import Callable, Iterable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,10 +8,9 @@ from numpy.typing import NDArray
 import tibwer
 from tibwer_stats.diagnostics.concentration import concentration, share
 from tibwer_stats.diagnostics.frequent import DELETION, INSERTION, SUBSTITUTION, most_frequent
+from tibwer_stats.diagnostics.vocabulary import Vocabulary, malformed, read_vocabulary
 from tibwer_stats.samples.numbers import check_whole
 from tibwer_stats.samples.sample import ratio
-
-Vocabulary: TypeAlias = Iterable[str] | Callable[[str], bool]
 
 
 def error_profile(
@@ -41,7 +38,7 @@ def error_profile(
     """
     if top_confusions is not None:
         check_whole("top_confusions", top_confusions, 0)
-    known = None if vocabulary is None else _read_vocabulary(vocabulary)
+    known = None if vocabulary is None else read_vocabulary(vocabulary)
     segmenter = tibwer.make_segmenter(level, workers=workers, **segment_kwargs)
     table = tibwer.edit_table(
         predictions,
@@ -67,9 +64,9 @@ def error_profile(
         tsek, space = (np.array([u == mark for u in (*table.units, None)]) for mark in "་ ")
         profile["boundary_edits"] = _part(tsek[table.ref] | tsek[table.hyp])
         profile["space_edits"] = _part(space[table.hyp])
-    if known and segmenter.unit == "ser":
-        profile["malformed"] = _malformed(table, *known)
-    elif known:
+    if known is not None and segmenter.unit == "ser":
+        profile["malformed"] = malformed(table, known)
+    elif known is not None:
         tibwer.warn(f'vocabulary is ignored at level {profile["level"]!r}; pass level="syllable"')
     return profile
 
@@ -95,34 +92,3 @@ def _commonest(table: tibwer.EditTable, op: int, top: int | None) -> list[dict[s
 def _part(chosen: NDArray[np.bool_]) -> dict[str, float]:
     count = int(np.count_nonzero(chosen))
     return {"count": count, "share": share(count, len(chosen))}
-
-
-def _read_vocabulary(vocabulary: Vocabulary) -> tuple[Callable[[str], bool], int | None]:
-    """A test of a unit, and the vocabulary's size if it has one."""
-    if callable(vocabulary):
-        return vocabulary, None
-    if isinstance(vocabulary, Iterable) and not isinstance(vocabulary, str):
-        units = list(vocabulary)
-        if all(isinstance(unit, str) for unit in units):
-            distinct = frozenset(units)
-            return distinct.__contains__, len(distinct)
-    raise TypeError(
-        "vocabulary must be a collection of strings, or a function that tests one, "
-        f"not {reprlib.repr(vocabulary)}"
-    )
-
-
-def _malformed(
-    table: tibwer.EditTable, is_attested: Callable[[str], bool], size: int | None
-) -> dict[str, float | None]:
-    produced = np.bincount(table.hyp[table.hyp >= 0]).tolist()
-    total = sum(produced)
-    attested = sum(
-        n for unit, n in zip(table.units, produced, strict=False) if n and is_attested(unit)
-    )
-    return {
-        "malformed": total - attested,
-        "attested": attested,
-        "share": share(total - attested, total),
-        "vocabulary_size": size,
-    }

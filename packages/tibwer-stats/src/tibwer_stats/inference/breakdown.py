@@ -5,27 +5,15 @@ from typing import Any, cast
 
 import numpy as np
 
-from tibwer_stats.rendering.tables import Column, Record, Table, interval_cell, rate_name
+import tibwer
+from tibwer_stats.rendering.cells import Record
+from tibwer_stats.rendering.layouts import Breakdown
 from tibwer_stats.resampling.bounds import percentile_bounds
+from tibwer_stats.resampling.caveats import few_groups_by_label
 from tibwer_stats.resampling.draws import Draws
-from tibwer_stats.samples.labels import Labels, number_labels, plain
-from tibwer_stats.samples.sample import Corpus, is_one_result, read_corpus, read_systems
+from tibwer_stats.samples.labels import Labels, display_order, number_labels, plain
+from tibwer_stats.samples.sample import Paired, is_one_result, pair_scores, read_systems
 from tibwer_stats.samples.scores import Scored, Statistic, read_scores
-
-
-class Breakdown(Table):
-    """What `breakdown` returns: a record per label and system. The constructor is not public."""
-
-    def __init__(self, records: list[Record], rate: str, note: str) -> None:
-        columns = {
-            "label": Column("label", lambda row: label_text(row["label"]), "left"),
-            "system": Column("system", lambda row: str(row["system"]), "left"),
-            "sentences": Column("sentences", lambda row: str(row["sentences"])),
-            "groups": Column("groups", lambda row: str(row["groups"])),
-            "rate": Column(rate, lambda row: "" if row["rate"] is None else f"{row['rate']:.4f}"),
-            "ci_low": Column("95% CI", interval_cell),
-        }
-        super().__init__(records, [columns[key] for key in records[0] if key in columns], note)
 
 
 def breakdown(
@@ -47,32 +35,34 @@ def breakdown(
     """
     systems: list[Record] = [{}]
     if is_one_result(result):
-        corpus = read_corpus([read_scores(result, "result", statistic)], groups)
+        paired = pair_scores([read_scores(result, "result", statistic)], groups)
     else:
         results = cast(Mapping[Any, Scored], result)
-        corpus = read_systems(results, "result", statistic, groups)
+        paired = read_systems(results, "result", statistic, groups)
         systems = [{"system": plain(name)} for name in results]
-    names, codes = number_labels(labels, "labels", corpus.total)
+    names, codes = number_labels(labels, "labels", paired.total)
     if not names:
         raise ValueError("result has no sentences; there is nothing to break down")
-    codes = codes[corpus.rows]
+    codes = codes[paired.rows]
     ends = np.bincount(codes, minlength=len(names)).cumsum()
     members = np.split(np.argsort(codes, kind="stable"), ends[:-1])
+    order = display_order(labels, names)
+    parts = [(plain(names[code]), paired.select(members[code])) for code in order]
     records = []
-    for code in sorted(range(len(names)), key=lambda code: _sort_key(names[code])):
+    for label, part in parts:
         # Each label starts the stream anew, so its interval does not depend on the others.
-        rows = _estimate(corpus.select(members[code]), Draws(n_iterations, seed))
-        label = {"label": plain(names[code])}
-        records += [label | system | row for system, row in zip(systems, rows, strict=True)]
-    note = f"{corpus.describe()}; {n_iterations} resamples, seed {seed}."
-    return Breakdown(records, f"{statistic} {rate_name(corpus.unit)}", note)
+        rows = _estimate(part, Draws(n_iterations, seed))
+        records += [
+            {"label": label} | system | row for system, row in zip(systems, rows, strict=True)
+        ]
+    caveats = [*paired.caveats, *few_groups_by_label(parts)]
+    for caveat in caveats:
+        tibwer.warn(caveat)
+    note = paired.describe(n_iterations, seed)
+    return Breakdown(records, f"{statistic} {paired.title}", note, caveats)
 
 
-def label_text(label: object) -> str:
-    return str(label) if str(label).strip() else "(blank)"
-
-
-def _estimate(part: Corpus, draws: Draws) -> list[Record]:
+def _estimate(part: Paired, draws: Draws) -> list[Record]:
     sample = part.sample()
     resampled = draws.resample(sample) if sample.has_spread else None
     sizes = {"sentences": len(part.rows), part.kind: sample.size}
@@ -81,8 +71,3 @@ def _estimate(part: Corpus, draws: Draws) -> list[Record]:
         low, high = (None, None) if resampled is None else percentile_bounds(resampled[k])
         rows.append({**sizes, "rate": rate, "ci_low": low, "ci_high": high})
     return rows
-
-
-def _sort_key(label: Any) -> tuple[bool, Any]:
-    value = plain(label)
-    return isinstance(value, str), value

@@ -6,10 +6,11 @@ import numpy as np
 
 import tibwer
 from tibwer_stats.resampling.bounds import CENTRAL_95, Bounds, check_percentiles
+from tibwer_stats.resampling.caveats import few_groups, lack_of_power
 from tibwer_stats.resampling.draws import Draws
-from tibwer_stats.resampling.evidence import lack_of_power, level_of, tolerance, weigh
+from tibwer_stats.resampling.evidence import level_of, tolerance, weigh
 from tibwer_stats.samples.labels import Labels
-from tibwer_stats.samples.sample import read_corpus
+from tibwer_stats.samples.sample import pair_scores
 from tibwer_stats.samples.scores import Scored, Statistic, read_scores
 
 Method = Literal["both", "bootstrap", "permutation"]
@@ -46,28 +47,31 @@ def compare(
         read_scores(result_a, "result_a", statistic),
         read_scores(result_b, "result_b", statistic),
     )
-    corpus = read_corpus([a, b], groups)
-    if not corpus.sentences.weights.any():
+    paired = pair_scores([a, b], groups)
+    if not paired.sentences.weights.any():
         raise ValueError("no sentence was scored by both systems; check for empty references")
-    rate_a, rate_b = corpus.sentences.rates.tolist()
-    sample, level = corpus.sample(), level_of(percentiles)
+    rate_a, rate_b = paired.sentences.rates.tolist()
+    sample, level = paired.sample(), level_of(percentiles)
     # One row of differences repeats itself far more than two rows of scores, so it draws faster.
     differences = sample._replace(values=-np.diff(sample.values, axis=0))
     resampled = swapped = None
+    caveats = []
     if method != "permutation":
         (resampled,) = draws.resample(differences)
+        caveats += few_groups(paired)
     if method != "bootstrap":
         (swapped,) = draws.swap(differences)
-        for caveat in lack_of_power(sample.size, corpus.kind, n_iterations, 1, level):
-            tibwer.warn(caveat)
+        caveats += lack_of_power(paired, n_iterations, 1, level)
+    for caveat in caveats:
+        tibwer.warn(caveat)
     evidence = weigh(rate_a - rate_b, resampled, swapped, tolerance(sample), percentiles)
     return {
         "rate_a": rate_a,
         "rate_b": rate_b,
         "delta": rate_a - rate_b,
         "statistic": statistic,
-        "n_paired": len(corpus.rows),
-        "n_dropped": corpus.total - len(corpus.rows),
+        "n_paired": len(paired.rows),
+        "n_dropped": paired.total - len(paired.rows),
         **evidence._asdict(),
         "significant": sample.has_spread and evidence.significant(level),
     }

@@ -1,6 +1,7 @@
 """How far one system's rate could be from its rate on more data of the same kind."""
 
 import math
+import reprlib
 from collections.abc import Mapping, Sequence
 from typing import Literal, TypeVar
 
@@ -12,9 +13,10 @@ from tibwer_stats.resampling.bounds import (
     check_percentiles,
     percentile_bounds,
 )
+from tibwer_stats.resampling.caveats import few_groups
 from tibwer_stats.resampling.draws import Draws
 from tibwer_stats.samples.labels import Labels
-from tibwer_stats.samples.sample import read_corpus
+from tibwer_stats.samples.sample import pair_scores
 from tibwer_stats.samples.scores import Scored, Statistic, read_scores
 
 Interval = Literal["percentile", "bca"]
@@ -43,11 +45,13 @@ def bootstrap_ci(
     tibwer.check_choice("interval", interval, Interval)
     check_percentiles(percentiles)
     draws = Draws(n_iterations, seed, chunk_size)
-    corpus = read_corpus([read_scores(scores, "scores", statistic)], groups)
-    point = float(corpus.sentences.rates[0])
+    paired = pair_scores([read_scores(scores, "scores", statistic)], groups)
+    point = float(paired.sentences.rates[0])
     if math.isnan(point):
         return math.nan, math.nan, math.nan
-    sample = corpus.sample()
+    for caveat in few_groups(paired):
+        tibwer.warn(caveat)
+    sample = paired.sample()
     (resampled,) = draws.resample(sample)
     if interval == "bca":
         return point, *bca_bounds(sample, resampled, percentiles)
@@ -73,7 +77,9 @@ def significance_matrix(system_cis: Mapping[Name, Sequence[float]]) -> dict[Name
     {'a': False, 'b': True}
     """
     if not isinstance(system_cis, Mapping):
-        raise TypeError(f"system_cis must map names to (rate, low, high), not {system_cis!r}")
+        raise TypeError(
+            f"system_cis must map names to (rate, low, high), not {reprlib.repr(system_cis)}"
+        )
     ends = {name: _ends(ci, f"system_cis[{name!r}]", 3) for name, ci in system_cis.items()}
     return {a: {b: not cis_overlap(ends[a], ends[b]) for b in ends} for a in ends}
 
@@ -86,5 +92,5 @@ def _ends(interval: Sequence[float], name: str, length: int) -> Bounds:
         valid = False
     if not valid:
         shape = "(low, high)" if length == 2 else "(rate, low, high)"
-        raise ValueError(f"{name} must be {shape}, with low <= high, not {interval!r}")
+        raise ValueError(f"{name} must be {shape}, with low <= high, not {reprlib.repr(interval)}")
     return low, high

@@ -5,12 +5,12 @@ import html
 import io
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 import tibwer
+from tibwer_stats.rendering.cells import Record
 
 Format = Literal["text", "markdown", "csv", "latex"]
-Record: TypeAlias = dict[str, Any]
 
 _MARKDOWN = str.maketrans({mark: "\\" + mark for mark in "\\`*_[]<>|&~$"})
 # tabulate's own escaping lets a row start with [ or *, which LaTeX reads as part of the \\ above.
@@ -26,35 +26,43 @@ class Column(NamedTuple):
     heading: str
     cell: Callable[[Record], str]
     align: Literal["left", "right"] = "right"
-    """Users' text is on the left. What is on the right is a number of ours, and needs no escape."""
+    verbatim: bool = False
+    """Whether the cells are safe in every format, so that escapes would only clutter them."""
 
 
 class Table:
     """Records, and how to show them."""
 
-    def __init__(self, records: list[Record], columns: Sequence[Column], note: str) -> None:
-        self._records = [{key: defined(value) for key, value in row.items()} for row in records]
+    caveats: list[str]
+    """What a reader should be told beside the table. Each was also issued as a warning."""
+
+    def __init__(
+        self, records: list[Record], columns: Sequence[Column], note: str, caveats: list[str]
+    ) -> None:
+        self._records = [{key: _defined(value) for key, value in row.items()} for row in records]
+        # The columns themselves hold lambdas, and would not pickle.
         self._headings = [column.heading for column in columns]
         self._aligns = [column.align for column in columns]
+        self._verbatim = [column.verbatim for column in columns]
         self._cells = [[column.cell(row) for column in columns] for row in self._records]
-        self._note = note
+        self._note, self.caveats = note, caveats
 
     def records(self) -> list[Record]:
         """A JSON-safe dict per row, which `pandas.DataFrame` accepts. Undefined is None."""
         return [dict(row) for row in self._records]
 
     def render(self, format: Format = "text") -> str:
-        """The table and a note on its method. "csv" is the records alone, unrounded."""
+        """The table, its method and its caveats. "csv" is the records alone, unrounded."""
         tibwer.check_choice("format", format, Format)
         if format == "csv":
             return self._csv()
         if format == "markdown":
-            table = self._tabulate("pipe", lambda text: text.translate(_MARKDOWN))
-            return f"{table}\n\n{self._note}"
+            notes = map(_escape_markdown, self._notes())
+            return "\n\n".join([self._tabulate("pipe", _escape_markdown), *notes])
         if format == "latex":
             table = self._tabulate("latex_raw", lambda text: text.translate(_LATEX))
-            return f"{table}\n% {self._note}"
-        return f"{self._tabulate('simple', str)}\n{self._note}"
+            return "\n% ".join([table, *self._notes()])
+        return "\n".join([self._tabulate("simple", str), *self._notes()])
 
     def __repr__(self) -> str:
         return self.render()
@@ -62,15 +70,19 @@ class Table:
     def _repr_html_(self) -> str:
         # Notebooks typeset what stands between dollar signs, except under these classes.
         table = self._tabulate("unsafehtml", html.escape)
-        return f'<div class="tex2jax_ignore mathjax_ignore">{table}<p>{self._note}</p></div>'
+        notes = "".join(f"<p>{html.escape(note, quote=False)}</p>" for note in self._notes())
+        return f'<div class="tex2jax_ignore mathjax_ignore">{table}{notes}</div>'
+
+    def _notes(self) -> list[str]:
+        return [self._note, *(f"Caveat: {tibwer.visible(caveat)}." for caveat in self.caveats)]
 
     def _tabulate(self, style: str, escape: Callable[[str], str]) -> str:
         from tabulate import tabulate
 
         rows = [
             [
-                escape(tibwer.visible(cell)) if align == "left" else cell
-                for cell, align in zip(row, self._aligns, strict=True)
+                cell if verbatim else escape(tibwer.visible(cell))
+                for cell, verbatim in zip(row, self._verbatim, strict=True)
             ]
             for row in self._cells
         ]
@@ -85,17 +97,13 @@ class Table:
         return output.getvalue().removesuffix("\n")
 
 
-def defined(value: Any) -> Any:
+def _defined(value: Any) -> Any:
     """JSON has no nan."""
     return None if isinstance(value, float) and math.isnan(value) else value
 
 
-def interval_cell(row: Record) -> str:
-    return "" if row["ci_low"] is None else f"[{row['ci_low']:.4f}, {row['ci_high']:.4f}]"
-
-
-def rate_name(unit: str | None) -> str:
-    return {None: "rate", "stack": "stack ER", "whitespace": "WER"}.get(unit) or str(unit).upper()
+def _escape_markdown(text: str) -> str:
+    return text.translate(_MARKDOWN)
 
 
 def _csv_cell(value: object) -> object:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tibwer_stats.rendering.tables import Record
+from tibwer_stats.rendering.cells import Record
 from tibwer_stats.samples.numbers import Floats
 
 

@@ -5,19 +5,13 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import tibwer
-from tibwer_stats.inference.breakdown import label_text
-from tibwer_stats.report.experiment import (
-    Column,
-    Experiment,
-    Systems,
-    make_segmenters,
-    read_experiment,
-    score_systems,
-)
+from tibwer_stats.rendering.cells import label_text, p_text, verdict
 from tibwer_stats.report.figures import interval_axis
+from tibwer_stats.report.inputs import Column, Inputs, Systems, read_inputs
+from tibwer_stats.report.runs import make_segmenters, score_systems
 from tibwer_stats.report.sentences import pack, sentence_limit
 from tibwer_stats.report.views import MetricView, view_metric
-from tibwer_stats.resampling.draws import Draws
+from tibwer_stats.resampling.draws import check_draws
 from tibwer_stats.samples.numbers import check_whole
 from tibwer_stats.samples.scores import Statistic
 
@@ -50,41 +44,41 @@ def write_report(
     ...     write_report(pathlib.Path(folder, "report.html"), ["ཀ་ཁ", "ག"], ["ཀ་ཁ", "ང"])
     """
     # Scoring with a model is slow, so every argument is checked first.
-    os.fspath(path)
+    tibwer.check_writable(path)
     tibwer.check_choice("statistic", statistic, Statistic)
-    Draws(n_iterations, seed)
+    check_draws(n_iterations, seed)
     if max_sentences is not None:
         check_whole("max_sentences", max_sentences, 0)
-    experiment = read_experiment(predictions, references, ids, labels, groups)
+    inputs = read_inputs(predictions, references, ids, labels, groups)
     segmenters = make_segmenters(metrics, score_options)
 
-    limit = sentence_limit(experiment, len(segmenters)) if max_sentences is None else max_sentences
+    limit = sentence_limit(inputs, len(segmenters)) if max_sentences is None else max_sentences
     resampling = {"statistic": statistic, "n_iterations": n_iterations, "seed": seed}
     views = [
-        view_metric(experiment, score_systems(experiment, s, score_options), limit, resampling)
+        view_metric(inputs, score_systems(inputs, s, score_options), limit, resampling)
         for s in segmenters
     ]
     page = _render(
         title=title,
         metrics=views,
-        names=list(experiment.systems),
-        size=len(experiment.references),
-        groups=len(set(experiment.groups or ())),
+        names=list(inputs.systems),
+        size=len(inputs.references),
+        groups=len(set(inputs.groups or ())),
         caveats=[caveats] if isinstance(caveats, str) else list(caveats),
-        data=_script_data(experiment, views),
+        data=_script_data(inputs, views),
         **resampling,
     )
     tibwer.write_atomically(path, page)
 
 
-def _script_data(experiment: Experiment, views: list[MetricView]) -> str:
+def _script_data(inputs: Inputs, views: list[MetricView]) -> str:
     sentences = [[system.sentences for system in view.systems.values()] for view in views]
     rows = sorted({sentence[0] for metric in sentences for run in metric for sentence in run})
-    labels = experiment.labels
+    labels = inputs.label_of_row
     return pack(
         {
             "delimiters": tibwer.SYLLABLE_DELIMITERS,
-            "ids": {row: tibwer.visible(str(experiment.ids[row])) for row in rows},
+            "ids": {row: tibwer.visible(str(inputs.ids[row])) for row in rows},
             "labels": {row: tibwer.visible(label_text(labels[row])) for row in rows if labels},
             "units": [view.units for view in views],
             "sentences": sentences,
@@ -111,6 +105,8 @@ def _render(**context: Any) -> str:
         "axis": interval_axis,
         "label": label_text,
         "number": "{:,}".format,
+        "p": p_text,
         "percent": lambda rate: f"{100 * rate:,.2f}",
+        "verdict": verdict,
     }
     return environment.get_template("page.html").render(context)

@@ -9,7 +9,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 import tibwer
-from tibwer_stats.report.experiment import Experiment, Run
+from tibwer_stats.report.inputs import Inputs
+from tibwer_stats.report.runs import Run
 
 EditNumbers: TypeAlias = dict[tuple[str | None, str | None], int]
 
@@ -17,21 +18,17 @@ _MOST_SENTENCES = 1000
 _TEXT_BUDGET = 6_000_000  # code points; with many errors, each packs into a little over a byte
 
 
-def sentence_limit(experiment: Experiment, metrics: int) -> int:
+def sentence_limit(inputs: Inputs, metrics: int) -> int:
     """How many sentences of each system keep the file small. Pages get fewer than lines do."""
-    references = sum(map(len, experiment.references))
-    text = sum(references + sum(map(len, texts)) for texts in experiment.systems.values())
-    fitting = _TEXT_BUDGET * len(experiment.references) // max(1, text * metrics)
+    references = sum(map(len, inputs.references))
+    text = sum(references + sum(map(len, texts)) for texts in inputs.systems.values())
+    fitting = _TEXT_BUDGET * len(inputs.references) // max(1, text * metrics)
     return max(1, min(_MOST_SENTENCES, fitting))
 
 
 def worst_sentences(run: Run, limit: int, listed: EditNumbers) -> list[list[Any]]:
     """For each: its row, rate, edits, reference length and pieces. The worst comes first."""
     counts, rates = run.result.counts, run.result.rates
-    rows = np.flatnonzero(run.result.counted)
-    # Insertions against an empty reference have no rate, and are as bad as it gets.
-    badness = np.where(np.isnan(rates), np.where(counts.edits > 0, np.inf, 0), rates)
-    worst = rows[np.lexsort((-counts.edits[rows], -badness[rows]))[:limit]].tolist()
     return [
         [
             row,
@@ -40,7 +37,7 @@ def worst_sentences(run: Run, limit: int, listed: EditNumbers) -> list[list[Any]
             int(counts.reference_length[row]),
             _compact(run.pieces(row), listed),
         ]
-        for row in worst
+        for row in run.result.worst(limit)
     ]
 
 

@@ -6,9 +6,10 @@ import tibwer
 from tibwer_stats.diagnostics.frequent import DELETION, INSERTION, SUBSTITUTION, most_frequent
 from tibwer_stats.inference.breakdown import breakdown
 from tibwer_stats.inference.ranking import rank
-from tibwer_stats.rendering.tables import Record, rate_name
-from tibwer_stats.report.experiment import Experiment, Run
+from tibwer_stats.rendering.cells import Record
 from tibwer_stats.report.figures import Axis, histogram, interval_axis
+from tibwer_stats.report.inputs import Inputs
+from tibwer_stats.report.runs import Run
 from tibwer_stats.report.sentences import EditNumbers, worst_sentences
 
 _LISTED = 10  # edits of each kind
@@ -45,18 +46,19 @@ class MetricView(NamedTuple):
 
 
 def view_metric(
-    experiment: Experiment, runs: dict[str, Run], limit: int, resampling: dict[str, Any]
+    inputs: Inputs, runs: dict[str, Run], limit: int, resampling: dict[str, Any]
 ) -> MetricView:
     results = {name: run.result for name, run in runs.items()}
-    ranking = rank(results, experiment.groups, **resampling)
+    ranking = rank(results, inputs.groups, **resampling)
+    caveats = _caveats(results) + ranking.caveats
     parts = []
-    if experiment.labels is not None:
-        table = breakdown(results, experiment.labels, groups=experiment.groups, **resampling)
+    if inputs.labels is not None:
+        table = breakdown(results, inputs.labels, groups=inputs.groups, **resampling)
         parts = table.records()
+        caveats += [caveat for caveat in table.caveats if caveat not in caveats]
     settings = next(iter(results.values())).settings
     return MetricView(
-        # Several metrics count words, and only their descriptions tell them apart.
-        rate_name(settings.metric.partition("(")[0] if settings.unit == "wer" else settings.unit),
+        settings.title,
         _UNITS.get(settings.unit, "units"),
         settings,
         ranking.records(),
@@ -66,7 +68,7 @@ def view_metric(
             name: _view_system(name, run, [row for row in parts if row["system"] == name], limit)
             for name, run in runs.items()
         },
-        _caveats(results) + ranking.caveats,
+        caveats,
     )
 
 
@@ -82,6 +84,7 @@ def _view_system(name: str, run: Run, parts: list[Record], limit: int) -> System
         for ref, hyp, times in most_frequent(table, chosen, _LISTED):
             number = numbers[units[ref], units[hyp]] = len(numbers)
             edit = tibwer.EditOperation(op, units[ref], units[hyp], 0, 0)
+            # A piece sees both sides, so it can tell two encodings of the same letters apart.
             piece = tibwer.Piece("S", edit.ref or "", edit.hyp or "", (edit,))
             commonest[op].append(ListedEdit(number, *piece.shown(), times))
     sentences = worst_sentences(run, limit, numbers)

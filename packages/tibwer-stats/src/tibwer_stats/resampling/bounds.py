@@ -1,6 +1,7 @@
 """From resampled rates to the ends of an interval."""
 
 import math
+import reprlib
 from typing import TypeAlias
 
 import numpy as np
@@ -23,7 +24,7 @@ def check_percentiles(percentiles: Bounds) -> None:
     if not valid:
         raise ValueError(
             "percentiles must be (low, high), from 0 to 100 and on either side of 50, "
-            f"such as (2.5, 97.5), not {percentiles!r}"
+            f"such as (2.5, 97.5), not {reprlib.repr(percentiles)}"
         )
 
 

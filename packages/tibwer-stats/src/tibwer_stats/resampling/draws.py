@@ -20,14 +20,18 @@ _CHUNK = 1 << 17  # numbers drawn at once: few enough to stay in the processor's
 _BINOMIAL_COST = 8  # drawing one count takes about as long as drawing this many sentences
 
 
+def check_draws(n_iterations: int, seed: int | None) -> None:
+    check_whole("n_iterations", n_iterations, 1)
+    if seed is not None and not isinstance(seed, np.random.Generator):
+        check_whole("seed", seed, 0)
+
+
 class Draws:
     """Each method returns rates with a row per system and a column per iteration."""
 
     def __init__(self, n_iterations: int, seed: int | None, chunk_size: int = 500) -> None:
-        check_whole("n_iterations", n_iterations, 1)
+        check_draws(n_iterations, seed)
         check_whole("chunk_size", chunk_size, 1)
-        if seed is not None and not isinstance(seed, np.random.Generator):
-            check_whole("seed", seed, 0)
         self._iterations, self._chunk_size = n_iterations, chunk_size
         self._rng = np.random.default_rng(seed)
 

@@ -1,6 +1,6 @@
 """From resampled and swapped differences to p-values and a verdict."""
 
-import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from tibwer_stats.samples.numbers import Floats
 from tibwer_stats.samples.sample import Sample
 
 _ROUNDING = 1e-12  # of the rates: far above what summing loses, far below one edit in a corpus
+_MARGIN = 2  # standard errors of a p-value that is estimated from random draws
 
 
 class Evidence(NamedTuple):
@@ -65,21 +66,19 @@ def holm(p_values: Floats) -> Floats:
     return np.minimum(adjusted, 1)
 
 
-def lack_of_power(size: int, kind: str, n_iterations: int, tests: int, level: float) -> list[str]:
-    """The reasons, if any, why "not significant" is a foregone conclusion.
+def depends_on_seed(found: Sequence[Evidence], n_iterations: int, level: float) -> list[bool]:
+    """For each difference, whether other draws could change its verdict after Holm's correction."""
 
-    The smallest p is 1 / (n_iterations + 1), and 2 of the 2**size ways to swap tie with the data.
-    """
-    if not tests or not level:
-        return []
-    odds = round(tests / level, 6)
-    what = "a difference" if tests == 1 else f"any of {tests} differences, after Holm's correction,"
-    needs = [
-        (kind, size, math.floor(math.log2(odds)) + 2),
-        ("iterations", n_iterations, math.floor(odds)),
-    ]
-    return [
-        f"too few {name} for {what} to be significant: it takes at least {needed}, not {given}"
-        for name, given, needed in needs
-        if given < needed
-    ]
+    def shifted(share: Floats, errors: int) -> Floats:
+        moved: Floats = share + errors * np.sqrt(share * (1 - share) / n_iterations)
+        return moved
+
+    permutation = np.array([evidence.p_permutation for evidence in found], float)
+    # An interval excludes zero when the share of resamples beyond zero is below half the level.
+    tail = np.array([evidence.p_bootstrap for evidence in found], float) / 2
+    # Holm's adjustment never falls when a p-value rises, so these two bound it.
+    at_best, at_worst = (
+        np.maximum(holm(shifted(permutation, errors)), 2 * shifted(tail, errors))
+        for errors in (-_MARGIN, _MARGIN)
+    )
+    return [bool(low < level <= high) for low, high in zip(at_best, at_worst, strict=True)]

@@ -22,6 +22,7 @@ class Numbered(NamedTuple):
 
 
 def number_labels(labels: Labels, name: str, sentences: int) -> Numbered:
+    """Whitespace around a label is dropped, as the command drops it from a table's cells."""
     unfit = isinstance(labels, str | bytes | Mapping | Set) or hasattr(labels, "columns")
     if unfit or not isinstance(labels, Iterable):
         raise TypeError(
@@ -31,7 +32,9 @@ def number_labels(labels: Labels, name: str, sentences: int) -> Numbered:
     # The elements of a tensor hash by identity, so that each would be a label of its own.
     rows = labels.tolist() if hasattr(labels, "tolist") else labels
     try:
-        codes = np.array([numbers.setdefault(label, len(numbers)) for label in rows], np.intp)
+        codes = np.array(
+            [numbers.setdefault(label, len(numbers)) for label in map(_trim, rows)], np.intp
+        )
     except TypeError as error:
         raise TypeError(f"{name} must hold strings, numbers or tuples ({error})") from None
     if len(codes) != sentences:
@@ -54,11 +57,24 @@ def number_groups(groups: Labels | None, sentences: int) -> Indices | None:
         return None
     numbered = number_labels(groups, "groups", sentences)
     for code, label in enumerate(numbered.names):
-        if isinstance(label, str) and not label.strip():
+        if isinstance(label, str) and not label:
             raise ValueError(
                 f"groups[{numbered.first_row(code)}] is blank; give every sentence a label"
             )
     return numbered.codes
+
+
+def display_order(labels: Labels, names: list[Any]) -> list[int]:
+    """The codes of `names`, sorted, or as the categories of an ordered pandas column stand."""
+    dtype: Any = getattr(labels, "dtype", None)
+    categories = dtype.categories.tolist() if getattr(dtype, "ordered", False) else []
+    places = {_trim(category): place for place, category in enumerate(categories)}
+
+    def key(code: int) -> tuple[int, bool, Any]:
+        value = plain(names[code])
+        return places.get(names[code], 0), isinstance(value, str), value
+
+    return sorted(range(len(names)), key=key)
 
 
 def plain(label: Any) -> str | int | float:
@@ -66,6 +82,10 @@ def plain(label: Any) -> str | int | float:
     value = label.item() if isinstance(label, np.generic) else label
     finite = isinstance(value, float) and np.isfinite(value)
     return value if finite or isinstance(value, str | int) else str(value)
+
+
+def _trim(label: Hashable) -> Hashable:
+    return label.strip() if isinstance(label, str) else label
 
 
 def _is_missing(label: Any) -> bool:

@@ -14,7 +14,9 @@ Indices: TypeAlias = NDArray[np.intp]
 
 def check_whole(name: str, value: object, least: int) -> None:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise ValueError(f"{name} must be a whole number, at least {least}, not {value!r}")
+        raise ValueError(
+            f"{name} must be a whole number, at least {least}, not {reprlib.repr(value)}"
+        )
 
 
 def as_numbers(values: Any, name: str) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import tibwer
-from tibwer_stats.samples.scores import Scores
+from tibwer_stats.samples.scores import Scores, how_much_known
 
 # Neither the tie-break nor the version is here, so that a stored baseline stays comparable.
 _SETTINGS = ("metric", "normalization", "empty_references", "cap")
@@ -22,8 +22,7 @@ def shared_rows(systems: Sequence[Scores]) -> NDArray[np.bool_]:
                 "score both on the same references"
             )
     # Sources that say as much about themselves become neighbours, and so are checked in full.
-    ordered = sorted(systems, key=lambda s: (isinstance(s.source, tibwer.Result), bool(s.unit)))
-    for a, b in pairwise(ordered):
+    for a, b in pairwise(sorted(systems, key=how_much_known)):
         _check_metrics(a, b)
         _check_references(a, b)
     scored: NDArray[np.bool_] = np.isfinite(sum(system.values for system in systems))
@@ -34,9 +33,8 @@ def shared_rows(systems: Sequence[Scores]) -> NDArray[np.bool_]:
 
 def _check_metrics(a: Scores, b: Scores) -> None:
     found = {"metric": (a.unit, b.unit)} if a.unit and b.unit else {}
-    if isinstance(a.source, tibwer.Result) and isinstance(b.source, tibwer.Result):
-        left, right = a.source.settings, b.source.settings
-        found = {key: (getattr(left, key), getattr(right, key)) for key in _SETTINGS}
+    if a.settings and b.settings:
+        found = {key: (getattr(a.settings, key), getattr(b.settings, key)) for key in _SETTINGS}
     for key, (one, other) in found.items():
         if one != other:
             raise ValueError(

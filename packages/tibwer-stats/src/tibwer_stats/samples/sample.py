@@ -5,11 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-import tibwer
 from tibwer_stats.samples.labels import Labels, number_groups
 from tibwer_stats.samples.numbers import Floats, Indices
 from tibwer_stats.samples.pairing import shared_rows
-from tibwer_stats.samples.scores import Scored, Scores, Statistic, read_scores
+from tibwer_stats.samples.scores import Scored, Scores, Statistic, how_much_known, read_scores
 
 
 class Sample(NamedTuple):
@@ -32,7 +31,7 @@ class Sample(NamedTuple):
         return self.size > 1 and bool(self.weights.any())
 
 
-class Corpus(NamedTuple):
+class Paired(NamedTuple):
     """The sentences that every system scored."""
 
     sentences: Sample
@@ -41,7 +40,8 @@ class Corpus(NamedTuple):
     clusters: Indices | None
     total: int
     """The number of sentences in the input."""
-    unit: str | None
+    title: str
+    """The name of the rate, such as "strict WER"."""
     caveats: tuple[str, ...] = ()
 
     @property
@@ -49,13 +49,20 @@ class Corpus(NamedTuple):
         """What is drawn, in words."""
         return "sentences" if self.clusters is None else "groups"
 
-    def describe(self) -> str:
-        sentences = f"{len(self.rows)} sentence{'s' * (len(self.rows) != 1)}"
+    @property
+    def size(self) -> int:
+        """How many of that kind there are."""
         if self.clusters is None:
-            return sentences
-        return f"{sentences} in {len(np.unique(self.clusters))} groups"
+            return len(self.rows)
+        return int(np.count_nonzero(np.bincount(self.clusters)))
 
-    def select(self, chosen: Indices) -> "Corpus":
+    def describe(self, n_iterations: int, seed: int | None) -> str:
+        """The note under a table."""
+        sentences = f"{len(self.rows)} sentence{'s' * (len(self.rows) != 1)}"
+        groups = "" if self.clusters is None else f" in {self.size} groups"
+        return f"{sentences}{groups}; {n_iterations} resamples, seed {seed}."
+
+    def select(self, chosen: Indices) -> "Paired":
         values, weights = self.sentences
         return self._replace(
             sentences=Sample(values[:, chosen], weights[chosen]),
@@ -73,7 +80,7 @@ class Corpus(NamedTuple):
         return Sample(sums[:-1], sums[-1])
 
 
-def read_corpus(systems: Sequence[Scores], groups: Labels | None) -> Corpus:
+def pair_scores(systems: Sequence[Scores], groups: Labels | None) -> Paired:
     total = len(systems[0].values)
     rows = np.flatnonzero(shared_rows(systems))
     clusters = number_groups(groups, total)
@@ -85,28 +92,27 @@ def read_corpus(systems: Sequence[Scores], groups: Labels | None) -> Corpus:
                 "resample; give at least two groups, or none"
             )
     sentences = Sample(np.array([s.values[rows] for s in systems]), systems[0].weights[rows])
-    return Corpus(sentences, rows, clusters, total, next((s.unit for s in systems if s.unit), None))
+    return Paired(sentences, rows, clusters, total, max(systems, key=how_much_known).title)
 
 
 def read_systems(
     results: Mapping[Any, Scored], name: str, statistic: Statistic, groups: Labels | None
-) -> Corpus:
-    """Named systems on common ground, with a warning if that costs any of them a sentence."""
+) -> Paired:
+    """Named systems on common ground, with a caveat if that costs any of them a sentence."""
     if not isinstance(results, Mapping) or is_one_result(results):
         raise TypeError(f"{name} must map each system's name to its result, as in {{'a': result}}")
     if not results:
         raise ValueError(f"{name} is empty; pass at least one system")
     systems = [read_scores(value, f"{name}[{key!r}]", statistic) for key, value in results.items()]
-    corpus = read_corpus(systems, groups)
+    paired = pair_scores(systems, groups)
     scored_by_any = np.count_nonzero(~np.isnan([system.values for system in systems]).all(axis=0))
-    if lost := scored_by_any - len(corpus.rows):
+    if lost := scored_by_any - len(paired.rows):
         caveat = (
             f"{lost} sentence(s) that only some systems scored are left out for all of them, "
             "so these rates may differ from each system's own"
         )
-        tibwer.warn(caveat)
-        return corpus._replace(caveats=(caveat,))
-    return corpus
+        return paired._replace(caveats=(caveat,))
+    return paired
 
 
 def is_one_result(value: object) -> bool:

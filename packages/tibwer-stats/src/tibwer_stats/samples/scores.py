@@ -1,7 +1,8 @@
 """One system's per-sentence scores, from a result, a dict of tibetan-wer's, or an array."""
 
+import re
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +12,8 @@ from tibwer_stats.samples.numbers import Floats, as_numbers
 
 Statistic = Literal["macro", "micro"]
 Scored: TypeAlias = Mapping[str, Any] | ArrayLike
+
+_SIGNATURE = re.compile(r"metric:(.*)\|norm:(.*)\|empty:(skip|count|error)\|cap:([^|]+)\|.*")
 
 
 class Scores(NamedTuple):
@@ -24,12 +27,25 @@ class Scores(NamedTuple):
     lengths: Floats | None
     """The units in each reference, if the source says. nan for a pair that was never aligned."""
     unit: str | None
+    settings: tibwer.Settings | None
+
+    @property
+    def title(self) -> str:
+        if self.settings:
+            return self.settings.title
+        return tibwer.Settings(self.unit, self.unit).title if self.unit else "rate"
+
+
+def how_much_known(scores: Scores) -> tuple[bool, ...]:
+    """Orders a list of rates before tibetan-wer's dict, a copy of a result, and a result."""
+    return isinstance(scores.source, tibwer.Result), bool(scores.settings), bool(scores.unit)
 
 
 def read_scores(source: Scored, name: str, statistic: Statistic) -> Scores:
     tibwer.check_choice("statistic", statistic, Statistic)
     rates = read_rates(source, name)
-    counts = _read_counts(source, name)
+    settings = _read_settings(source)
+    counts = _read_counts(source, name, settings)
     if statistic == "macro":
         values, weights = rates, np.ones(len(rates))
     elif counts is None:
@@ -39,7 +55,8 @@ def read_scores(source: Scored, name: str, statistic: Statistic) -> Scores:
         )
     else:
         values, weights = counts
-    return Scores(name, source, values, weights, counts[1] if counts else None, _unit(source))
+    lengths = counts[1] if counts else None
+    return Scores(name, source, values, weights, lengths, _unit(source), settings)
 
 
 def read_rates(source: Scored, name: str) -> Floats:
@@ -50,7 +67,22 @@ def read_rates(source: Scored, name: str) -> Floats:
     return as_numbers(source["per_utterance"], f"{name}['per_utterance']")
 
 
-def _read_counts(source: Scored, name: str) -> tuple[Floats, Floats] | None:
+def _read_settings(source: Scored) -> tibwer.Settings | None:
+    """A result that was copied into a plain dict has only its signature to tell them."""
+    if isinstance(source, tibwer.Result):
+        return source.settings
+    signature = source.get("signature") if isinstance(source, Mapping) else None
+    if not (found := _SIGNATURE.fullmatch(str(signature))):
+        return None
+    metric, normalization, empty_references, cap = found.groups()
+    policy = cast(tibwer.EmptyReferences, empty_references)
+    limit = None if cap == "none" else float(cap)
+    return tibwer.Settings(_unit(source) or metric, metric, normalization, policy, limit)
+
+
+def _read_counts(
+    source: Scored, name: str, settings: tibwer.Settings | None
+) -> tuple[Floats, Floats] | None:
     """Each sentence's edits, or nan if it stays out of the micro rate, and its reference length."""
     if isinstance(source, tibwer.Result):
         lengths = source.counts.reference_length.astype(float)
@@ -70,9 +102,8 @@ def _read_counts(source: Scored, name: str) -> tuple[Floats, Floats] | None:
         as_numbers([row.get(key) for row in rows], f"{key!r} of {name}['per_sentence']")
         for key in ("edits", "reference_length")
     )
-    # A result that was copied into a plain dict has only its signature to tell its policy.
-    counts_empty = "|empty:count|" in source.get("signature", "")
-    return np.where(lengths >= (0 if counts_empty else 1), edits, np.nan), lengths
+    shortest = settings.shortest_counted if settings else 1
+    return np.where(lengths >= shortest, edits, np.nan), lengths
 
 
 def _unit(source: Scored) -> str | None:
