@@ -6,6 +6,7 @@ beta distribution around the system's rate. Both true rates are therefore the sy
 
 import argparse
 import sys
+import warnings
 
 import numpy as np
 
@@ -59,6 +60,17 @@ def equal_systems_with_speakers(rng, **options):
     }
 
 
+def few_speakers(rng, **options):
+    lines = SPEAKER_OF_LINE
+    rates = speaker_system(rng, line_lengths(rng, len(lines))).rates
+    return {
+        (f"interval covers, {count} groups", 0, 100): covers(
+            rates[lines < count], groups=lines[lines < count], **options
+        )
+        for count in (2, 4, 6, 10)
+    }
+
+
 def ten_equal_systems(rng, **options):
     lengths = line_lengths(rng, 200)
     pairs = tibwer.rank({k: system(rng, lengths) for k in range(10)}, **options).comparisons()
@@ -73,8 +85,10 @@ def main():
     parser.add_argument("--trials", type=int, default=2000)
     parser.add_argument("--iterations", type=int, default=2000)
     arguments = parser.parse_args()
+    # These cases provoke the warnings on purpose.
+    warnings.simplefilter("ignore", tibwer.ScoringWarning)
     missed = False
-    for case in (independent_lines, equal_systems_with_speakers, ten_equal_systems):
+    for case in (independent_lines, equal_systems_with_speakers, few_speakers, ten_equal_systems):
         rng = np.random.default_rng(2026)
         trials = [
             case(rng, n_iterations=arguments.iterations, seed=seed)
