@@ -1,7 +1,10 @@
-"""Memory and time as the input grows. Linux only."""
+"""Memory and time as the input grows, and how soon Ctrl-C is obeyed. Linux only."""
 
+import random
 import re
+import signal
 import sys
+import time
 from functools import partial
 from pathlib import Path
 
@@ -27,6 +30,19 @@ def growth(call):
     return megabytes("VmHWM") - before
 
 
+def interruption(after):
+    """Seconds from a Ctrl-C to the end of aligning two unrelated texts of the greatest length."""
+    texts = [random.Random(seed).randbytes(2_000_000).decode("latin-1") for seed in (0, 1)]
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    due = time.perf_counter() + after
+    signal.setitimer(signal.ITIMER_REAL, after)
+    try:
+        tibwer.cer(*texts)
+    except KeyboardInterrupt:
+        return time.perf_counter() - due
+    raise SystemExit("the alignment ended before the signal")
+
+
 if __name__ == "__main__":
     if sys.argv[1:] == ["volume"]:
         tibwer.cer(*workloads.volume())
@@ -40,3 +56,5 @@ if __name__ == "__main__":
         show(title, race(calls, seconds=3), ours="100,000")
     _, peak = run_process(sys.executable, __file__, "volume")
     print(f"\nvolume, CER: the whole process peaks at {peak:.0f} MB")
+    slowest = max(interruption(0.2 * k) for k in range(1, 8))
+    print(f"Ctrl-C ends a long alignment within {slowest * 1000:.0f} ms")

@@ -118,3 +118,9 @@ def test_stacks_are_botoks():
 
     texts = [f"{c}ཀ{c}{c}\n{c}" for c in map(chr, range(0x0EFF, 0x1001))]
     assert tibwer.segment_all(texts, "stack") == list(map(tokenize_in_stacks, texts))
+
+
+def test_json_keeps_the_caveats_of_a_ranking(examples):
+    flags = ["--hyp-column", "tuned*", "--cluster", "setting", "--json"]
+    result = json.loads(run(examples / "experiment.csv", *flags))["results"][0]
+    assert any("too few groups" in caveat for caveat in result["caveats"])

@@ -87,16 +87,15 @@ def _result(experiment: Experiment, scores: Scores, name: str) -> Record:
         "macro": result.macro,
         **{key: result[key] for key in (*_COUNTS, _FALLBACKS) if result.get(key) is not None},
     }
+    tables = (scores.ranking, scores.breakdown)
     extras: Record = {
         "ci": scores.intervals.get(name),
         "profile": experiment.profiles.get(name),
-        "caveats": experiment.corpus.caveats,
+        "caveats": experiment.corpus.caveats + [c for t in tables if t for c in t.caveats],
     }
     if scores.ranking:
         row = next(row for row in scores.ranking.records() if row["system"] == name)
         extras["ranking"] = {key: row[key] for key in row if key not in ("system", "rate")}
-        if scores.ranking.caveats:
-            extras["ranking"]["caveats"] = scores.ranking.caveats
         extras["ci"] = {
             "statistic": experiment.resampling["statistic"],
             "point": row["rate"],
@@ -116,7 +115,7 @@ def _csv_statistics(scores: Scores, name: str, result: Record) -> Record:
         keys = ("delta", "p_bootstrap", "p_permutation", "significant")
         found |= {key: scores.comparison[key] for key in keys}
     ranking: Record = result.get("ranking", {})
-    return found | {key: value for key, value in ranking.items() if key != "caveats"}
+    return found | ranking
 
 
 def _defined(value: Any) -> Any:
