@@ -1,6 +1,11 @@
-"""CER and SER against other scorers: the whole public call, with S/I/D, on one thread."""
+"""CER and SER against other scorers: the whole public call, with S/I/D, on one thread.
 
+--quick leaves out tibetan-wer's default, which takes minutes.
+"""
+
+import random
 import re
+import sys
 
 import edlib
 import jiwer
@@ -32,6 +37,8 @@ def contest(title, metric, predictions, references, peers):
     def ours():
         return tibwer.score(predictions, references, metric, workers=1)
 
+    if "--quick" in sys.argv:
+        peers.pop("tibetan-wer, default", None)
     if ours().counts.edits.tolist() != list(next(iter(peers.values()))()):
         raise SystemExit(f"{title}: the distances differ")
     show(title, race({"tibwer": ours} | peers, seconds=2))
@@ -70,6 +77,18 @@ def pages():
     outputs, truths = workloads.engines()
     peers = {"rapidfuzz editops": lambda: list(map(len, map(Levenshtein.editops, truths, outputs)))}
     contest("engines, CER", "cer", outputs, truths, peers)
+
+
+def little_to_align():
+    """Where the fixed costs show, and rapidfuzz wins."""
+    hyps, refs = workloads.utterances()
+    rng = random.Random(4)
+    for rate in (0.01, 0.002, 0):
+        near = [workloads.corrupt(text, rate, rng) for text in refs]
+        contest(f"utterances with {rate:.1%} edits, CER", "cer", near, refs, distances(near, refs))
+    for size in (128, 8):
+        few = hyps[:size], refs[:size]
+        contest(f"{size} utterances, CER", "cer", *few, distances(*few))
 
 
 def long_text(title, hyp, ref):
@@ -122,6 +141,7 @@ if __name__ == "__main__":
     utterances()
     pages()
     volume()
+    little_to_align()
     one_pair()
     threads("utterances, CER", "cer", *workloads.utterances())
     threads("utterances, SER", "ser", *workloads.utterances())

@@ -21,7 +21,7 @@ INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports those signals
 # The library's messages name its keywords; here the remedy is a flag.
 _FLAGS = {
     r'\bempty_references(?:=| to )"(\w+)"': r"--empty-references \1",
-    r"\bstrict=True": "--metric wer-strict",
+    r"\bstrict=True( \(the metric wer-strict\))?": "--metric wer-strict",
     r"\bn_iterations\b=?": "--iterations",
     r"\bgroups=": "--cluster",
     r"(?<=[ (])(dictionary|model|cache)=(?=[ ,;.)]|$)": r"--\1",

@@ -44,7 +44,7 @@ def unsettled_verdicts(systems: Sequence[object]) -> list[str]:
         return []
     return [
         f"another seed may change the verdict on {_listed([repr(name) for name in systems])}: "
-        "p is within Monte Carlo error of 0.05; run more iterations (n_iterations)"
+        "p is within Monte Carlo error of 0.05; run more iterations"
     ]
 
 
