@@ -76,7 +76,7 @@ def test_every_short_pair_of_two_letters(deletion_first):
 
 @settings(max_examples=60)
 @given(
-    st.lists(st.tuples(*[st.lists(st.integers(0, 3), max_size=40)] * 2), max_size=20), st.booleans()
+    st.lists(st.tuples(*[st.lists(st.integers(0, 3), max_size=40)] * 2), max_size=35), st.booleans()
 )
 def test_batches_over_a_small_alphabet(pairs, deletion_first):
     check(pairs, deletion_first)
@@ -96,7 +96,8 @@ def test_lengths_around_one_and_two_words(deletion_first):
 def test_lengths_around_the_end_of_lanes_and_strips(deletion_first):
     rng = random.Random(2)
     pairs = []
-    for length, alphabet in product((192, 256, 383, 384, 385, 511, 512, 513, 1025), (2, 30, 5000)):
+    lengths = (192, 256, 257, 383, 384, 385, 511, 512, 513, 1023, 1024, 1025, 2049)
+    for length, alphabet in product(lengths, (2, 30, 5000)):
         ref = text(rng, length, alphabet)
         others = [noisy(rng, ref, 0.2, alphabet), text(rng, rng.randrange(1, length), alphabet)]
         pairs += [pair for hyp in others for pair in ((ref, hyp), (hyp, ref))]
@@ -141,7 +142,7 @@ def test_texts_that_need_the_band_and_checkpoints(shape, deletion_first):
 def test_nested_checkpoints_give_the_same_edits_on_every_path():
     # Too long for a table. The paths cut it into different strips, and the edits must replay.
     rng = random.Random(3)
-    ref = text(rng, 70_000, 5)
+    ref = text(rng, 100_000, 5)
     hyp = noisy(rng, ref[:30_000] + ref[33_000:], 0.1, 5)
     units = number_tokens([hyp, ref])
     traces = [CompiledAligner(False, path).trace(units.ids, units.offsets)[1] for path in PATHS]

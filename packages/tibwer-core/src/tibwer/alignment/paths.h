@@ -3,7 +3,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { MAX_LANES = 8, MAX_PATHS = 4 };
+enum { MAX_LANES = 16, MAX_PATHS = 4 };
 
 typedef struct {
     uint64_t column[MAX_LANES], substitutions[MAX_LANES], lefts[MAX_LANES];
@@ -28,25 +28,29 @@ typedef struct {
 #endif
 #endif
 
-#define LANES 1
+#define WIDTH 1
+#define PARTS 1
 #define NAME(x) x##_1
 #define TARGET
 #include "kernels.h"
 
 #ifdef BASELINE
-#define LANES 2
+#define WIDTH 2
+#define PARTS 2
 #define NAME(x) x##_2
 #define TARGET
 #include "kernels.h"
 #endif
 
 #ifdef X86_VECTORS
-#define LANES 4
+#define WIDTH 4
+#define PARTS 2
 #define NAME(x) x##_4
 #define TARGET __attribute__((target("avx2")))
 #include "kernels.h"
 
-#define LANES 8
+#define WIDTH 8
+#define PARTS 2
 #define NAME(x) x##_8
 #define TARGET __attribute__((target("avx512cd,avx512dq,avx512vl")))
 #include "kernels.h"
@@ -57,14 +61,14 @@ static int find_paths(Path *paths) {
     int found = 0;
     paths[found++] = (Path){"off", 1, sweep_pairs_1, sweep_strip_1, NULL};
 #ifdef BASELINE
-    paths[found++] = (Path){BASELINE, 2, sweep_pairs_2, sweep_strip_2, walk_pairs_2};
+    paths[found++] = (Path){BASELINE, 4, sweep_pairs_2, sweep_strip_2, walk_pairs_2};
 #endif
 #ifdef X86_VECTORS
     if (__builtin_cpu_supports("avx2"))
-        paths[found++] = (Path){"avx2", 4, sweep_pairs_4, sweep_strip_4, walk_pairs_4};
+        paths[found++] = (Path){"avx2", 8, sweep_pairs_4, sweep_strip_4, walk_pairs_4};
     if (__builtin_cpu_supports("avx512cd") && __builtin_cpu_supports("avx512dq") &&
         __builtin_cpu_supports("avx512vl"))
-        paths[found++] = (Path){"avx512", 8, sweep_pairs_8, sweep_strip_8, walk_pairs_8};
+        paths[found++] = (Path){"avx512", 16, sweep_pairs_8, sweep_strip_8, walk_pairs_8};
 #endif
     return found;
 }
