@@ -17,7 +17,7 @@ def extension(source: Path) -> Extension:
         include_dirs=[source.parent.as_posix()],
         depends=[header.as_posix() for header in source.parent.glob("*.h")],
         define_macros=[("Py_LIMITED_API", "0x030B0000")],
-        extra_compile_args=[] if sys.platform == "win32" else ["-O3"],
+        extra_compile_args=[] if sys.platform == "win32" else ["-O3", "-funroll-loops"],
         py_limited_api=True,
     )
 

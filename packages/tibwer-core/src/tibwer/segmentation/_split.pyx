@@ -6,11 +6,12 @@ from cpython.ref cimport PyObject
 from cpython.unicode cimport PyUnicode_Substring
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, malloc
-from libc.string cimport memcmp, memcpy
+from libc.string cimport memcmp, memcpy, memset
 
 from tibwer.buffers cimport checked, copy_text, data_of, item_of, length_of
 
 include "numbering.pxi"
+include "edges.pxi"
 
 cdef object empty = np.empty, INT64 = np.dtype("int64"), UINT32 = np.dtype("uint32")
 
@@ -64,45 +65,45 @@ cdef class Splitter:
             if not attach:
                 self.narrow[ord(character)] = BREAK
 
-    cdef Py_ssize_t find_edges(
-        self, const uint32_t* codes, Py_ssize_t length, uint8_t* narrow, uint32_t* edges
+    cdef void narrow_codes(
+        self, const uint32_t* codes, Py_ssize_t length, uint8_t* narrow
     ) noexcept nogil:
-        """Write each unit's start and end, and return how many edges that makes.
-
-        Unit lengths are too irregular to predict, so these loops advance without branching.
-        """
-        cdef Py_ssize_t k, count = 0
-        cdef uint32_t code
-        cdef uint8_t byte
-        cdef bint inside, was_inside = False
         cdef const uint8_t* table = self.narrow
-        if self.attach and length:
-            edges[0], count = 0, 1
-            for k in range(length):
-                code = min(codes[k], <uint32_t>TABLE_SIZE - 1)
-                narrow[k] = table[code]
-                edges[count] = edges[count + 1] = k
-                count += 2 * ((k > 0) & (self.listed[code] == 0))
-            edges[count] = length
-            return count + 1
+        cdef Py_ssize_t k
         for k in range(length):
-            byte = table[min(codes[k], <uint32_t>TABLE_SIZE - 1)]
-            narrow[k] = byte
-            inside = byte != BREAK
-            edges[count] = k
-            count += inside ^ was_inside
-            was_inside = inside
-        edges[count] = length
-        return count + was_inside
+            narrow[k] = table[min(codes[k], <uint32_t>TABLE_SIZE - 1)]
+        memset(narrow + length, BREAK, 8)
+
+    cdef inline Py_ssize_t find_edges(
+        self, const uint32_t* codes, const uint8_t* narrow, Py_ssize_t start, Py_ssize_t stop,
+        uint32_t* edges,
+    ) noexcept nogil:
+        """Write the start and end of each unit of one text, and return how many edges that makes.
+
+        Unit lengths are too irregular to predict, so both ways advance without branching.
+        """
+        if not self.attach:
+            return edges_of_runs(narrow, start, stop, edges)
+        if start == stop:
+            return 0
+        cdef Py_ssize_t k, count = 1
+        edges[0] = start
+        for k in range(start + 1, stop):
+            edges[count] = edges[count + 1] = k
+            count += 2 * (self.listed[min(codes[k], <uint32_t>TABLE_SIZE - 1)] == 0)
+        edges[count] = stop
+        return count + 1
 
     def split(self, text):
         """The units of one text, as strings."""
         cdef Py_ssize_t k, count, length = length_of(<PyObject*>text)
-        cdef uint32_t* codes = <uint32_t*>checked(malloc(13 * (length + 1)))
-        cdef uint32_t* edges = codes + length + 1
+        cdef uint32_t* codes = <uint32_t*>checked(malloc(4 * length + scratch_size(length)))
+        cdef uint32_t* edges = codes + length
+        cdef uint8_t* narrow = <uint8_t*>(edges + most_edges(length))
         try:
             copy_text(<PyObject*>text, <Py_UCS4*>codes, length, False)
-            count = self.find_edges(codes, length, <uint8_t*>(edges + 2 * (length + 1)), edges)
+            self.narrow_codes(codes, length, narrow)
+            count = self.find_edges(codes, narrow, 0, length, edges)
             return [PyUnicode_Substring(text, edges[k], edges[k + 1]) for k in range(0, count, 2)]
         finally:
             free(codes)
@@ -113,26 +114,22 @@ cdef class Splitter:
         cdef Numbering numbering = Numbering.__new__(Numbering)
         numbering.start(code_array)
         cdef int64_t* offsets = <int64_t*>data_of(offset_array)
-        cdef Py_ssize_t t, k, count, start = 0, stop, longest = 0, total = 0, size = len(texts)
-        for t in range(size):
-            longest = max(longest, offsets[t + 1] - offsets[t])
-        id_array = empty(offsets[size], UINT32)
+        cdef Py_ssize_t t, k, start = 0, stop, count = 0, size = len(texts), length = offsets[size]
+        id_array = empty(length, UINT32)
         cdef uint32_t* ids = <uint32_t*>data_of(id_array)
-        cdef uint32_t* edges = <uint32_t*>checked(calloc(9 * (longest + 2), 1))
-        cdef uint8_t* narrow = <uint8_t*>(edges + 2 * (longest + 1))
+        cdef uint32_t* edges = <uint32_t*>checked(malloc(scratch_size(length)))
+        cdef uint8_t* narrow = <uint8_t*>(edges + most_edges(length))
         try:
+            # Pass by pass over the batch: a loop for each text would mispredict each end.
             with nogil:
+                self.narrow_codes(numbering.codes, length, narrow)
                 for t in range(1, size + 1):
                     stop = offsets[t]
-                    count = self.find_edges(numbering.codes + start, stop - start, narrow, edges)
-                    for k in range(count // 2):
-                        ids[total + k] = numbering.find(
-                            start + edges[2 * k], edges[2 * k + 1] - edges[2 * k],
-                            narrow + edges[2 * k],
-                        )
-                    total += count // 2
-                    offsets[t] = total
-                    start = stop
+                    count += self.find_edges(numbering.codes, narrow, start, stop, edges + count)
+                    offsets[t], start = count // 2, stop
+                for k in range(count // 2):
+                    start = edges[2 * k]
+                    ids[k] = numbering.find(start, edges[2 * k + 1] - start, narrow + start)
         finally:
             free(edges)
-        return id_array[:total], offset_array, numbering
+        return id_array[:count // 2], offset_array, numbering
