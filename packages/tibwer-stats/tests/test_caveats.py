@@ -68,7 +68,7 @@ def test_a_verdict_that_depends_on_the_seed_says_so_until_iterations_settle_it()
     systems = {"best": np.full(17, 0.5), "close": close}
     (message,) = warned(rank, systems)
     assert message.startswith("another seed may change the verdict on 'close':")
-    assert "n_iterations" in message
+    assert message.endswith("run more iterations")
     assert warned(rank, systems, n_iterations=1_000_000) == []
 
 
