@@ -18,7 +18,7 @@ with atheris.instrument_imports(include=["tibwer.files"]):
     import tibwer
 from tibwer.alignment._compiled import PATHS, CompiledAligner
 from tibwer.alignment.table import table_edits
-from tibwer.segmentation.units import code_points
+from tibwer.text.units import code_points
 
 PACK = Path(__file__).resolve().parent.parent / "packages/tibwer-segment/tests/fixtures/pack"
 SCRATCH = tempfile.TemporaryDirectory()

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import tibwer
 from tibwer.alignment._compiled import PATHS, CompiledAligner
 from tibwer.alignment.table import table_edits
-from tibwer.segmentation.units import number_tokens
+from tibwer.text.units import number_tokens
 
 both_ties = pytest.mark.parametrize("deletion_first", [False, True])
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import tibwer
-from tibwer.siblings import EXPORTS
+from tibwer.model.siblings import EXPORTS
 
 
 def python(code, **options):

@@ -7,36 +7,37 @@
 
 from typing import TYPE_CHECKING
 
-from tibwer import siblings
 from tibwer.alignment.backends import Backend, TieBreak, available_backends, simd_path
 from tibwer.alignment.sequences import EditOperation, align, distance, edit_counts
-from tibwer.alignment.words import align_words, score_corpus
-from tibwer.escaping import spell_out, spreadsheet_safe, visible
-from tibwer.files.corpus import Corpus, read_corpus
-from tibwer.inputs.texts import Texts, pair_texts
-from tibwer.messages import ScoringWarning, check_choice, warn
-from tibwer.normalization.normalizer import (
+from tibwer.compat.lesson import align_words, score_corpus
+from tibwer.compat.rates import cer, ser, stack_er
+from tibwer.compat.stored import keep_pickled_paths
+from tibwer.metrics.edits import EditTable, edit_operations, edit_table
+from tibwer.metrics.pipeline import Detail, ScoringOptions, score, score_segments
+from tibwer.metrics.records import Level, Metric, make_segmenter, segment_all
+from tibwer.model import siblings
+from tibwer.model.counts import Counts
+from tibwer.model.errors import InputError, ScoringWarning, check_choice, warn
+from tibwer.model.escaping import spell_out, spreadsheet_safe, visible
+from tibwer.model.inputs.texts import Texts, pair_texts
+from tibwer.model.result import Result
+from tibwer.model.settings import EmptyReferences, Settings
+from tibwer.read.corpus import Corpus, read_corpus
+from tibwer.render.alignment import format_alignment
+from tibwer.render.alignment_pieces import Piece, aligned_pieces
+from tibwer.render.output import check_writable, write_atomically
+from tibwer.text.builtin import SYLLABLE_DELIMITERS, syllable_segment
+from tibwer.text.cache import DictCache
+from tibwer.text.normalizer import (
     Normalization,
     Normalizer,
     make_normalizer,
     normalize,
     normalize_all,
 )
-from tibwer.rendering.alignment import format_alignment
-from tibwer.rendering.alignment_pieces import Piece, aligned_pieces
-from tibwer.rendering.output import check_writable, write_atomically
-from tibwer.scoring.counts import Counts
-from tibwer.scoring.edits import EditTable, edit_operations, edit_table
-from tibwer.scoring.metrics import cer, ser, stack_er
-from tibwer.scoring.pipeline import Detail, ScoringOptions, score, score_segments
-from tibwer.scoring.result import Result
-from tibwer.scoring.settings import EmptyReferences, Settings
-from tibwer.segmentation.builtin import SYLLABLE_DELIMITERS, syllable_segment
-from tibwer.segmentation.cache import DictCache
-from tibwer.segmentation.names import Level, Metric, make_segmenter, segment_all
-from tibwer.segmentation.repetition import is_degenerate, repetition_ratio
-from tibwer.segmentation.segmenter import Segmentation, Segmenter
-from tibwer.segmentation.units import Units
+from tibwer.text.repetition import is_degenerate, repetition_ratio
+from tibwer.text.segmenter import Segmentation, Segmenter
+from tibwer.text.units import Units
 from tibwer.version import __version__
 
 if TYPE_CHECKING:
@@ -70,6 +71,8 @@ if TYPE_CHECKING:
 else:
     __getattr__ = siblings.export
 
+keep_pickled_paths()
+
 __all__ = [
     "SYLLABLE_DELIMITERS",
     "Backend",
@@ -83,6 +86,7 @@ __all__ = [
     "EditTable",
     "EmptyReferences",
     "GeminiSegmenter",
+    "InputError",
     "Level",
     "Metric",
     "Normalization",

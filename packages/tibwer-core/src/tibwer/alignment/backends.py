@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tibwer.alignment._compiled import PATHS, CompiledAligner
 from tibwer.alignment.table import TableAligner
-from tibwer.messages import check_choice
+from tibwer.model.errors import check_choice
 
 Backend = Literal["auto", "fast", "python"]
 TieBreak = Literal["insertion", "deletion"]

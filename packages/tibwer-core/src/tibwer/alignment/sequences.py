@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from tibwer.alignment.backends import Backend, TieBreak, make_aligner
 from tibwer.alignment.table import DELETION, INSERTION, OPERATIONS
-from tibwer.inputs.tokens import as_tokens
-from tibwer.segmentation.units import Units, code_points, number_tokens
+from tibwer.model.inputs.tokens import as_tokens
+from tibwer.text.units import Units, code_points, number_tokens
 
 
 class EditOperation(NamedTuple):

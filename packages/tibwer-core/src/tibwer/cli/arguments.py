@@ -6,13 +6,13 @@ from collections.abc import Callable, Sequence
 from typing import Any, NoReturn, get_args
 
 from tibwer.alignment.backends import Backend, TieBreak, simd_path
-from tibwer.files.corpus import Wylie
-from tibwer.files.formats import InputFormat
-from tibwer.files.missing import Missing
-from tibwer.normalization.normalizer import Preset
-from tibwer.scoring.pipeline import Detail
-from tibwer.scoring.settings import EmptyReferences
-from tibwer.segmentation.names import Level, Metric
+from tibwer.metrics.pipeline import Detail
+from tibwer.metrics.records import Level, Metric
+from tibwer.model.settings import EmptyReferences
+from tibwer.read.corpus import Wylie
+from tibwer.read.formats import InputFormat
+from tibwer.read.missing import Missing
+from tibwer.text.normalizer import Preset
 from tibwer.version import __version__
 
 STDOUT = "-"

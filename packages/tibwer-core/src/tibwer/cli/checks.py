@@ -6,14 +6,14 @@ from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from tibwer import siblings
 from tibwer.cli.arguments import STDOUT
 from tibwer.cli.run import BUILT_IN_VOCABULARIES, SEGMENTER_FLAGS
-from tibwer.files.formats import format_of
-from tibwer.files.pages import page_files
-from tibwer.files.text import STDIN
-from tibwer.messages import warn
-from tibwer.rendering.output import check_writable
+from tibwer.model import siblings
+from tibwer.model.errors import warn
+from tibwer.read.formats import format_of
+from tibwer.read.pages import page_files
+from tibwer.read.text import STDIN
+from tibwer.render.output import check_writable
 
 _NEED_STATISTICS = ("ci", "cluster", "by", "profile", "report", "fail_if_worse")
 _SENTENCE_FORMATS = ("csv", "tsv", "jsonl")

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from tibwer.scoring.experiment import Experiment, Scores
+from tibwer.experiment.findings import Experiment, Scores
 
 
 def failed_gates(args: Namespace, experiment: Experiment) -> list[str]:

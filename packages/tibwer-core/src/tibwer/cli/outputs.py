@@ -4,14 +4,14 @@ import os
 import sys
 from argparse import Namespace
 
-from tibwer import siblings
 from tibwer.cli.arguments import STDOUT
-from tibwer.files.formats import format_of
-from tibwer.rendering.output import write_atomically
-from tibwer.rendering.prose import as_prose, profile_text
-from tibwer.rendering.records import as_csv, as_json
-from tibwer.rendering.sentences import sentence_lines, worst_sentences
-from tibwer.scoring.experiment import Experiment
+from tibwer.experiment.findings import Experiment
+from tibwer.model import siblings
+from tibwer.read.formats import format_of
+from tibwer.render.output import write_atomically
+from tibwer.render.prose import as_prose, profile_text
+from tibwer.render.records import as_csv, as_json
+from tibwer.render.sentences import sentence_lines, worst_sentences
 
 
 def write_outputs(args: Namespace, experiment: Experiment) -> None:

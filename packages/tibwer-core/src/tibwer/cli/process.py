@@ -2,7 +2,6 @@
 
 import io
 import os
-import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -12,19 +11,18 @@ from tibwer.cli.checks import check_before_work
 from tibwer.cli.gates import failed_gates
 from tibwer.cli.outputs import write_outputs
 from tibwer.cli.run import run
-from tibwer.escaping import visible
-from tibwer.messages import ScoringWarning
+from tibwer.model.errors import SPELLING, ScoringWarning
+from tibwer.model.escaping import visible
 
 SCORED, GATE_FAILED, BAD_INPUT = 0, 1, 2
 INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports those signals
 
-# The library's messages name its keywords; here the remedy is a flag.
+# The keywords whose flags are not simply their own names.
 _FLAGS = {
-    r'\bempty_references(?:=| to )"(\w+)"': r"--empty-references \1",
-    r"\bstrict=True( \(the metric wer-strict\))?": "--metric wer-strict",
-    r"\bn_iterations\b=?": "--iterations",
-    r"\bgroups=": "--cluster",
-    r"(?<=[ (])(dictionary|model|cache)=(?=[ ,;.)]|$)": r"--\1",
+    "n_iterations": "--iterations",
+    "groups": "--cluster",
+    "label_column": "--by or --cluster",
+    "strict": "--metric wer-strict",
 }
 
 
@@ -32,6 +30,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    spelling = SPELLING.set(_flag)
     try:
         with warnings.catch_warnings():
             _report_warnings()
@@ -47,6 +46,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         _say("error", f"{error.filename}: {error.strerror}; check the path" if known else error)
     except (ValueError, ImportError, RuntimeError, MemoryError) as error:
         _say("error", str(error) or "out of memory; score fewer or shorter texts at once")
+    finally:
+        SPELLING.reset(spelling)
     return BAD_INPUT
 
 
@@ -75,8 +76,10 @@ def _report_warnings() -> None:
     warnings.showwarning = show
 
 
+def _flag(keyword: str, value: object) -> str:
+    flag = _FLAGS.get(keyword, "--" + keyword.replace("_", "-"))
+    return flag if value is None or value is True else f"{flag} {value}"
+
+
 def _say(kind: str, message: object) -> None:
-    text = str(message)
-    for keyword, flag in _FLAGS.items():
-        text = re.sub(keyword, flag, text)
-    print(f"tibwer: {kind}: {visible(text)}", file=sys.stderr)
+    print(f"tibwer: {kind}: {visible(str(message))}", file=sys.stderr)

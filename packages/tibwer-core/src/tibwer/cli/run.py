@@ -5,17 +5,17 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
-from tibwer import siblings
-from tibwer.files.corpus import Corpus, read_corpus
-from tibwer.files.suspicions import has_outer_spaces
-from tibwer.files.text import read_lines
-from tibwer.messages import warn
-from tibwer.normalization.normalizer import Normalization, make_normalizer
-from tibwer.normalization.steps import NO_STEPS
-from tibwer.scoring.experiment import Experiment, Scores
-from tibwer.scoring.pipeline import score
-from tibwer.segmentation.names import make_segmenter, segment_all
-from tibwer.segmentation.segmenter import Segmenter
+from tibwer.experiment.findings import Experiment, Scores
+from tibwer.metrics.pipeline import score
+from tibwer.metrics.records import make_segmenter, segment_all
+from tibwer.model import siblings
+from tibwer.model.errors import warn
+from tibwer.read.corpus import Corpus, read_corpus
+from tibwer.read.suspicions import has_outer_spaces
+from tibwer.read.text import read_lines
+from tibwer.text.normalizer import Normalization, make_normalizer
+from tibwer.text.segmenter import Segmenter
+from tibwer.text.steps import NO_STEPS
 
 BUILT_IN_VOCABULARIES = ("-", "standard")
 

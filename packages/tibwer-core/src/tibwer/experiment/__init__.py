@@ -1,0 +1,1 @@
+"""Several systems on one set of references, and what is found about them."""

@@ -1,0 +1,42 @@
+"""What the other distributions and custom segmenters build on."""
+
+from tibwer.metrics.records import make_segmenter
+from tibwer.model.errors import (
+    check_choice,
+    check_options,
+    check_whole,
+    nearest,
+    option,
+    require,
+    warn,
+)
+from tibwer.model.escaping import spell_out, spreadsheet_safe, visible
+from tibwer.model.inputs.texts import pair_texts
+from tibwer.render.output import check_writable, write_atomically
+from tibwer.text.cache import DictCache
+from tibwer.text.normalizer import Normalizer, make_normalizer
+from tibwer.text.segmenter import Segmentation, Segmenter
+from tibwer.text.units import Units
+
+__all__ = [
+    "DictCache",
+    "Normalizer",
+    "Segmentation",
+    "Segmenter",
+    "Units",
+    "check_choice",
+    "check_options",
+    "check_whole",
+    "check_writable",
+    "make_normalizer",
+    "make_segmenter",
+    "nearest",
+    "option",
+    "pair_texts",
+    "require",
+    "spell_out",
+    "spreadsheet_safe",
+    "visible",
+    "warn",
+    "write_atomically",
+]

@@ -1,0 +1,1 @@
+"""The metrics, and the `Scorer` that runs them."""

@@ -1,0 +1,1 @@
+"""What every stage shares: results, settings, checked arguments and errors."""

@@ -1,1 +1,0 @@
-"""Normalise: remove the differences that should not count as errors."""

@@ -1,1 +1,0 @@
-"""Segment: from text to the units that are compared."""

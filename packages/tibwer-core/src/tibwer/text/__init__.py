@@ -1,0 +1,1 @@
+"""From a text to its units: normalisation, markup and the built-in segmenters."""

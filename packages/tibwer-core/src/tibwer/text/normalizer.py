@@ -1,0 +1,124 @@
+"""The `normalize=` argument: steps, and the presets that build on them."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import fields, replace
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from tibwer.model import siblings
+from tibwer.model.errors import check_choice
+from tibwer.model.inputs.texts import as_text, as_texts
+from tibwer.text.builtin import Syllables
+from tibwer.text.steps import NO_STEPS, TSEK, Form, Steps
+
+Preset = Literal["speech", "graphical", "bdrc"]
+Normalization: TypeAlias = bool | Preset | Mapping[str, Any] | None
+
+_PRESET_STEPS = {
+    None: Steps(),
+    "speech": Steps(drop_invisible=True),
+    "graphical": Steps(drop_invisible=True),
+    "bdrc": NO_STEPS,
+}
+
+
+class Normalizer(NamedTuple):
+    """What `normalize=` stands for. The two sides differ only under the "bdrc" preset."""
+
+    prediction: Callable[[str], str]
+    reference: Callable[[str], str]
+    description: str
+
+
+def make_normalizer(normalize: Normalization) -> Normalizer | None:
+    """Check a `normalize=` argument. Returns None if it changes nothing.
+
+    >>> make_normalizer("speech").reference("བོད་ཡིག། ། ཀ་")
+    'བོད་ཡིག་ཀ'
+    """
+    if normalize is None or normalize is False or normalize == {}:
+        return None
+    if normalize is True:
+        return _build()
+    if isinstance(normalize, str):
+        return _build(normalize)
+    if isinstance(normalize, Mapping):
+        return _build(**normalize)
+    raise TypeError(f"normalize must be a bool, a preset's name or a dict, not {normalize!r}")
+
+
+def normalize_pairs(
+    predictions: tuple[str, ...], references: tuple[str, ...], normalizer: Normalizer | None
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    if normalizer is None:
+        return predictions, references
+    return (
+        tuple(map(normalizer.prediction, predictions)),
+        tuple(map(normalizer.reference, references)),
+    )
+
+
+def normalize(
+    text: str,
+    form: Form | None = "NFC",
+    fold_tsek_bstar: bool = True,
+    fold_sbrul_shad: bool = True,
+    strip: bool = True,
+    **options: Any,
+) -> str:
+    """Normalise one text as `normalize=True` does. `options` are that argument's further keys.
+
+    With `preset="bdrc"` the text is treated as a prediction.
+
+    >>> normalize(" ཀ༌ཁ<noise>", ignore="<.*?>")
+    'ཀ་ཁ'
+    """
+    given: dict[str, Any] = {
+        "form": form,
+        "fold_tsek_bstar": fold_tsek_bstar,
+        "fold_sbrul_shad": fold_sbrul_shad,
+        "strip": strip,
+    }
+    # Arguments left at their defaults must not override a preset.
+    changed = {key: value for key, value in given.items() if value != getattr(Steps, key)}
+    return _build(**changed, **options).prediction(as_text(text, "text"))
+
+
+def normalize_all(texts: str | Iterable[str], **kwargs: Any) -> list[str]:
+    """`normalize` for many texts.
+
+    >>> normalize_all(["ཀ་་ཁ"], collapse_tseks=True)
+    ['ཀ་ཁ']
+    """
+    return list(map(_build(**kwargs).prediction, as_texts(texts, "texts")))
+
+
+def _build(preset: Preset | None = None, **options: Any) -> Normalizer:
+    if preset is not None:
+        check_choice("the normalisation preset", preset, Preset)
+    known = [field.name for field in fields(Steps)]
+    if unknown := [key for key in options if key not in known]:
+        raise TypeError(
+            f"unknown normalisation key {unknown[0]!r}; choose from preset, {', '.join(known)}"
+        )
+    base = _PRESET_STEPS[preset]
+    steps = replace(base, **options)
+    if preset is None:
+        return Normalizer(steps.apply, steps.apply, ",".join(steps.describe()) or "none")
+    finish = _finishing(preset)
+    return Normalizer(
+        lambda text: finish.prediction(steps.apply(text)),
+        lambda text: finish.reference(steps.apply(text)),
+        finish.description + ("" if steps == base else f"[{','.join(steps.describe())}]"),
+    )
+
+
+def _finishing(preset: Preset) -> Normalizer:
+    """What a preset does after its steps."""
+    if preset == "speech":
+        return Normalizer(_join_syllables, _join_syllables, preset)
+    finish: Normalizer = siblings.load("botok_preset", needed_for=f"the {preset} preset")(preset)
+    return finish
+
+
+def _join_syllables(text: str) -> str:
+    return TSEK.join(Syllables().segment(text))
