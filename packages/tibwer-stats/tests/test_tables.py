@@ -1,11 +1,13 @@
 import csv
 import io
+import json
 import subprocess
 import sys
 
 import pytest
 
 import tibwer
+from tibwer_stats.rendering.tables import Column, Table
 
 
 def table_of(label):
@@ -88,3 +90,34 @@ def test_heavy_libraries_wait_until_they_are_needed():
         "print(*{'scipy', 'tabulate', 'jinja2', 'botok', 'torch'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program]).strip() == b""
+
+
+COLUMNS = [Column("unit", lambda row: row["unit"], "left"), Column("n", lambda row: str(row["n"]))]
+
+
+def test_json_holds_the_records_and_the_words_around_them():
+    records = [{"unit": "ཀ", "n": float("nan")}]
+    table = Table(records, COLUMNS, "A note.", ["take care"], title="Units")
+    assert json.loads(table.render("json")) == {
+        "title": "Units",
+        "note": "A note.",
+        "caveats": ["take care"],
+        "records": [{"unit": "ཀ", "n": None}],
+    }
+
+
+@pytest.mark.parametrize(
+    ("format", "title"), [("text", r"a_b\n"), ("markdown", r"### a\_b\\n"), ("latex", r"% a_b\n")]
+)
+def test_a_table_without_records_says_so_under_its_title(format, title):
+    table = Table([], COLUMNS, "", [], title="a_b\n")
+    assert table.render(format).splitlines()[0] == title
+    assert "(none)" in table.render(format)
+    assert table.render("csv") == "unit,n"
+
+
+def test_a_breakdown_knows_the_sentences_behind_each_record():
+    table = tibwer.breakdown(
+        {"a": [0, 1, float("nan"), 1], "b": [1, 1, float("nan"), 0]}, ["y", "x", "x", "y"]
+    )
+    assert table.sentences == [[1], [1], [0, 3], [0, 3]]

@@ -59,7 +59,8 @@ def breakdown(
     for caveat in caveats:
         tibwer.warn(caveat)
     note = paired.describe(n_iterations, seed)
-    return Breakdown(records, f"{statistic} {paired.title}", note, caveats)
+    sentences = [part.rows for _, part in parts for _ in systems]
+    return Breakdown(records, f"{statistic} {paired.title}", note, caveats, sentences)
 
 
 def _estimate(part: Paired, draws: Draws) -> list[Record]:

@@ -2,6 +2,7 @@
 
 from tibwer_stats.rendering.cells import Record, label_text, p_text, verdict
 from tibwer_stats.rendering.tables import Column, Table
+from tibwer_stats.samples.numbers import Indices
 
 _SYSTEM = Column("system", lambda row: str(row["system"]), "left")
 _INTERVAL = Column(
@@ -39,7 +40,14 @@ class Ranking(Table):
 class Breakdown(Table):
     """What `breakdown` returns: a record per label and system. The constructor is not public."""
 
-    def __init__(self, records: list[Record], rate: str, note: str, caveats: list[str]) -> None:
+    def __init__(
+        self,
+        records: list[Record],
+        rate: str,
+        note: str,
+        caveats: list[str],
+        sentences: list[Indices],
+    ) -> None:
         columns = {
             "label": Column("label", lambda row: label_text(row["label"]), "left"),
             "system": _SYSTEM,
@@ -49,7 +57,7 @@ class Breakdown(Table):
             "ci_low": _INTERVAL,
         }
         shown = [columns[key] for key in records[0] if key in columns]
-        super().__init__(records, shown, note, caveats)
+        super().__init__(records, shown, note, caveats, sentences=sentences)
 
 
 def _rate_column(heading: str) -> Column:

@@ -3,14 +3,19 @@
 import csv
 import html
 import io
+import json
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
-import tibwer
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tibwer.extend import check_choice, spreadsheet_safe, visible
 from tibwer_stats.rendering.cells import Record
 
-Format = Literal["text", "markdown", "csv", "latex"]
+Format = Literal["text", "markdown", "csv", "latex", "json"]
+Align = Literal["left", "right"]
 
 _MARKDOWN = str.maketrans({mark: "\\" + mark for mark in "\\`*_[]<>|&~$"})
 # tabulate's own escaping lets a row start with [ or *, which LaTeX reads as part of the \\ above.
@@ -25,76 +30,112 @@ _LATEX = str.maketrans(
 class Column(NamedTuple):
     heading: str
     cell: Callable[[Record], str]
-    align: Literal["left", "right"] = "right"
+    align: Align = "right"
     verbatim: bool = False
     """Whether the cells are safe in every format, so that escapes would only clutter them."""
 
 
 class Table:
-    """Records, and how to show them."""
+    """Records, and how to show them. The title, the note and the cells are plain text."""
 
+    title: str
+    note: str
+    """The method, or the totals, to stand under the table."""
     caveats: list[str]
-    """What a reader should be told beside the table. Each was also issued as a warning."""
+    """What a reader should be told beside the table."""
+    headings: list[str]
+    cells: list[list[str]]
+    """A row for each record, as it is shown."""
+    aligns: list[Align]
+    sentences: list[list[int]] | None
+    """For each record, the rows of the input behind it."""
 
     def __init__(
-        self, records: list[Record], columns: Sequence[Column], note: str, caveats: list[str]
+        self,
+        records: list[Record],
+        columns: Sequence[Column],
+        note: str,
+        caveats: list[str],
+        *,
+        title: str = "",
+        sentences: Iterable[ArrayLike] | None = None,
     ) -> None:
         self._records = [{key: _defined(value) for key, value in row.items()} for row in records]
         # The columns themselves hold lambdas, and would not pickle.
-        self._headings = [column.heading for column in columns]
-        self._aligns = [column.align for column in columns]
+        self.headings = [column.heading for column in columns]
+        self.aligns = [column.align for column in columns]
         self._verbatim = [column.verbatim for column in columns]
-        self._cells = [[column.cell(row) for column in columns] for row in self._records]
-        self._note, self.caveats = note, caveats
+        self.cells = [[column.cell(row) for column in columns] for row in self._records]
+        self.title, self.note, self.caveats = title, note, caveats
+        self.sentences = None if sentences is None else [np.asarray(s).tolist() for s in sentences]
 
     def records(self) -> list[Record]:
         """A JSON-safe dict per row, which `pandas.DataFrame` accepts. Undefined is None."""
         return [dict(row) for row in self._records]
 
+    def to_dict(self) -> Record:
+        """What the format "json" holds."""
+        words = {"title": self.title, "note": self.note, "caveats": list(self.caveats)}
+        return words | {"records": self.records()}
+
     def render(self, format: Format = "text") -> str:
-        """The table, its method and its caveats. "csv" is the records alone, unrounded."""
-        tibwer.check_choice("format", format, Format)
+        """The title, the table, its note and its caveats. "csv" is the records alone, unrounded."""
+        check_choice("format", format, Format)
         if format == "csv":
             return self._csv()
+        if format == "json":
+            return json.dumps(self.to_dict(), ensure_ascii=False, indent=2, allow_nan=False)
         if format == "markdown":
-            notes = map(_escape_markdown, self._notes())
-            return "\n\n".join([self._tabulate("pipe", _escape_markdown), *notes])
+            parts = self._around(self._tabulate("pipe", _escape_markdown), _escape_markdown)
+            return "### " * bool(self.title) + "\n\n".join(parts)
         if format == "latex":
-            table = self._tabulate("latex_raw", lambda text: text.translate(_LATEX))
-            return "\n% ".join([table, *self._notes()])
-        return "\n".join([self._tabulate("simple", str), *self._notes()])
+            return "\n".join(self._around(self._tabulate("latex_raw", escape_latex), "% ".__add__))
+        return "\n".join(self._around(self._tabulate("simple", str), str))
 
     def __repr__(self) -> str:
         return self.render()
 
     def _repr_html_(self) -> str:
-        # Notebooks typeset what stands between dollar signs, except under these classes.
         table = self._tabulate("unsafehtml", html.escape)
-        notes = "".join(f"<p>{html.escape(note, quote=False)}</p>" for note in self._notes())
-        return f'<div class="tex2jax_ignore mathjax_ignore">{table}{notes}</div>'
+        parts = self._around(table, lambda line: f"<p>{html.escape(line, quote=False)}</p>")
+        # Notebooks typeset what stands between dollar signs, except under these classes.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
-    def _notes(self) -> list[str]:
-        return [self._note, *(f"Caveat: {tibwer.visible(caveat)}." for caveat in self.caveats)]
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # The first release stored these privately, and had no title and no sentences.
+        names = {f"_{name}": name for name in ("note", "headings", "cells", "aligns")}
+        renamed = {names.get(key, key): value for key, value in state.items()}
+        vars(self).update({"title": "", "sentences": None} | renamed)
+
+    def _around(self, table: str, line: Callable[[str], str]) -> list[str]:
+        below = [self.note, *(f"Caveat: {caveat}." for caveat in self.caveats)]
+        title, notes = ([line(visible(t)) for t in part if t] for part in ([self.title], below))
+        return [*title, table, *notes]
 
     def _tabulate(self, style: str, escape: Callable[[str], str]) -> str:
         from tabulate import tabulate
 
         rows = [
             [
-                cell if verbatim else escape(tibwer.visible(cell))
+                cell if verbatim else escape(visible(cell))
                 for cell, verbatim in zip(row, self._verbatim, strict=True)
             ]
-            for row in self._cells
+            for row in self.cells
         ]
-        headings = [escape(tibwer.visible(heading)) for heading in self._headings]
-        return tabulate(rows, headings, style, disable_numparse=True, colalign=self._aligns)
+        headings = [escape(visible(heading)) for heading in self.headings]
+        rows = rows or [["(none)", *[""] * (len(headings) - 1)]]
+        return tabulate(rows, headings, style, disable_numparse=True, colalign=self.aligns)
 
     def _csv(self) -> str:
         output = io.StringIO()
         writer = csv.writer(output, lineterminator="\n")
-        writer.writerow(self._records[0])
+        writer.writerow(map(_csv_cell, self._records[0] if self._records else self.headings))
         writer.writerows(map(_csv_cell, row.values()) for row in self._records)
         return output.getvalue().removesuffix("\n")
+
+
+def escape_latex(text: str) -> str:
+    return text.translate(_LATEX)
 
 
 def _defined(value: Any) -> Any:
@@ -107,4 +148,4 @@ def _escape_markdown(text: str) -> str:
 
 
 def _csv_cell(value: object) -> object:
-    return tibwer.spreadsheet_safe(tibwer.visible(value)) if isinstance(value, str) else value
+    return spreadsheet_safe(visible(value)) if isinstance(value, str) else value
