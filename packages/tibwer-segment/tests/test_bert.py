@@ -5,6 +5,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from word_cuts import cuts
 
 import tibwer
 from tibwer_segment import SegmentationError
@@ -192,3 +193,12 @@ def test_a_models_own_code_is_not_run_unasked(tmp_path):
     (tmp_path / "own.py").write_text("raise SystemExit('the code ran')")
     with pytest.raises(OSError, match="trust_remote_code"):
         tibwer.bert_wer("ང", "ང", model=tmp_path)
+
+
+def test_a_span_cuts_its_word(model, nlp):
+    texts = ["བོད་ཡིག་ངའི ཞོ། །", "", " ང" + "ཀ" * 90, "\0ང\ufffd ང"]
+    found = cuts(tibwer.BertSegmenter(model=model), texts)
+    assert len(found) > 8
+    assert all(word == cut for word, cut in found)
+    rebuilt = tibwer.BertSegmenter(nlp=lambda text: [{"word": each["word"]} for each in nlp(text)])
+    assert [cut for _, cut in cuts(rebuilt, texts[:1])] == ["བོད་ཡིག་", "ང", "འི", "ཞོ", "། །"]

@@ -79,7 +79,7 @@ def test_a_download_with_the_wrong_content_is_refused(origin, tmp_path):
 
 def test_a_server_that_drops_the_connection_is_not_asked_again(origin):
     origin.alter = None
-    with pytest.raises(OSError, match=r"ConnectionError.*--dictionary"):
+    with pytest.raises(OSError, match=r"ConnectionError.*metric=.tagger"):
         tibwer.wer("ང", "ང")
     assert len(origin.asked) == 1
 

@@ -3,7 +3,10 @@
 import copy
 import json
 import pickle
+import signal
 import sqlite3
+import subprocess
+import sys
 import threading
 import traceback
 from contextlib import closing
@@ -12,8 +15,10 @@ from http.server import BaseHTTPRequestHandler
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from word_cuts import cuts
 
 import tibwer
+from tibwer.cli import main
 from tibwer_segment import SegmentationError
 from tibwer_segment.gemini import threads
 from tibwer_segment.gemini.boundaries import cut_like
@@ -283,3 +288,35 @@ def test_the_repetition_filter_warns_and_a_window_keeps_long_lines(server, examp
     with pytest.warns(tibwer.ScoringWarning, match="1 of 3"):
         assert tibwer.gemini_wer(*pairs, repetition_window=200)["num_skipped"] == 1
     assert tibwer.gemini_wer(*pairs, max_repetition_ratio=None)["num_skipped"] == 0
+
+
+def test_spans_cut_the_words_and_cost_no_request(server):
+    server.script = [reply("ཀ་ཁ|ཀ"), error(400)]
+    with pytest.warns(tibwer.ScoringWarning, match="1 of 3"):
+        found = cuts(tibwer.GeminiSegmenter(on_error="fallback"), [" ཀ|ཁ། ཀ", "ག་ང", " ཀ|ཁ། ཀ"])
+    assert [cut for _, cut in found] == ["ཀ|ཁ།", "ཀ", "ག", "ང", "ཀ|ཁ།", "ཀ"]
+    assert len(server.asked) == 2
+
+
+def test_the_command_names_its_own_flag_from_a_worker(server, examples, capsys):
+    server.default = error(404)
+    assert main([*[str(examples / "references.txt")] * 2, "--metric", "gemini"]) == 2
+    assert " --model " in capsys.readouterr().err
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGINT")
+def test_ctrl_c_ends_the_process_while_a_request_hangs(server):
+    asked, done = threading.Event(), threading.Event()
+    server.default = lambda text: asked.set() or (done.wait(120) and None)
+    code = (
+        "import signal, tibwer; signal.signal(signal.SIGINT, signal.default_int_handler);"
+        "tibwer.gemini_segment('a', timeout=120)"
+    )
+    with subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.PIPE) as child:
+        try:
+            assert asked.wait(60)
+            child.send_signal(signal.SIGINT)
+            assert b"KeyboardInterrupt" in child.communicate(timeout=30)[1]
+        finally:
+            child.kill()
+            done.set()

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import tibwer
+from tibwer.extend import option, require
 
 METRIC_PATH = str(Path(__file__).resolve().with_name("evaluate_module.py"))
 """For `evaluate.load`, which refuses a `Path` and may take a relative one for a name on the Hub."""
@@ -19,16 +20,15 @@ def load_metric(metric: tibwer.Metric | tibwer.Segmenter | None = None, **option
     >>> load_metric("cer").compute(predictions=["བོད"], references=["བོད་"])["micro_cer"]
     0.25
     """
-    _require("evaluate", "tibwer_hf.load_metric", "tibwer-hf[evaluate]")
+    require("evaluate", "tibwer_hf.load_metric", "tibwer-hf[evaluate]")
     from tibwer_hf.evaluate_module import TibetanWer
 
     return TibetanWer(**options) if metric is None else TibetanWer(metric=metric, **options)
 
 
 def load_from_wylie() -> Callable[[str], str]:
-    _require("tibwer_segment", "wylie=", "tibwer-segment[wylie]")
-    from tibwer_segment import from_wylie
-
+    segment = require("tibwer_segment", option("wylie"), "tibwer-segment[wylie]")
+    from_wylie: Callable[[str], str] = segment.from_wylie
     from_wylie("")  # If pyewts is missing, say so now and not after an epoch.
     return from_wylie
 
@@ -46,16 +46,4 @@ def export(name: str) -> Any:
 
 def _without_torchmetrics(*args: object, **kwargs: object) -> None:
     """Needs torchmetrics, which is not installed."""
-    raise _missing("torchmetrics", "tibwer_hf.TibetanErrorRate", "tibwer-hf[torchmetrics]")
-
-
-def _require(module: str, needed_for: str, folder: str) -> None:
-    if find_spec(module) is None:
-        raise _missing(module, needed_for, folder)
-
-
-def _missing(module: str, needed_for: str, folder: str) -> ImportError:
-    return ImportError(
-        f"{needed_for} needs {module}; in a checkout of tibwer, run: "
-        f'pip install ./packages/tibwer-core "./packages/{folder}"'
-    )
+    require("torchmetrics", "tibwer_hf.TibetanErrorRate", "tibwer-hf[torchmetrics]")

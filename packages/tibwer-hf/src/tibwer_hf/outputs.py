@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from tibwer.extend import option
 from tibwer_hf.frames import PADDING, ctc_argmax
 
 
@@ -19,7 +20,8 @@ def prediction_rows(predictions: Any, ctc: bool) -> list[list[int]]:
                 raise ValueError(
                     "predictions are logits, not generated ids. A decoder's logits are "
                     "teacher-forced, so they spell no transcript: use Seq2SeqTrainer with "
-                    'predict_with_generate=True, or for a CTC model pass decoding="ctc"'
+                    "predict_with_generate=True, or for a CTC model pass "
+                    f"{option('decoding', 'ctc')}"
                 )
             batch = ctc_argmax(batch)[..., 0]
         rows += _rows(batch, "predictions")

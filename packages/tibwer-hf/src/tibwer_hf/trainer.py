@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypeAlias, Unpack
 
 import tibwer
+from tibwer.extend import check_choice, make_segmenter, option, warn
 from tibwer_hf.damage import TIBETAN
 from tibwer_hf.decoding import Decoder, Decoding
 from tibwer_hf.extras import load_from_wylie
@@ -52,7 +53,8 @@ class ComputeMetrics:
             self._pending = predictions, references
             return {}
         if self._wylie == "predictions" and not any(map(TIBETAN.search, references)):
-            tibwer.warn('the references hold no Tibetan; if they are Wylie too, pass wylie="both"')
+            remedy = option("wylie", "both")
+            warn(f"the references hold no Tibetan; if they are Wylie too, pass {remedy}")
         self.results = self._score(predictions, references)
         self.predictions, self.references = predictions, references
         return {
@@ -92,9 +94,9 @@ def make_compute_metrics(
 
     To pick a checkpoint by one of these rates, set `greater_is_better=False`.
     """
-    tibwer.check_choice("wylie", wylie, WylieSide)
+    check_choice("wylie", wylie, WylieSide)
     segmenters = {
-        name: tibwer.make_segmenter(metric, workers=options.get("workers"))
+        name: make_segmenter(metric, workers=options.get("workers"))
         for name, metric in _name_metrics(metrics).items()
     }
     decoder = Decoder(tokenizer_or_processor, decoding)

@@ -1,14 +1,7 @@
 """Checking settings."""
 
 import math
-from numbers import Integral, Real
-
-
-def check_count(name: str, value: object, optional: bool = False) -> None:
-    if value is None and optional:
-        return
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
-        raise ValueError(f"{name} must be a whole number of at least 1, not {value!r}")
+from numbers import Real
 
 
 def check_amount(name: str, value: object, zero: bool = False) -> None:

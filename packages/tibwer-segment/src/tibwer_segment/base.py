@@ -1,25 +1,31 @@
-"""What the three segmenters share: the cache, fallbacks, progress, copying and pickling."""
+"""What the word segmenters share: the cache, fallbacks, spans, progress, copying and pickling."""
 
+import functools
 import os
 import sys
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, MutableMapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, fields
+from itertools import pairwise
 from typing import Any, ClassVar, Self, TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
+
 import tibwer
-from tibwer import Segmentation
+from tibwer.extend import Segmentation, Segmenter, Units, check_choice, option
 from tibwer_segment.answers import Answers
 from tibwer_segment.arguments import check_kind
 from tibwer_segment.failures import OnError, count_fallbacks, warn_of_fallbacks
+from tibwer_segment.letters import Span, locate
 from tibwer_segment.stores import open_store
 
 Cache: TypeAlias = MutableMapping[Any, Any] | str | os.PathLike[str] | None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class WordSegmenter(tibwer.Segmenter):
+class WordSegmenter(Segmenter):
     """Holds settings only. Whatever is slow to load is loaded on first use, once a process."""
 
     cache: Cache = field(default=None, repr=False)
@@ -30,7 +36,7 @@ class WordSegmenter(tibwer.Segmenter):
     """The setting that takes an object of the user's, in place of what would be loaded."""
 
     def __post_init__(self) -> None:
-        tibwer.check_choice("on_error", self.on_error, OnError)
+        check_choice("on_error", self.on_error, OnError)
         fits = isinstance(self.cache, MutableMapping | str | os.PathLike | None)
         check_kind("cache", self.cache, fits and self.cache != "", "a dict or the path of a file")
 
@@ -70,6 +76,16 @@ class WordSegmenter(tibwer.Segmenter):
             warn_of_fallbacks(self._name, len(failed), len(texts), errors[failed[0]])
         return [Segmentation(found[text], text in errors) for text in texts]
 
+    def spans(self, texts: Sequence[str], units: Units) -> NDArray[np.int64]:
+        """The start and end of each word in its own text. No model is asked again."""
+        words, place = tuple(map(units.decode, units.ids.tolist())), functools.cache(self._locate)
+        rows = zip(texts, pairwise(units.offsets.tolist()), strict=True)
+        found = [span for text, (start, stop) in rows for span in place(words[start:stop], text)]
+        return np.array(found, np.int64).reshape(-1, 2)
+
+    def _locate(self, words: Sequence[str], text: str) -> list[Span]:
+        return locate(words, text)
+
     def _raise_unless_tolerated(self, error: Exception) -> None:
         if self.on_error == "raise" or isinstance(error, MemoryError):
             raise error
@@ -91,7 +107,7 @@ class WordSegmenter(tibwer.Segmenter):
         if state[self._own_object] is not None:
             # Without it the copy would quietly give other words, or ask another server.
             raise TypeError(
-                f"a segmenter with {self._own_object}= cannot be pickled; leave that out, "
+                f"a segmenter with {option(self._own_object)} cannot be pickled; leave that out, "
                 "or build the segmenter in the process that uses it"
             )
         if isinstance(self.cache, MutableMapping):

@@ -4,7 +4,7 @@ import reprlib
 from collections import Counter
 from typing import Literal
 
-import tibwer
+from tibwer.extend import option, warn
 from tibwer_segment.locks import Lock
 
 OnError = Literal["fallback", "raise"]
@@ -17,7 +17,7 @@ class SegmentationError(ValueError):
     """A segmenter failed on one text, and `on_error` is "raise"."""
 
     def __str__(self) -> str:
-        return f'{super().__str__()}; on_error="fallback" scores its syllables instead'
+        return f"{super().__str__()}; {option('on_error', 'fallback')} scores its syllables instead"
 
 
 def failure(segmenter: str, text: str, reason: str) -> SegmentationError:
@@ -26,9 +26,9 @@ def failure(segmenter: str, text: str, reason: str) -> SegmentationError:
 
 def warn_of_fallbacks(segmenter: str, count: int, total: int, first: Exception) -> None:
     cause = first.args[0] if isinstance(first, SegmentationError) else summarize(first)
-    tibwer.warn(
+    warn(
         f"{segmenter} failed on {count} of {total} texts, which are split into syllables instead "
-        f'of words; on_error="raise" stops at a failure. The first: {cause}'
+        f"of words; {option('on_error', 'raise')} stops at a failure. The first: {cause}"
     )
 
 

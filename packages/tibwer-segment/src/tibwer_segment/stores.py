@@ -8,7 +8,7 @@ from collections.abc import Iterator, MutableMapping, Sequence
 from contextlib import closing, contextmanager
 from typing import Any
 
-import tibwer
+from tibwer.extend import DictCache
 from tibwer_segment.answers import Answer
 
 _APPLICATION = int.from_bytes(b"tibw")
@@ -43,7 +43,7 @@ class Store:
 
 class _DictStore(Store):
     def __init__(self, cache: MutableMapping[Any, Any], segmenter: str) -> None:
-        self._cache = tibwer.DictCache(cache, segmenter)
+        self._cache = DictCache(cache, segmenter)
 
     def get(self, texts: list[str]) -> dict[str, Sequence[str]]:
         return self._cache.get(texts)

@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from tibwer.extend import option, require
 from tibwer_segment.fingerprints import Listing, fingerprint, list_files
-from tibwer_segment.libraries import require
 from tibwer_segment.loading import loaded_once
 
 _MODEL_FILES = (".json", ".txt", ".model", ".safetensors", ".bin", ".py")
@@ -37,7 +37,11 @@ def load_pipeline(model: str, device: Any, trust_remote_code: bool) -> Any:
 
 @loaded_once
 def _load(model: str, identity: str, device: Any, trust_remote_code: bool) -> Any:
-    torch, transformers = require("torch", "bert"), require("transformers", "bert")
+    torch, transformers = (
+        require(name, "the metric bert", "tibwer-segment[bert]")
+        for name in ("torch", "transformers")
+    )
+    named = option("model", model)
     bars = transformers.logging.is_progress_bar_enabled()
     if not (sys.stderr and sys.stderr.isatty()):
         transformers.logging.disable_progress_bar()
@@ -50,7 +54,7 @@ def _load(model: str, identity: str, device: Any, trust_remote_code: bool) -> An
         )
     except (OSError, ValueError) as error:
         raise OSError(
-            f"cannot load model={model!r}; name a token classifier on the Hugging Face Hub, "
+            f"cannot load {named}; name a token classifier on the Hugging Face Hub, "
             f"or its folder ({' '.join(str(error).split())})"
         ) from error
     finally:
@@ -58,11 +62,11 @@ def _load(model: str, identity: str, device: Any, trust_remote_code: bool) -> An
             transformers.logging.enable_progress_bar()
     if report["missing_keys"]:
         raise ValueError(
-            f"model={model!r} has no weights for {min(report['missing_keys'])}, so its words would "
+            f"{named} has no weights for {min(report['missing_keys'])}, so its words would "
             "be random; name a model trained for token classification"
         )
     if len(tokenizer) <= len(tokenizer.all_special_ids):
-        raise ValueError(f"model={model!r} has no vocabulary; save its tokenizer in that folder")
+        raise ValueError(f"{named} has no vocabulary; save its tokenizer in that folder")
     if device is None:
         device = "cuda" if torch.cuda.is_available() else "cpu"
     return transformers.pipeline(

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from tibwer.extend import check_whole, option
 from tibwer_segment.answers import Answer, Answers, attempt
-from tibwer_segment.arguments import check_count, check_kind
+from tibwer_segment.arguments import check_kind
 from tibwer_segment.base import WordSegmenter
 from tibwer_segment.bert import windows
 from tibwer_segment.bert.model import identify, load_pipeline
@@ -45,14 +46,16 @@ class BertSegmenter(WordSegmenter):
     def __post_init__(self) -> None:
         super().__post_init__()
         named = isinstance(self.model, str | os.PathLike) and self.model != ""
-        check_kind("model", self.model, named, "a name or a folder (a pipeline goes in nlp=)")
+        expected = f"a name or a folder (a pipeline goes in {option('nlp')})"
+        check_kind("model", self.model, named, expected)
         usable = self.nlp is None or is_pipeline(self.nlp) or _is_function(self.nlp)
         check_kind("nlp", type(self.nlp), usable, "a token-classification pipeline or a function")
         trust = self.trust_remote_code
         check_kind("trust_remote_code", trust, isinstance(trust, bool), "True or False")
-        check_count("max_syllables", self.max_syllables, optional=True)
+        if self.max_syllables is not None:
+            check_whole("max_syllables", self.max_syllables, 1)
         if self.nlp is not None and self.model != BertSegmenter.model:
-            raise ValueError(f"nlp has its own model; drop model={self.model!r}")
+            raise ValueError(f"nlp has its own model; drop {option('model', self.model)}")
 
     def describe(self) -> str:
         if self.nlp is None:

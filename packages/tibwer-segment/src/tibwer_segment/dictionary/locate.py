@@ -7,6 +7,7 @@ from pathlib import Path
 
 import platformdirs
 
+from tibwer.extend import option
 from tibwer_segment.dictionary import pinned
 from tibwer_segment.dictionary.files import Dictionary, read_dictionary
 from tibwer_segment.fingerprints import fingerprint
@@ -38,7 +39,8 @@ def _chosen(folder: str | os.PathLike[str], name: str) -> Dictionary:
     if not any(file.startswith("dictionary/words") for file in dictionary.files):
         raise FileNotFoundError(
             f"{name} is {os.fspath(folder)!r}, where there is no dictionary/words/*.tsv; "
-            "name the folder of a botok dialect pack, such as dialect_packs/general"
+            "name the folder of a botok dialect pack, such as dialect_packs/general, or use "
+            f"{option('metric', 'tagger')}, which needs none"
         )
     return dictionary
 
@@ -72,7 +74,8 @@ def _download(folder: Path) -> Dictionary:
         raise OSError(
             f"cannot download botok's dictionary ({reason}); copy dialect_packs/general from "
             f"https://github.com/Esukhia/botok-data at commit {pinned.COMMIT[:12]}, and name that "
-            "folder in dictionary=, --dictionary or TIBWER_DICTIONARY"
+            f"folder in {option('dictionary')} or TIBWER_DICTIONARY; or use "
+            f"{option('metric', 'tagger')}, whose words need no download"
         ) from error
     contents = {name: path.read_bytes() for name, path in files.items()}
     return Dictionary(fingerprint(pinned.SHA256), contents, folder)

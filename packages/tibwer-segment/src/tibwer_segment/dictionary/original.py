@@ -1,5 +1,6 @@
 """Running botok itself."""
 
+import re
 import tempfile
 import warnings
 from collections.abc import Iterator
@@ -8,11 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from tibwer_segment.dictionary.files import PARTS, Dictionary
+from tibwer_segment.letters import Span
 from tibwer_segment.libraries import botok_module
 from tibwer_segment.loading import loaded_once
 from tibwer_segment.locks import Lock
 
 _lock = Lock()
+_TSEKS = ("་", "༌")
+_UNPADDED = re.compile(r"[^\s\u180e\u200b\ufeff་༌](.*[^\s\u180e\u200b\ufeff་༌])?", re.DOTALL)
 
 
 @contextmanager
@@ -67,6 +71,27 @@ shared_tokenizer = loaded_once(build_tokenizer)
 def tokenize(tokenizer: Any, text: str) -> list[str]:
     with _alone_and_quiet():
         return [_cleaned(token) for token in tokenizer.tokenize(text.strip())]
+
+
+def tokenize_with_spans(tokenizer: Any, text: str) -> tuple[list[str], list[Span]]:
+    """Neither, if the tokenizer raises or is a stand-in that gives no places."""
+    stripped = len(text) - len(text.lstrip())
+    try:
+        with _alone_and_quiet():
+            tokens = tokenizer.tokenize(text.strip())
+        places = [(stripped + token.start, stripped + token.start + token.len) for token in tokens]
+    except Exception:
+        return [], []
+    words, spans, limit = list(map(_cleaned, tokens)), [], len(text)
+    # botok's tokens can overlap. What two share goes to the later.
+    for word, (start, stop) in zip(reversed(words), reversed(places), strict=True):
+        if unpadded := _UNPADDED.search(text, start, stop):
+            start, stop = unpadded.span()
+            stop += word.endswith("་") and text.startswith(_TSEKS, stop)
+        stop = min(stop, limit)
+        limit = min(start, stop)
+        spans.append((limit, stop))
+    return words, spans[::-1]
 
 
 def _cleaned(token: Any) -> str:

@@ -7,16 +7,20 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any
 
+from tibwer.extend import option, require
 from tibwer_segment.failures import summarize
-from tibwer_segment.libraries import require
 from tibwer_segment.loading import loaded_once
+
+
+def _library() -> Any:
+    return require("google.genai", "the metric gemini", "tibwer-segment[gemini]")
 
 
 def connect(api_key: str | None) -> Any:
     key = api_key or os.environ.get("GEMINI_API_KEY") or os.environ.get("GOOGLE_API_KEY") or ""
-    require("google.genai", "gemini")
+    _library()
     if not key.strip():
-        raise ValueError("Gemini needs an API key; pass api_key= or set GEMINI_API_KEY")
+        raise ValueError(f"Gemini needs an API key; set GEMINI_API_KEY or {option('api_key')}")
     if not re.fullmatch("[!-~]+", key.strip()):
         raise ValueError("the API key holds spaces or unusual characters; check how it was copied")
     return _client(key.strip(), os.environ.get("GOOGLE_GEMINI_BASE_URL"), os.getpid())
@@ -26,8 +30,7 @@ def connect(api_key: str | None) -> Any:
 def _client(key: str, url: str | None, process: int) -> Any:
     """One for each process, since a forked child must not share its parent's connections."""
     # Unless told otherwise, the client lets the environment send it to Vertex AI.
-    genai = require("google.genai", "gemini")
-    return genai.Client(vertexai=False, api_key=key, http_options={"base_url": url})
+    return _library().Client(vertexai=False, api_key=key, http_options={"base_url": url})
 
 
 def is_genuine(client: Any) -> bool:
@@ -45,7 +48,7 @@ def raise_if_fatal(error: Exception, client: Any, model: str) -> None:
     cause = summary(error, client)
     if _is_bad_key(error):
         raise PermissionError(
-            f"Gemini refused the API key; check api_key= or GEMINI_API_KEY ({cause})"
+            f"Gemini refused the API key; check GEMINI_API_KEY or {option('api_key')} ({cause})"
         ) from None
     if getattr(error, "status", None) == "FAILED_PRECONDITION":
         raise PermissionError(
@@ -54,7 +57,7 @@ def raise_if_fatal(error: Exception, client: Any, model: str) -> None:
     if status(error) in (404, 410):
         raise ValueError(
             f"Gemini does not serve {model!r}, which may be retired; name a current one "
-            f"in model= or --model ({cause})"
+            f"in {option('model')} ({cause})"
         ) from None
 
 

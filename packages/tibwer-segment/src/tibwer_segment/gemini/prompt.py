@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from tibwer.extend import option
 from tibwer_segment.failures import failure
 from tibwer_segment.gemini.boundaries import cut_like
 from tibwer_segment.letters import spells
@@ -26,7 +27,8 @@ def read_words(reply: Any, text: str) -> list[str]:
     for candidate in getattr(reply, "candidates", None) or ():
         ending = _label(candidate.finish_reason or "STOP")
         if ending == "MAX_TOKENS":
-            raise failure("gemini", text, "the reply was cut off (raise max_output_tokens)")
+            remedy = f"raise {option('max_output_tokens')}"
+            raise failure("gemini", text, f"the reply was cut off ({remedy})")
         if ending != "STOP":
             raise failure("gemini", text, f"the reply was stopped ({ending})")
     marked = reply.text or ""

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import tibwer
+from tibwer.extend import option, warn
 
 
 def screen_pairs(
@@ -15,10 +16,12 @@ def screen_pairs(
     dropped = {text for text in {*predictions, *references} if _collapsed(text, ratio, window)}
     kept = np.array(list(map(dropped.isdisjoint, zip(predictions, references, strict=True))), bool)
     if dropped:
-        remedy = "" if window else "repetition_window=200 keeps ordinary long lines, and "
-        tibwer.warn(
+        remedy = f"None for {option('max_repetition_ratio')} keeps every line"
+        if not window:
+            remedy = f"{option('repetition_window', 200)} keeps ordinary long lines, and {remedy}"
+        warn(
             f"the repetition filter dropped {np.count_nonzero(~kept)} of {len(kept)} sentences, so "
-            f"this rate covers only the rest; {remedy}max_repetition_ratio=None keeps every line"
+            f"this rate covers only the rest; {remedy}"
         )
     return kept
 

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tibwer.extend import check_whole
 from tibwer_segment.answers import Answer, Answers, attempt
-from tibwer_segment.arguments import check_amount, check_count, check_kind
+from tibwer_segment.arguments import check_amount, check_kind
 from tibwer_segment.base import WordSegmenter
 from tibwer_segment.failures import OnError, failure
 from tibwer_segment.gemini import client as api
@@ -60,10 +61,11 @@ class GeminiSegmenter(WordSegmenter):
         check_kind("api_key", type(self.api_key), isinstance(self.api_key, str | None), "a string")
         fits = self.client is None or hasattr(self.client, "models")
         check_kind("client", type(self.client), fits, "a google.genai.Client")
-        check_count("workers", self.workers)
-        check_count("max_retries", self.max_retries)
-        check_count("max_output_tokens", self.max_output_tokens, optional=True)
-        check_count("repetition_window", self.repetition_window, optional=True)
+        check_whole("workers", self.workers, 1)
+        check_whole("max_retries", self.max_retries, 1)
+        for name in ("max_output_tokens", "repetition_window"):
+            if (count := getattr(self, name)) is not None:
+                check_whole(name, count, 1)
         check_amount("timeout", self.timeout)
         check_amount("pause", self.pause, zero=True)
         if self.max_repetition_ratio is not None:

@@ -1,6 +1,7 @@
 """Waiting on a server in several threads."""
 
 from collections.abc import Callable
+from contextvars import copy_context
 from queue import SimpleQueue
 from threading import Event, Thread
 
@@ -34,9 +35,9 @@ def ask_all(
 
     running = min(workers, len(texts))
     try:
-        # Daemons rather than a pool, so that Ctrl-C does not wait for a slow request.
+        # Python joins a ThreadPoolExecutor as it exits, so Ctrl-C would wait for a slow request.
         for _ in range(running):
-            Thread(target=work, daemon=True).start()
+            Thread(target=copy_context().run, args=(work,), daemon=True).start()
         while running:
             if (answer := arrivals.get()) is None:
                 running -= 1

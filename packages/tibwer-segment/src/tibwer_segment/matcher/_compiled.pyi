@@ -47,5 +47,5 @@ class Vocabulary:
     def __call__(self, number: int) -> str: ...
 
 def find_words(
-    lexicon: Lexicon, texts: tuple[str, ...], strict: bool
+    lexicon: Lexicon, texts: tuple[str, ...], strict: bool, spans: NDArray[np.int64] | None = None
 ) -> tuple[NDArray[np.uint32], NDArray[np.int64], Vocabulary, NDArray[np.bool_], bool]: ...

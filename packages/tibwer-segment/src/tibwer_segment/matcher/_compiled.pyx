@@ -18,6 +18,7 @@ include "words.pxi"
 include "strict.pxi"
 include "oddities/chunks.pxi"
 include "oddities/tokens.pxi"
+include "spans.pxi"
 
 cdef enum:
     LONGEST_TEXT = 1 << 29  # twice this still fits the 32-bit positions of a chunk
@@ -50,9 +51,15 @@ cdef class Vocabulary:
         return text if form == BARE else f"{text}་" if form == WITH_TSEK else f"-{text}་"
 
 
-def find_words(Lexicon lexicon not None, tuple texts not None, bint strict):
+def find_words(
+    Lexicon lexicon not None, tuple texts not None, bint strict, int64_t[:, ::1] spans=None
+):
     """The numbers of all tokens, each text's offset among them, and their `Vocabulary`; then which
-    texts botok raises on, and whether the published words leave any character uncompared."""
+    texts botok raises on, and whether the published words leave any character uncompared.
+
+    `spans`, if given, gets a row for each token: its start and end in its own text.
+    """
+    cdef bint placing = spans is not None
     cdef Py_ssize_t t, k, length, count = len(texts), total = 0, longest = 0
     offset_array = np.zeros(count + 1, np.int64)
     cdef int64_t[::1] offsets = offset_array
@@ -70,7 +77,7 @@ def find_words(Lexicon lexicon not None, tuple texts not None, bint strict):
     cdef uint32_t[::1] numbers = number_array
     cdef uint8_t[::1] failed = failed_array
     cdef Line line = Line(lexicon, strict, longest)
-    cdef Chunker chunker = Chunker(0 if strict else longest)
+    cdef Chunker chunker = Chunker(0 if strict and not placing else longest)
     cdef Vocabulary vocabulary = Vocabulary(line.symbols, min(total // 4, 8192))
     cdef Py_ssize_t start = 0, found = 0
     cdef uint8_t marks = 0
@@ -87,6 +94,12 @@ def find_words(Lexicon lexicon not None, tuple texts not None, bint strict):
                     marks |= look_up(lexicon.marks, codes[k])
             for k in range(line.count):
                 numbers[found + k] = vocabulary.number(line.tokens[k])
+            if placing:
+                if found + line.count > spans.shape[0] or spans.shape[1] != 2:
+                    raise ValueError("spans needs a row of two for each token")
+                if strict or failed[t]:
+                    take_whole(chunker, &codes[start], length, lexicon.marks)
+                place_tokens(line, chunker, &codes[start], spans, found)
             start, found = start + length, found + line.count
             offsets[t + 1] = found
     uncompared = marks & UNCOMPARED != 0
