@@ -209,9 +209,9 @@ def test_whole_files_do_not_differ_by_their_line_breaks(write):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("p.txt", "ཀ\n".encode("utf-16"), "UTF-16; pass --encoding"),
+        ("p.txt", "ཀ\n".encode("utf-16"), "UTF-16; pass encoding="),
         ("p.txt", "ཀ\n".encode("utf-16-le"), "NUL bytes, as UTF-16"),
-        ("p.txt", b"a\nb\xe9\n", "not utf-8.*line 2.*--encoding"),
+        ("p.txt", b"a\nb\xe9\n", "not utf-8.*line 2.*encoding="),
         ("p.xlsx", b"PK\x03\x04\x14\x00", "workbook.*CSV"),
         ("p.txt", b"", "is empty"),
         ("p.csv", "\n\n", "is empty"),

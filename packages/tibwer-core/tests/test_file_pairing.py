@@ -55,14 +55,14 @@ def test_patterns_pass_over_ids_labels_and_references(write):
         ("id,text\n1,ཀ\n2,ཁ\n1,ག\n", {}, "line 4: duplicate id '1', first at p.csv, line 2"),
         ("id,text\n1,ཀ\n,ཁ\n", {}, "line 3 has no id"),
         ("id,text\n01,ཀ\n", {}, "shares no id.*'01'.*'1'"),
-        ("id,a,b\n1,ཀ,ཁ\n", {}, "--hyp-column one of: id, a, b"),
+        ("id,a,b\n1,ཀ,ཁ\n", {}, "hyp_column= one of: id, a, b"),
         ("id,reference\n1,ཀ\n", {}, "which column holds the predictions"),
-        ("clip,text\n3,ག\n2,ཁ\n1,ཀ\n", {}, "--id-column one of: clip, text"),
+        ("clip,text\n3,ག\n2,ཁ\n1,ཀ\n", {}, "id_column= one of: clip, text"),
         ("id,a,a\n1,ཀ,ཁ\n", {"hyp_column": "a"}, "2 columns named 'a'"),
         ("id,a\n1,ཀ\n", {"hyp_column": ["a", "z*"]}, r"no column 'z\*'"),
         ("id,a\n1,ཀ\n", {"ref_column": "uni"}, "r.csv has no column 'uni'"),
         ("id,a\n1,ཀ\n2,ཁ\n3,ག\n", {"label_column": "genre"}, "no column 'genre'"),
-        ("id,a\n1,ཀ\n", {"whole": True}, "--whole is for plain text"),
+        ("id,a\n1,ཀ\n", {"whole": True}, "whole=True is for plain text"),
     ],
 )
 def test_what_is_not_obvious_stops(write, predictions, options, message):
@@ -88,13 +88,13 @@ def test_lines_pair_with_a_table_by_position_and_say_so(write):
 )
 def test_line_files_that_look_keyed_get_a_warning(write, line, format):
     path = write("p.txt", "\n".join(map(line.format, range(3))))
-    with pytest.warns(ScoringWarning, match=f"--input-format {format}"):
+    with pytest.warns(ScoringWarning, match=f'input_format="{format}"'):
         read_corpus(path, path)
 
 
 def test_wylie_against_tibetan_gets_a_warning_and_wylie_alone_does_not(write):
     wylie = write("p.txt", "bkra shis\nbde legs\n")
-    with pytest.warns(ScoringWarning, match="--wylie predictions"):
+    with pytest.warns(ScoringWarning, match='wylie="predictions"'):
         read_corpus(wylie, write("r.txt", "བཀྲ་ཤིས\nབདེ་ལེགས\n"))
     assert read_corpus(wylie, wylie).caveats == []
 
@@ -109,7 +109,7 @@ def test_scoring_names_the_file_and_line_of_a_reference(write):
 def test_a_test_set_with_a_models_column_is_not_scored_against_itself(write, title, cell):
     rows = "".join(f"{id},{text},{cell},4.5\n" for id, text in enumerate("ཀཁག", 1))
     files = write("p.csv", f"id,text,{title},seconds\n{rows}"), write("r.csv", REFERENCES)
-    with pytest.raises(ValueError, match=f"--hyp-column one of: id, text, {title}"):
+    with pytest.raises(ValueError, match=f"hyp_column= one of: id, text, {title}"):
         read_corpus(*files)
     write("p.csv", "id,text,seconds\n1,ང,4\n2,ང,4\n3,ང,4\n")
     assert read_corpus(*files).systems == {"text": ["ང"] * 3}
@@ -117,7 +117,7 @@ def test_a_test_set_with_a_models_column_is_not_scored_against_itself(write, tit
 
 def test_ids_in_a_pandas_index_are_not_dropped(write):
     files = write("p.csv", ",text\nb,ཁ\na,ཀ\n"), write("r.csv", ",text\na,ཀ\nb,ཁ\n")
-    with pytest.raises(ValueError, match="--id-column one of: Unnamed: 0, text"):
+    with pytest.raises(ValueError, match="id_column= one of: Unnamed: 0, text"):
         read_corpus(*files)
     assert read_corpus(*files, id_column="Unnamed: 0").systems == {"text": ["ཀ", "ཁ"]}
     table = write("t.csv", ",ref,a\n7,ཀ,ཁ\n3,ག,ང\n")
@@ -128,7 +128,7 @@ def test_tables_without_ids_pair_by_position_if_their_other_columns_agree(write)
     references = write("r.csv", "speaker,text\nx,ཀ\ny,ཁ\n")
     corpus = read_corpus(write("p.csv", "speaker,hyp,seconds\nx,ག,1\ny,ང,2\n"), references)
     assert (corpus.systems, corpus.caveats) == ({"hyp": ["ག", "ང"]}, [])
-    with pytest.raises(ValueError, match="--id-column"):
+    with pytest.raises(ValueError, match="id_column="):
         read_corpus(write("p.csv", "speaker,hyp\ny,ང\nx,ག\n"), references)
 
 
@@ -152,5 +152,5 @@ def test_tesseracts_references_pair_with_their_pages(write):
 
 def test_plain_text_under_kaldis_name_gets_a_warning(write):
     path = write("text", "ཀ་ཁ ག\nང\n")
-    with pytest.warns(ScoringWarning, match="--input-format lines"):
+    with pytest.warns(ScoringWarning, match='input_format="lines"'):
         read_corpus(path, path)

@@ -1,158 +1,187 @@
-"""Which columns of a table hold the references, the predictions and the ids."""
+"""From tables to rows: which columns hold the references, the predictions and the ids.
+
+A column that the user did not name is chosen only where it is obvious.
+"""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import NoReturn
 
-from tibwer.read.sheet import ID, TEXT, Sheet
-from tibwer.read.suspicions import is_tibetan
-
-UNNAMED = "Unnamed: "
-"""With its number, the title of a column that has none, as in pandas."""
+from tibwer.model.errors import InputError, option
+from tibwer.read.contents import holds_numbers, holds_transcripts, is_tibetan
+from tibwer.read.options import Options
+from tibwer.read.rows import Rows
+from tibwer.read.table import UNNAMED, Table, offer, plain
 
 _REFERENCES = {"reference", "references", "ref", "target", "gold", "ground_truth", "truth", "gt"}
 _PREDICTIONS = {"prediction", "predictions", "pred", "pred_text", "hypothesis", "hyp", "output"}
 _EITHER = {"text", "sentence", "transcript", "transcription"}
+_TEXTS = _REFERENCES | _PREDICTIONS | _EITHER
 _IDS = {"utt_id", "utterance_id", "key", "audio_filepath", "file_name", "filename", "path", "page"}
 _HINT_OF_OUTPUT = re.compile("pred|hyp|output|transcri")
+_OFFSET = re.compile(r"/(\d+\.?\d*(?:[eE][-+]?\d+)?|)$")
+
+
+def is_title(cell: str, options: Options) -> bool:
+    """Whether a cell could be a column's name, which tells a header from other rows."""
+    given = (*options.ref_column, *options.hyp_column, *options.id_column, *options.label_column)
+    return plain(cell) in {"id", *map(plain, given)} | _TEXTS | _IDS
+
+
+def choose_columns(
+    references: Table | Rows, predictions: Sequence[Table | Rows], options: Options
+) -> tuple[Rows, list[list[Rows]]]:
+    """The references, and the systems in each of `predictions`."""
+    tables = [each for each in (references, *predictions) if isinstance(each, Table)]
+    for name in options.id_column if tables else ():
+        if all(table.find(name) is None for table in tables):
+            raise tables[0].lacks(name, "id_column")
+    taken: list[int] = []
+    if isinstance(references, Table):
+        taken = Columns(references, options).references()
+        truth = Columns(references, options).rows(taken)[0]
+    else:
+        truth = references
+    offered = {
+        k: Columns(each, options, taken if each is references else [])
+        for k, each in enumerate(predictions)
+        if isinstance(each, Table)
+    }
+    for pattern in options.hyp_column if offered else ():
+        if not any(columns.matches(pattern) for columns in offered.values()):
+            raise next(iter(offered.values())).table.lacks(pattern, "hyp_column")
+    return truth, [
+        [each] if isinstance(each, Rows) else offered[k].systems(truth)
+        for k, each in enumerate(predictions)
+    ]
 
 
 @dataclass(frozen=True)
-class Wanted:
-    """The columns that the user named. A name left out is filled in only where it is obvious."""
+class Columns:
+    """The part that each column of one table plays."""
 
-    reference: str | None
-    predictions: tuple[str, ...]
-    ids: tuple[str, ...]
-    labels: tuple[str, ...]
+    table: Table
+    options: Options
+    taken: Collection[int] = ()
+    """The columns of this same table that hold the references, if it has them."""
 
-    def knows(self, title: str) -> bool:
-        """Whether a cell could be a column's name, which tells a header from a title."""
-        given = {self.reference or ID, *self.predictions, *self.ids, *self.labels}
-        return (
-            _plain(title) in {ID, *map(_plain, given)} | _REFERENCES | _PREDICTIONS | _EITHER | _IDS
-        )
-
-    def reference_column(self, sheet: Sheet) -> int:
-        if not sheet.is_table:
-            return sheet.header.index(TEXT)
-        if self.reference is not None:
-            return _named(sheet, self.reference, "--ref-column")
-        found = _among(sheet, _REFERENCES) or _among(sheet, _EITHER)
-        found = found or self._sole_text(sheet, unless=_PREDICTIONS)
-        if len(found) != 1:
-            ask(sheet, "which column holds the references", "--ref-column")
-        return found[0]
-
-    def prediction_columns(self, sheet: Sheet, reference: int | None) -> list[int]:
-        """`reference` is the column of this same sheet that holds the references, if one does."""
-        if not sheet.is_table:
-            return [sheet.header.index(TEXT)]
-        if self.predictions:
-            found = [k for name in self.predictions for k in self.matches(sheet, name, reference)]
-            if not found:
-                refuse_name(sheet, self.predictions[0], "--hyp-column")
-            return list(dict.fromkeys(found))
-        found = _among(sheet, _PREDICTIONS)
-        if reference is None and not found:
-            found = _among(sheet, _EITHER) or self._sole_text(sheet, unless=_REFERENCES)
-            # In a test set with a model's column added, "text" is still the reference.
-            if any(_may_be_output(sheet, k) for k in self.spare_columns(sheet, found)):
-                found = []
-        if len(found) != 1 or found == [reference]:
-            ask(sheet, "which column holds the predictions", "--hyp-column")
-        return found
-
-    def matches(self, sheet: Sheet, pattern: str, reference: int | None) -> list[int]:
-        """A pattern with `*` passes over the columns that have another part to play."""
-        if "*" not in pattern or pattern in sheet.header:
-            return [] if (column := find(sheet, pattern)) is None else [column]
-        taken = {
-            reference,
-            *self._bookkeeping(sheet),
-            *_unnamed(sheet),
-            find(sheet, self.reference or ""),
-        }
-        shape = re.compile(".*".join(map(re.escape, _plain(pattern).split("*"))))
-        return [
-            k
-            for k, title in enumerate(sheet.header)
-            if k not in taken and shape.fullmatch(_plain(title))
-        ]
-
-    def id_columns(self, sheet: Sheet) -> list[int]:
-        """No columns if the sheet has no obvious id."""
-        if not sheet.is_table:
-            return [0] if ID in sheet.header else []
-        found = _among(sheet, {ID}) or _among(sheet, _IDS)
-        if len(self.ids) == len(found) == 1 and find(sheet, self.ids[0]) is None:
+    def ids(self) -> list[int]:
+        """No columns if the table has no obvious id."""
+        table, named = self.table, self.options.id_column
+        found = table.among({"id"}) or table.among(_IDS)
+        if len(named) == len(found) == 1 and table.find(named[0]) is None:
             return found  # the name is another table's
-        if self.ids:
-            return [_named(sheet, name, "--id-column") for name in self.ids]
-        if found and _plain(sheet.header[found[0]]) == "audio_filepath" and len(found) == 1:
-            return found + _among(sheet, {"offset"})  # NeMo cuts one file into many clips
+        if named:
+            return [table.named(name, "id_column") for name in named]
+        if len(found) == 1 and found == table.among({"audio_filepath"}):
+            return found + table.among({"offset"})  # NeMo cuts one file into many clips
         return found if len(found) == 1 else []
 
-    def spare_columns(self, sheet: Sheet, texts: Collection[int]) -> list[int]:
-        """The columns besides `texts` that have no known part to play."""
-        known = _among(sheet, _REFERENCES | _PREDICTIONS | _EITHER)
-        taken = {*texts, *known, *self._bookkeeping(sheet)}
-        return [k for k in range(len(sheet.header)) if k not in taken]
+    def references(self) -> list[int]:
+        table = self.table
+        if self.options.ref_column:
+            return [table.named(name, "ref_column") for name in self.options.ref_column]
+        found = table.among(_REFERENCES) or table.among(_EITHER) or self._sole_text(_PREDICTIONS)
+        if len(found) != 1:
+            raise self._ask("references", "ref_column")
+        return found
 
-    def _bookkeeping(self, sheet: Sheet) -> set[int | None]:
-        return {*self.id_columns(sheet), *(find(sheet, label) for label in self.labels)}
+    def systems(self, references: Rows) -> list[Rows]:
+        patterns, table = self.options.hyp_column, self.table
+        if not patterns:
+            return self.rows(self._usual_system())
+        found = list(dict.fromkeys(k for pattern in patterns for k in self.matches(pattern)))
+        if not found:
+            raise table.lacks(patterns[0], "hyp_column")
+        exact = set(map(table.find, patterns))
+        kept = [
+            k for k in found if k in exact or holds_transcripts(table.columns[k], references.texts)
+        ]
+        others = [table.header[k] for k in found if k not in kept]
+        if not kept:
+            cause = f"{table.name}: no column that matches holds transcripts"
+            raise InputError(cause, *offer("hyp_column", table.header))
+        caveat = (
+            f"{table.name}: left out {', '.join(others)}, which hold no transcripts; "
+            f"to score one, give {option('hyp_column')} its exact name"
+        )
+        return [rows.noting(caveat) if others else rows for rows in self.rows(kept)]
 
-    def _sole_text(self, sheet: Sheet, unless: set[str]) -> list[int]:
+    def matches(self, pattern: str) -> list[int]:
+        """A pattern with `*` passes over the columns that have another part to play."""
+        table = self.table
+        if "*" not in pattern or pattern in table.header:
+            return [] if (column := table.find(pattern)) is None else [column]
+        shape = re.compile(".*".join(map(re.escape, plain(pattern).split("*"))))
+        free = self._others(*self.taken, *map(table.find, self.options.ref_column))
+        return [k for k in self._titled(free) if shape.fullmatch(plain(table.header[k]))]
+
+    def rows(self, columns: list[int]) -> list[Rows]:
+        """The rows of each of these columns of texts."""
+        table, keys = self.table, self.ids()
+        parts = zip(*map(table.cells, keys), strict=True)
+        ids = ["/".join((part or "").strip() for part in key) for key in parts] if keys else None
+        clips = len(keys) == 2 and keys[1:] == table.among({"offset"})
+        wanted = {name: table.find(name) for name in self.options.label_column}
+        labels = {name: table.cells(k) for name, k in wanted.items() if k is not None}
+        spare = {table.header[k]: table.columns[k] for k in self._spare(columns)}
+        return [
+            Rows(
+                table.name,
+                table.cells(column),
+                table.origins,
+                ids,
+                labels=labels,
+                caveats=table.caveats,
+                column=table.header[column],
+                spare=spare,
+                padded=len(table.header) == 1,
+                loose_id=_without_zeros if clips else None,
+            )
+            for column in columns
+        ]
+
+    def _usual_system(self) -> list[int]:
+        found = self.table.among(_PREDICTIONS)
+        if not self.taken and not found:
+            found = self.table.among(_EITHER) or self._sole_text(_REFERENCES)
+            # In a test set with a model's column added, "text" is still the reference.
+            if any(map(self._may_be_output, self._spare(found))):
+                found = []
+        if len(found) != 1 or found[0] in self.taken:
+            raise self._ask("predictions", "hyp_column")
+        return found
+
+    def _others(self, *columns: int | None) -> list[int]:
+        """The columns besides these, the ids and the labels."""
+        used = {*columns, *self.ids(), *map(self.table.find, self.options.label_column)}
+        return [k for k in range(len(self.table.header)) if k not in used]
+
+    def _titled(self, columns: list[int]) -> list[int]:
+        return [k for k in columns if not self.table.header[k].startswith(UNNAMED)]
+
+    def _spare(self, texts: list[int]) -> list[int]:
+        return self._others(*texts, *self.table.among(_TEXTS))
+
+    def _sole_text(self, unless: set[str]) -> list[int]:
         # Without a known name beside it, the "header" might be the first row of data.
-        if not self.id_columns(sheet):
-            return []
-        taken = {*self._bookkeeping(sheet), *_unnamed(sheet), *_among(sheet, unless)}
-        return [k for k in range(len(sheet.header)) if k not in taken]
+        found = self._titled(self._others(*self.table.among(unless))) if self.ids() else []
+        return [] if len(found) == 1 and holds_numbers(self.table.columns[found[0]]) else found
+
+    def _may_be_output(self, column: int) -> bool:
+        named_so = _HINT_OF_OUTPUT.search(plain(self.table.header[column]))
+        return bool(named_so) or is_tibetan(self.table.columns[column])
+
+    def _ask(self, side: str, keyword: str) -> InputError:
+        header = self.table.header
+        headless = any(is_tibetan([title]) for title in header)
+        return InputError(
+            f"{self.table.name}: cannot tell which column holds the {side}",
+            *offer(keyword, header),
+            ". If that row is data, add a header above it, such as id and text" * headless,
+        )
 
 
-def find(sheet: Sheet, name: str) -> int | None:
-    """The column of that name, whatever its case and spacing."""
-    found = [k for k, title in enumerate(sheet.header) if title == name]
-    found = found or _among(sheet, {_plain(name)})
-    if len(found) > 1:
-        raise ValueError(f"{sheet.name} has {len(found)} columns named {name!r}; rename them")
-    return found[0] if found else None
-
-
-def refuse_name(sheet: Sheet, name: str, flag: str) -> NoReturn:
-    raise ValueError(f"{sheet.name} has no column {name!r}; give {flag} one of: {_list(sheet)}")
-
-
-def ask(sheet: Sheet, question: str, flag: str) -> NoReturn:
-    remedy = f"give {flag} one of: {_list(sheet)}"
-    if any(is_tibetan([title]) for title in sheet.header):
-        remedy += ". If that row is data, add a header above it, such as id and text"
-    raise ValueError(f"{sheet.name}: cannot tell {question}; {remedy}")
-
-
-def _list(sheet: Sheet) -> str:
-    return ", ".join(title if len(title) < 80 else title[:77] + "..." for title in sheet.header)
-
-
-def _plain(title: str) -> str:
-    return re.sub(r"[\s_]+", "_", title.strip().casefold())
-
-
-def _among(sheet: Sheet, names: set[str]) -> list[int]:
-    return [k for k, title in enumerate(sheet.header) if _plain(title) in names]
-
-
-def _named(sheet: Sheet, name: str, flag: str) -> int:
-    if (column := find(sheet, name)) is None:
-        refuse_name(sheet, name, flag)
-    return column
-
-
-def _unnamed(sheet: Sheet) -> list[int]:
-    return [k for k, title in enumerate(sheet.header) if title.startswith(UNNAMED)]
-
-
-def _may_be_output(sheet: Sheet, column: int) -> bool:
-    named_so = _HINT_OF_OUTPUT.search(_plain(sheet.header[column]))
-    return bool(named_so) or is_tibetan(sheet.columns[column])
+def _without_zeros(id: str) -> str:
+    """An offset is a number, and none is 0: `a.wav/0.0`, `a.wav/0` and `a.wav` are one clip."""
+    return _OFFSET.sub(lambda found: f"/{float(found[1])}" if float(found[1] or 0) else "", id)

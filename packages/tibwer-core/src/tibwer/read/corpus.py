@@ -1,24 +1,24 @@
 """Reading an experiment: references, systems and labels, row for row."""
 
 import os
-import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from dataclasses import dataclass, field, replace
+from typing import Self, TypeAlias
 
-from tibwer.model import siblings
-from tibwer.model.errors import check_choice, warn
+from tibwer.model.errors import InputError, check_choice, warn
 from tibwer.model.inputs.rows import Located
-from tibwer.read.columns import Wanted, find, refuse_name
-from tibwer.read.formats import InputFormat, choose_formats, read_sheet
-from tibwer.read.missing import Missing, handle_missing
-from tibwer.read.pairing import Joined, join_sheets
-from tibwer.read.sheet import Sheet
-from tibwer.read.suspicions import other_format, other_script
-from tibwer.read.text import STDIN
+from tibwer.read.formats import InputFormat
+from tibwer.read.labels import gather_labels
+from tibwer.read.missing import handle_missing
+from tibwer.read.options import Missing, Options, several
+from tibwer.read.options import Wylie as Wylie
+from tibwer.read.pairing import composed, pair_rows
+from tibwer.read.rows import Rows, pick
+from tibwer.read.sources import read_sources
+from tibwer.read.suspicions import other_script
 from tibwer.read.whole import unwrap
+from tibwer.read.wylie import from_wylie
 
-Wylie = Literal["predictions", "references", "both"]
 FilePath: TypeAlias = str | os.PathLike[str]
 
 
@@ -36,16 +36,37 @@ class Corpus:
     """What was left out or looked wrong. Each was also a warning."""
     sources: dict[str, int] = field(default_factory=dict)
     """For each system, which of the prediction files held it, counting from 0."""
+    times: Sequence[tuple[float, float]] | None = None
+    """Each sentence's start and end in its recording, in seconds, if the references have them."""
+    markup: str | None = None
+    """What the format of the references says that they are marked up in."""
+    reading: tuple[str, ...] = ()
+    """The signature's `key:value` for each reading option in use that changes the number."""
 
     def __repr__(self) -> str:
         return f"<Corpus of {len(self.ids)} sentences: {', '.join(self.systems)}>"
+
+    def select(self, rows: Iterable[int]) -> Self:
+        """The sentences at these indices, in this order."""
+        rows = list(rows)
+        references = list(pick(self.references, rows))
+        if isinstance(read := self.references, Located):
+            references = Located(references, read.name, pick(read.origins, rows))
+        return replace(
+            self,
+            ids=pick(self.ids, rows),
+            references=references,
+            systems={name: list(pick(texts, rows)) for name, texts in self.systems.items()},
+            labels={name: list(pick(values, rows)) for name, values in self.labels.items()},
+            times=self.times and pick(self.times, rows),
+        )
 
 
 def read_corpus(
     predictions: FilePath | Iterable[FilePath],
     references: FilePath | None = None,
     *,
-    ref_column: str | None = None,
+    ref_column: str | Iterable[str] | None = None,
     hyp_column: str | Iterable[str] | None = (),
     id_column: str | Iterable[str] | None = (),
     label_column: str | Iterable[str] | None = (),
@@ -58,123 +79,71 @@ def read_corpus(
 ) -> Corpus:
     """Read and pair files or folders as the command does; its flags are these keywords.
 
-    Without `references`, the first of `predictions` is a table that holds them too.
+    Without `references`, the first of `predictions` is a table or a folder that holds them too.
     `label_column` names further columns to keep, such as a speaker or a dialect. Matches of
     `wylie_ignore` are removed from Wylie before it is converted, which would disguise a tag.
     """
-    check_choice("missing", missing, Missing)
-    if input_format is not None:
-        check_choice("input_format", input_format, InputFormat)
-    if wylie is not None:
-        check_choice("wylie", wylie, Wylie)
-    wanted = Wanted(ref_column, _several(hyp_column), _several(id_column), _several(label_column))
-    paths = [os.fspath(path) for path in _several(predictions)]
-    if not paths:
-        raise ValueError("predictions is empty; name at least one file or folder")
-    reference_path = paths[0] if references is None else os.fspath(references)
-    if [*paths, references].count(STDIN) > 1:
-        raise ValueError("standard input can be only one of the files; save the other")
-    sheets = _read_sheets([reference_path, *paths], input_format, encoding, wanted)
-    caveats = [caveat for sheet in sheets.values() for caveat in other_format(sheet)]
-    if whole:
-        sheets = {path: unwrap(sheet) for path, sheet in sheets.items()}
-    source = sheets[reference_path]
-    if references is None and not source.is_table:
-        raise ValueError(f"{source.name} is not a table; name the references as a second file")
+    keywords = {k: v for k, v in locals().items() if k not in ("predictions", "references")}
+    return _read(predictions, references, Options(**keywords))
 
-    reference = wanted.reference_column(source)
-    columns = _choose_predictions([sheets[path] for path in paths], source, reference, wanted)
-    ids, joined = join_sheets(source, reference, columns, wanted, caveats)
-    texts = joined[0].cells(reference)
-    if source.is_table and None in texts:
-        place = source.place(texts.index(None))
-        raise ValueError(f"{place} has no reference; fill it in, or remove the row")
-    systems, sources = _name_systems(joined[1:], [chosen for _, chosen in columns])
-    kept = handle_missing(systems, ids, source, missing, caveats)
 
-    def keep(values: Any) -> Any:
-        return values if kept is None else [values[row] for row in kept]
+def _read(
+    predictions: FilePath | Iterable[FilePath], truth: FilePath | None, options: Options
+) -> Corpus:
+    if options.input_format is not None:
+        check_choice("input_format", options.input_format, InputFormat)
+    paths = [os.fspath(path) for path in several(predictions)]
+    references, files = read_sources(paths, None if truth is None else os.fspath(truth), options)
+    if None in references.texts:
+        place = references.place(references.texts.index(None))
+        raise InputError(f"{place} has no reference; fill it in, or remove the row")
+    sources = _name_systems(files)
+    references = _prepare(references, "references", options)
+    found = [_prepare(rows, "predictions", options) for file in files for rows in file]
+    references, found = _pair(references, found, options)
+    systems = dict(zip(sources, found, strict=True))
+    references, systems = handle_missing(references, systems, options.missing)
 
-    def read(texts: list[str], side: Wylie) -> list[str]:
-        return _from_wylie(texts, wylie_ignore) if wylie in (side, "both") else texts
-
+    sides = [references, *systems.values()]
+    caveats = [caveat for rows in sides for caveat in rows.caveats]
+    for name, rows in systems.items():
+        caveats += other_script(name, rows.texts, references.texts)
     corpus = Corpus(
-        keep(ids),
-        Located(read(keep(texts), "references"), source.name, keep(source.origins)),
-        {name: read(keep(cells), "predictions") for name, cells in systems.items()},
-        {name: keep(_labels(name, joined)) for name in wanted.labels},
-        caveats,
+        list(map(composed, references.ids)) if references.ids else references.origins,
+        Located(references.texts, references.name, references.origins),
+        {name: list(rows.texts) for name, rows in systems.items()},
+        gather_labels(sides, options),
+        list(dict.fromkeys(caveats)),
         sources,
+        references.times,
+        references.markup,
+        options.signature,
     )
-    for name, system in corpus.systems.items():
-        caveats += other_script(name, system, corpus.references)
-    for caveat in caveats:
+    for caveat in corpus.caveats:
         warn(caveat)
     return corpus
 
 
-def _several(value: Any) -> tuple[Any, ...]:
-    return (value,) if isinstance(value, str | os.PathLike) else tuple(value or ())
+def _prepare(rows: Rows, side: Wylie, options: Options) -> Rows:
+    if options.whole:
+        rows = unwrap(rows)
+    return from_wylie(rows, options.wylie_ignore) if options.wylie in (side, "both") else rows
 
 
-def _read_sheets(
-    paths: list[str], input_format: InputFormat | None, encoding: str, wanted: Wanted
-) -> dict[str, Sheet]:
-    formats = dict(zip(paths, choose_formats(paths, input_format), strict=True))
-    sheets = {path: read_sheet(path, format, encoding, wanted) for path, format in formats.items()}
-    named = wanted.reference or wanted.predictions or wanted.ids or wanted.labels
-    tables = [sheet for sheet in sheets.values() if sheet.is_table]
-    if named and not tables:
-        raise ValueError(
-            f"columns were named, but {sheets[paths[0]].name} has none; "
-            "if it is a table, pass --input-format csv, tsv or jsonl"
-        )
-    for name in wanted.ids:
-        if all(find(table, name) is None for table in tables):
-            refuse_name(tables[0], name, "--id-column")
-    return sheets
+def _pair(references: Rows, systems: list[Rows], options: Options) -> tuple[Rows, list[Rows]]:
+    """Each way of pairing has this signature, and gives everything back row for row."""
+    return pair_rows(references, systems, options)
 
 
-def _choose_predictions(
-    sheets: list[Sheet], source: Sheet, reference: int, wanted: Wanted
-) -> list[tuple[Sheet, list[int]]]:
-    def own_reference(sheet: Sheet) -> int | None:
-        return reference if sheet is source else None
-
-    if tables := [sheet for sheet in sheets if sheet.is_table]:
-        for pattern in wanted.predictions:
-            if not any(wanted.matches(sheet, pattern, own_reference(sheet)) for sheet in tables):
-                refuse_name(tables[0], pattern, "--hyp-column")
-    return [(sheet, wanted.prediction_columns(sheet, own_reference(sheet))) for sheet in sheets]
-
-
-def _name_systems(
-    joined: list[Joined], columns: list[list[int]]
-) -> tuple[dict[str, list[Any]], dict[str, int]]:
+def _name_systems(files: list[list[Rows]]) -> dict[str, int]:
     """By column for a single table, and otherwise by file, with the column if it has several."""
-    systems: dict[str, list[Any]] = {}
-    sources = {}
-    for source, (part, chosen) in enumerate(zip(joined, columns, strict=True)):
-        for column in chosen:
-            name, title = part.sheet.name, part.sheet.header[column]
-            if part.sheet.is_table and len(joined) == 1:
-                name = title
-            elif len(chosen) > 1:
-                name += f":{title}"
-            while name in systems:
+    sources: dict[str, int] = {}
+    for source, file in enumerate(files):
+        for rows in file:
+            name = rows.name if len(file) == 1 else f"{rows.name}:{rows.column}"
+            if rows.column and len(files) == 1:
+                name = rows.column
+            while name in sources:
                 name += " (again)"
-            systems[name], sources[name] = part.cells(column), source
-    return systems, sources
-
-
-def _labels(name: str, joined: list[Joined]) -> list[str]:
-    tables = [part for part in joined if part.sheet.is_table]
-    for part in tables:
-        if (column := find(part.sheet, name)) is not None:
-            return [(cell or "").strip() for cell in part.cells(column)]
-    return refuse_name(tables[0].sheet, name, "--by or --cluster")
-
-
-def _from_wylie(texts: list[str], ignore: str | None) -> list[str]:
-    convert = siblings.load("from_wylie", needed_for="--wylie")
-    return [convert(re.sub(ignore, "", text) if ignore else text) for text in texts]
+            sources[name] = source
+    return sources

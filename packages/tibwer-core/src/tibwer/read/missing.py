@@ -1,39 +1,41 @@
 """What becomes of a reference that has no prediction."""
 
-from collections.abc import Sequence
-from typing import Any, Literal
+from dataclasses import replace
 
-from tibwer.read.sheet import Sheet
-
-Missing = Literal["error", "empty", "skip"]
+from tibwer.model.errors import InputError, option
+from tibwer.read.options import Missing as Missing
+from tibwer.read.rows import Rows
 
 
 def handle_missing(
-    systems: dict[str, list[Any]],
-    ids: Sequence[str] | Sequence[int],
-    source: Sheet,
-    missing: Missing,
-    caveats: list[str],
-) -> list[int] | None:
-    """Apply the policy, and return the rows to keep if that is not all of them."""
+    references: Rows, systems: dict[str, Rows], missing: Missing
+) -> tuple[Rows, dict[str, Rows]]:
+    """Both sides with the policy applied, and so without any None."""
     dropped: set[int] = set()
-    for name, cells in systems.items():
-        if not (gaps := [row for row, cell in enumerate(cells) if cell is None]):
+    filled = dict(systems)
+    for name, rows in systems.items():
+        if None not in rows.texts:
             continue
-        first = ids[gaps[0]]
-        which = source.place(gaps[0])
-        which = f"id {first!r} ({which})" if isinstance(first, str) else which
+        gaps = [row for row, text in enumerate(rows.texts) if text is None]
+        which = references.place(gaps[0])
+        which = f"id {references.ids[gaps[0]]!r} ({which})" if references.ids else which
         if missing == "error":
             others = f" and {len(gaps) - 1} more" if gaps[1:] else ""
-            raise ValueError(
-                f"{name} is missing the prediction for {which}{others}; "
-                "add it, or pass --missing empty or --missing skip"
+            raise InputError(
+                f"{name} is missing the prediction for {which}{others}; add it, or pass ",
+                option("missing", "empty"),
+                " or ",
+                option("missing", "skip"),
             )
-        for row in gaps:
-            cells[row] = ""
         fate = "scored as empty" if missing == "empty" else "skipped"
-        caveats.append(f"{name}: {len(gaps)} missing prediction(s) {fate}, first for {which}")
+        filled[name] = replace(rows, texts=[text or "" for text in rows.texts]).noting(
+            f"{name}: {len(gaps)} missing prediction(s) {fate}, first for {which}"
+        )
         dropped.update(gaps if missing == "skip" else ())
-    if dropped and len(systems) > 1:
-        caveats.append(f"{len(dropped)} sentence(s) skipped for every system, to keep them paired")
-    return [row for row in range(len(ids)) if row not in dropped] if dropped else None
+    if not dropped:
+        return references, filled
+    if len(systems) > 1:
+        caveat = f"{len(dropped)} sentence(s) skipped for every system, to keep them paired"
+        references = references.noting(caveat)
+    kept = [row for row in range(len(references)) if row not in dropped]
+    return references.take(kept), {name: rows.take(kept) for name, rows in filled.items()}

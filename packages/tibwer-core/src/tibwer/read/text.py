@@ -1,52 +1,151 @@
-"""From a file to its lines."""
+"""A file that is being read: its bytes, its lines, and the start by which it is recognised."""
 
 import codecs
+import gzip
 import io
 import re
 import sys
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import IO, cast
+
+from tibwer.model.errors import InputError, option
+from tibwer.model.inputs.rows import locate
+from tibwer.read.options import Options
 
 STDIN = "-"
 
+_HEAD = 1 << 14
 _BLOCK = 1 << 16
 _MARKS = re.compile("^\ufeff+", re.MULTILINE)  # joining files leaves one on the first line of each
-_UTF_16 = "is UTF-16; pass --encoding utf-16, or save it as UTF-8"
-_WORKBOOK = "is a workbook or an archive; export it as CSV in UTF-8"
+_UTF_16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 # Only to word the refusal: nothing is ever decoded by a guess.
-_CAUSES = {
-    codecs.BOM_UTF16_LE: _UTF_16,
-    codecs.BOM_UTF16_BE: _UTF_16,
-    b"PK\x03\x04": _WORKBOOK,
-    b"\xd0\xcf\x11\xe0": _WORKBOOK,
-    b"\x1f\x8b": "is compressed; unpack it with gunzip",
+_NOT_TEXT = {
+    b"PK\x03\x04": "is a workbook or an archive; name a workbook .xlsx, or export it as CSV",
+    b"\xd0\xcf\x11\xe0": "is an old workbook; save it as .xlsx, or as CSV in UTF-8",
+    b"\x1f\x8b": "is compressed; end its name with .gz, or unpack it with gunzip",
+    b"PAR1": "is Parquet; end its name with .parquet",
 }
 
 
-def display_name(path: str) -> str:
-    return "standard input" if path == STDIN else path
+@dataclass(frozen=True)
+class File:
+    path: str
+    options: Options
+    encoding_option: str = "encoding"
+    """Which of the options names its encoding."""
+
+    @property
+    def name(self) -> str:
+        return "standard input" if self.path == STDIN else self.path
+
+    @property
+    def stem(self) -> str:
+        return unpacked(self.path).stem
+
+    @property
+    def encoding(self) -> str:
+        return str(getattr(self.options, self.encoding_option))
+
+    def place(self, line: int) -> str:
+        return locate(self.name, line)
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        """Its bytes from the start, as often as they are wanted."""
+        with Path(self.path).open("rb") if self._piped is None else io.BytesIO(self._piped) as raw:
+            try:
+                packed = unpacked(self.path) != Path(self.path)
+                yield cast(IO[bytes], gzip.GzipFile(fileobj=raw)) if packed else raw
+            except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+                raise InputError(f"{self.name} is broken gzip ({error}); copy it again") from None
+
+    @cached_property
+    def head(self) -> str:
+        """Its first lines, as far as they can be decoded. Faults are for `lines` to report."""
+        with self.open() as raw, self._decoder(raw, "replace") as file:
+            try:
+                return _MARKS.sub("", file.read(_HEAD))
+            except UnicodeError:
+                return ""
+
+    def lines(self) -> list[str]:
+        """Without byte order marks or line ends. Only CR and LF end a line."""
+        lines: list[str] = []
+        with self.open() as raw, self._decoder(raw) as file:
+            try:
+                # Block by block: twice as fast as line by line, and never two copies in memory.
+                while block := file.read(_BLOCK) + file.readline():
+                    if "\0" in block:
+                        raise self._null(block, len(lines))
+                    if "\ufeff" in block:
+                        block = _MARKS.sub("", block)
+                    lines += block.removesuffix("\n").split("\n")
+            except UnicodeError as error:
+                raise self._undecodable(error, len(lines)) from None
+        return lines
+
+    def text(self) -> str:
+        return "\n".join(self.lines())
+
+    @cached_property
+    def _piped(self) -> bytes | None:
+        """All of a stream that can be read only once."""
+        if self.path != STDIN:
+            return None if Path(self.path).is_file() else Path(self.path).read_bytes()
+        if sys.stdin is None:
+            raise InputError("standard input is closed; name a file")
+        return sys.stdin.buffer.read()
+
+    def _decoder(self, raw: IO[bytes], errors: str = "strict") -> IO[str]:
+        try:
+            return io.TextIOWrapper(raw, self.encoding, errors)
+        except LookupError:
+            named = option(self.encoding_option, self.encoding)
+            raise InputError(named, " is not a text encoding; try utf-8") from None
+
+    def _null(self, block: str, lines_read: int) -> InputError:
+        before = block[: block.index("\0")]
+        for order, line_end in {"le": "\n\0", "be": "\0\n"}.items():
+            if 0 < block.count("\n") == block.count(line_end):
+                remedy = option(self.encoding_option, f"utf-16-{order}")
+                return self._refusal(f"{self.name} holds NUL bytes, as UTF-16 does; pass ", remedy)
+        line = lines_read + before.count("\n") + 1
+        return self._refusal(f"{self.place(line)} holds a NUL character; remove it")
+
+    def _undecodable(self, error: UnicodeError, lines_read: int) -> InputError:
+        detail = str(error)
+        if isinstance(error, UnicodeDecodeError):
+            line = lines_read + error.object.count(b"\n", 0, error.start) + 1
+            detail = f"{error.reason} on line {line}{' or soon after' if lines_read else ''}"
+        cause = (
+            f"{self.name} is not {self.encoding} text ({detail}); save it as UTF-8, or name its "
+        )
+        return self._refusal(cause, option(self.encoding_option))
+
+    def _refusal(self, *parts: str) -> InputError:
+        """These words, unless the first bytes tell a better cause."""
+        with self.open() as raw:
+            start = raw.read(4)
+        if start.startswith(_UTF_16) and "16" not in self.encoding:
+            remedy = option(self.encoding_option, "utf-16")
+            return InputError(f"{self.name} is UTF-16; pass ", remedy, ", or save it as UTF-8")
+        causes = [cause for mark, cause in _NOT_TEXT.items() if start.startswith(mark)]
+        return InputError(f"{self.name} {causes[0]}") if causes else InputError(*parts)
+
+
+def unpacked(path: str | Path) -> Path:
+    """The name without `.gz`."""
+    path = Path(path)
+    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
 
 
 def read_lines(path: str, encoding: str) -> list[str]:
-    """The lines of a file, without byte order marks or line ends. Only CR and LF end a line."""
-    lines: list[str] = []
-    with io.BufferedReader(io.FileIO(_source(path), closefd=path != STDIN)) as raw:
-        head = raw.peek(4)
-        try:
-            file = io.TextIOWrapper(raw, encoding)
-            # Block by block: twice as fast as line by line, and never two copies in memory.
-            while block := file.read(_BLOCK) + file.readline():
-                if "\0" in block:
-                    raise UnicodeError("it holds NUL bytes, as UTF-16 does")
-                if "\ufeff" in block:
-                    block = _MARKS.sub("", block)
-                lines += block.removesuffix("\n").split("\n")
-        except LookupError:
-            raise ValueError(f"--encoding {encoding} is not a text encoding; try utf-8") from None
-        except UnicodeError as error:
-            cause = _explain(error, head, encoding, len(lines))
-            raise ValueError(f"{display_name(path)} {cause}") from None
-    return lines
+    return File(path, Options(encoding=encoding)).lines()
 
 
 def filled_length(lines: Sequence[object]) -> int:
@@ -54,20 +153,6 @@ def filled_length(lines: Sequence[object]) -> int:
     return next((k for k in range(len(lines), 0, -1) if str(lines[k - 1]).strip()), 0)
 
 
-def join_lines(lines: list[str]) -> str:
-    return "\n".join(lines[: filled_length(lines)])
-
-
-def _source(path: str) -> int | Path:
-    return sys.stdin.fileno() if path == STDIN else Path(path)
-
-
-def _explain(error: UnicodeError, head: bytes, encoding: str, lines_read: int) -> str:
-    for signature, cause in _CAUSES.items():
-        if head.startswith(signature) and not (cause is _UTF_16 and "16" in encoding):
-            return cause
-    detail = str(error)
-    if isinstance(error, UnicodeDecodeError):
-        line = lines_read + error.object.count(b"\n", 0, error.start) + 1
-        detail = f"{error.reason} on line {line}{' or soon after' if lines_read else ''}"
-    return f"is not {encoding} text ({detail}); save it as UTF-8, or name its --encoding"
+def join_lines(lines: Sequence[str]) -> str:
+    """A page. Blank lines only part its blocks, and layout formats have none."""
+    return "\n".join(line for line in lines if line.strip())

@@ -1,9 +1,10 @@
-"""`--whole`: scoring pages whose line breaks differ."""
+"""`whole`: scoring pages and recordings whose line breaks differ."""
 
 import re
 from dataclasses import replace
 
-from tibwer.read.sheet import Sheet
+from tibwer.model.errors import InputError, option
+from tibwer.read.rows import Rows
 from tibwer.read.text import join_lines
 from tibwer.text.builtin import SYLLABLE_DELIMITERS
 
@@ -11,13 +12,26 @@ _LETTER = rf"[^\s{SYLLABLE_DELIMITERS}]"
 _BREAK_BETWEEN_LETTERS = re.compile(rf"(?<={_LETTER})\n+(?={_LETTER})")
 
 
-def unwrap(sheet: Sheet) -> Sheet:
-    """Take the line breaks out of each page. A line file is one page."""
-    if sheet.kind == "lines":
-        sheet = replace(sheet, columns=[[join_lines(sheet.columns[0])]], origins=[sheet.name])
-    elif sheet.kind != "pages":
-        raise ValueError(f"--whole is for plain text and pages, but {sheet.name} has rows; omit it")
-    *others, texts = sheet.columns
+def unwrap(rows: Rows) -> Rows:
+    """Take the line breaks out of each page. A plain file is one page, and so is a recording."""
+    if rows.times is not None:
+        rows = _by_recording(rows)
+    elif rows.kind == "lines":
+        rows = replace(rows, texts=[join_lines(rows.texts)], origins=[rows.name])
+    elif rows.kind != "pages":
+        cause = f" is for plain text and pages, but {rows.name} has rows; omit it"
+        raise InputError(option("whole", True), cause)
     # A break that alone parts two syllables becomes a space, so that they stay apart.
-    unwrapped = [_BREAK_BETWEEN_LETTERS.sub(" ", text).replace("\n", "") for text in texts]
-    return replace(sheet, columns=[*others, unwrapped])
+    texts = [_BREAK_BETWEEN_LETTERS.sub(" ", text).replace("\n", "") for text in rows.texts]
+    return replace(rows, texts=texts)
+
+
+def _by_recording(rows: Rows) -> Rows:
+    cues: dict[str, list[int]] = {}
+    for row, id in enumerate(rows.ids or [""] * len(rows)):
+        cues.setdefault(id, []).append(row)
+    times = rows.times or []
+    in_order = (sorted(found, key=lambda row: times[row][0]) for found in cues.values())
+    texts = [join_lines([rows.texts[row] for row in found]) for found in in_order]
+    firsts = rows.take([found[0] for found in cues.values()])
+    return replace(firsts, texts=texts, times=None, kind="pages")

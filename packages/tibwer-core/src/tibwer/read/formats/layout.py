@@ -2,29 +2,41 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
+
+from tibwer.model.errors import InputError
+from tibwer.read.rows import Rows
+from tibwer.read.text import File
 
 _ABOUT_PAGES = ("mets", "trpDocMetadata")  # exported beside the pages
 _TRANSKRIBUS_INDEX = re.compile(r"readingOrder\s*\{\s*index:\s*(\d+)")
 
 
-def read_layout(path: Path) -> str | None:
-    """The lines of a page, joined by line breaks. None for a file that only describes pages."""
+def looks_like(head: str) -> bool:
+    return head.lstrip().startswith("<") and bool(re.search(r"<(\w+:)?(PcGts|alto)[\s>]", head))
+
+
+def read(file: File) -> Rows:
+    """One page. A file that only describes pages has no rows."""
     try:
-        root = ElementTree.parse(path).getroot()
+        with file.open() as raw:
+            root = ElementTree.parse(raw).getroot()
         for element in root.iter():
             element.tag = element.tag.rpartition("}")[2]  # each version has its own namespace
         if root.tag == "PcGts":
-            return "\n".join(line for region in _regions(root) for line in _page_lines(region))
+            text = "\n".join(line for region in _regions(root) for line in _page_lines(region))
+            return Rows(file.name, [text], [file.name], kind="pages")
         if root.tag == "alto":
-            return "\n".join(filter(None, map(_alto_line, root.iter("TextLine"))))
+            text = "\n".join(filter(None, map(_alto_line, root.iter("TextLine"))))
+            return Rows(file.name, [text], [file.name], kind="pages")
     except (ElementTree.ParseError, LookupError, ValueError, RecursionError) as error:
-        raise ValueError(f"{path} is broken XML ({error}); export the page again") from None
+        raise InputError(f"{file.name} is broken XML ({error}); export the page again") from None
     if root.tag in _ABOUT_PAGES:
-        return None
-    raise ValueError(f"{path} is <{root.tag}>, not PAGE-XML or ALTO; convert it, or move it away")
+        return Rows(file.name, [], [], kind="pages")
+    raise InputError(
+        f"{file.name} is <{root.tag}>, not PAGE-XML or ALTO; convert it, or move it away"
+    )
 
 
 def _regions(root: Element) -> list[Element]:

@@ -6,24 +6,41 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from tibwer.model.errors import InputError
 from tibwer.model.inputs.rows import locate
-from tibwer.read.columns import UNNAMED, Wanted
-from tibwer.read.sheet import Sheet
+from tibwer.read.columns import is_title
+from tibwer.read.contents import is_keyed
+from tibwer.read.options import Options
+from tibwer.read.table import UNNAMED, Table
+from tibwer.read.text import File
 
 _SAMPLE_ROWS = 20
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 
 
-def parse_table(name: str, lines: list[str], delimiters: str, wanted: Wanted) -> Sheet:
+def read_csv(file: File) -> Table:
+    return _read(file, ",;\t|")
+
+
+def read_tsv(file: File) -> Table:
+    return _read(file, "\t,;")
+
+
+def looks_like_csv(head: str) -> bool:
+    return is_keyed(head, re.compile(r'([!-+\--:<-~]+)[,;|]"?[\u0f00-\u0fff]'))
+
+
+def _read(file: File, delimiters: str) -> Table:
+    name, lines = file.name, file.lines()
     csv.field_size_limit(2**31 - 1)  # the default is less than some collapsed predictions
-    delimiter, start = _find_header(lines, delimiters, wanted)
+    delimiter, start = _find_header(lines, delimiters, file.options)
     if delimiter == "\t" and _is_unquoted(lines[start:]):
         found = {k: line.split("\t") for k, line in enumerate(lines[start:], start + 1)}
     else:
         found = _quoted_rows(name, lines, delimiter, start)
     header = found.pop(start + 1, [])
     if not any(map(str.strip, header)):
-        return Sheet(name, [], [], [], "table")
+        return Table(name, [], [], [])
     if len(header) == 1:  # a spreadsheet saves an empty cell of its only column as a blank line
         rows = {number: row or [""] for number, row in found.items()}
     else:
@@ -32,7 +49,7 @@ def parse_table(name: str, lines: list[str], delimiters: str, wanted: Wanted) ->
     rows = {number: row for number, row in rows.items() if row != header}
     for number, row in rows.items():
         if any(map(str.strip, row[len(header) :])):
-            raise ValueError(
+            raise InputError(
                 f"{locate(name, number)} has {len(row)} cells under a header of {len(header)}; "
                 f"put cells that hold {delimiter!r} in double quotes"
             )
@@ -42,7 +59,7 @@ def parse_table(name: str, lines: list[str], delimiters: str, wanted: Wanted) ->
         if title or _says_something(cells):
             titles.append(title or f"{UNNAMED}{k}")
             columns.append(cells)
-    return Sheet(name, titles, columns, list(rows), "table")
+    return Table(name, titles, columns, list(rows))
 
 
 def _quoted_rows(name: str, lines: list[str], delimiter: str, start: int) -> dict[int, list[str]]:
@@ -52,7 +69,7 @@ def _quoted_rows(name: str, lines: list[str], delimiter: str, start: int) -> dic
         for end, row in _rows(lines, delimiter, start, _is_spaced(lines, delimiter, start)):
             rows[number], number = row, end + 1
     except csv.Error as error:
-        raise ValueError(
+        raise InputError(
             f"{locate(name, number)} has a broken quotation ({error}); "
             "put the cell in double quotes, and double those inside it"
         ) from None
@@ -91,7 +108,7 @@ def _is_spaced(lines: list[str], delimiter: str, start: int) -> bool:
     return bool(cells) and all(cell.startswith(" ") for cell in cells)
 
 
-def _find_header(lines: list[str], delimiters: str, wanted: Wanted) -> tuple[str, int]:
+def _find_header(lines: list[str], delimiters: str, options: Options) -> tuple[str, int]:
     """The delimiter, and the number of lines above the first row that names the most columns."""
     best, found = (0, False, -len(lines), 0), (delimiters[0], 0)
     for delimiter in delimiters:
@@ -99,7 +116,7 @@ def _find_header(lines: list[str], delimiters: str, wanted: Wanted) -> tuple[str
         with contextlib.suppress(csv.Error):  # a wrong delimiter, or a fault reported later
             for end, row in _rows(lines, delimiter):
                 filled = sum(bool(cell.strip()) for cell in row)
-                merit = (sum(map(wanted.knows, row)), filled > 1, -start, filled)
+                merit = (sum(is_title(cell, options) for cell in row), filled > 1, -start, filled)
                 if filled and merit > best:
                     best, found = merit, (delimiter, start)
                 start, seen = end, seen + bool(filled)

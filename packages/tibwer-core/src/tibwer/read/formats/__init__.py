@@ -1,0 +1,66 @@
+"""The formats, and which of them a file is in. To add one, write its reader and list it here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from tibwer.read.formats import delimited, layout, records, transcripts
+from tibwer.read.rows import Rows
+from tibwer.read.table import Table
+from tibwer.read.text import File, unpacked
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    extensions: tuple[str, ...]
+    """Or the whole name of a file, as Kaldi's `text`."""
+    read: Callable[[File], Rows | Table]
+    looks_like: Callable[[str], bool] = lambda head: False
+    """A cheap test of a file's first lines."""
+    sure: bool = False
+    """Whether a file that looks like it is read as it. If not, plain lines get a caveat."""
+    document: bool = False
+    """Whether a file is one page or one recording, which a folder may hold many of."""
+
+
+LINES = Format("lines", (), transcripts.read_lines, document=True)
+
+# Where a file looks like two formats, or a folder has a page in two, the first is taken.
+FORMATS = (
+    LINES,
+    Format("xml", (".xml",), layout.read, layout.looks_like, sure=True, document=True),
+    Format("jsonl", (".jsonl", ".ndjson", ".json"), records.read_lines, records.looks_like_lines),
+    Format("tsv", (".tsv",), delimited.read_tsv),
+    Format("trn", (".trn",), transcripts.read_trn, transcripts.looks_like_trn),
+    Format("kaldi", (".kaldi", "text"), transcripts.read_kaldi, transcripts.looks_like_kaldi),
+    Format("csv", (".csv",), delimited.read_csv, delimited.looks_like_csv),
+)
+BY_NAME = {format.name: format for format in FORMATS}
+
+if TYPE_CHECKING:
+    InputFormat = str
+else:
+    InputFormat = Literal[tuple(BY_NAME)]
+
+
+def named_format(path: str) -> Format:
+    """What the name says, which is plain lines if it says nothing."""
+    file = unpacked(path)
+    ending = file.suffix.lower() or file.name
+    return next((format for format in FORMATS if ending in format.extensions), LINES)
+
+
+def format_of(path: str) -> str:
+    return named_format(path).name
+
+
+def recognise(file: File) -> Format:
+    """By its content where that leaves no doubt, and otherwise by its name."""
+    named = named_format(file.path)
+    sure = (each for each in FORMATS if each.sure and (each.document or named is LINES))
+    return next((format for format in sure if format.looks_like(file.head)), named)
+
+
+def resemblance(file: File) -> str | None:
+    return next((format.name for format in FORMATS if format.looks_like(file.head)), None)

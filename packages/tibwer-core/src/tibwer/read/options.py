@@ -1,0 +1,49 @@
+"""The keywords of `read_corpus`, checked once."""
+
+import os
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from tibwer.model.errors import check_choice
+
+Missing = Literal["error", "empty", "skip"]
+Wylie = Literal["predictions", "references", "both"]
+
+_REPEATING = ("ref_column", "hyp_column", "id_column", "label_column")
+
+
+@dataclass(frozen=True)
+class Options:
+    """`read_corpus` explains them. Those that may repeat are tuples here."""
+
+    ref_column: tuple[str, ...] = ()
+    hyp_column: tuple[str, ...] = ()
+    id_column: tuple[str, ...] = ()
+    label_column: tuple[str, ...] = ()
+    input_format: str | None = None
+    encoding: str = "utf-8"
+    missing: Missing = "error"
+    whole: bool = False
+    wylie: Wylie | None = None
+    wylie_ignore: str | None = None
+
+    def __post_init__(self) -> None:
+        for name in _REPEATING:
+            object.__setattr__(self, name, several(getattr(self, name)))
+        check_choice("missing", self.missing, Missing)
+        if self.wylie is not None:
+            check_choice("wylie", self.wylie, Wylie)
+
+    @property
+    def signature(self) -> tuple[str, ...]:
+        """A field for each option in use that changes the number."""
+        fields = {
+            "whole": self.whole and "yes",
+            "wylie": self.wylie,
+            "missing": self.missing != "error" and self.missing,
+        }
+        return tuple(f"{key}:{value}" for key, value in fields.items() if value)
+
+
+def several(value: Any) -> tuple[Any, ...]:
+    return (value,) if isinstance(value, str | os.PathLike) else tuple(value or ())

@@ -1,0 +1,88 @@
+"""From paths to rows: each in its format, and each table by its columns."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from tibwer.model.errors import InputError, option
+from tibwer.read.columns import choose_columns
+from tibwer.read.formats import BY_NAME, LINES, Format, named_format, recognise, resemblance
+from tibwer.read.options import Options
+from tibwer.read.pages import read_folder
+from tibwer.read.rows import Rows
+from tibwer.read.table import Table
+from tibwer.read.text import STDIN, File
+
+
+def read_sources(
+    predictions: Sequence[str], references: str | None, options: Options
+) -> tuple[Rows, list[list[Rows]]]:
+    """The references, and the systems that each of `predictions` holds."""
+    if not predictions:
+        raise InputError("predictions is empty; name at least one file or folder")
+    if [*predictions, references].count(STDIN) > 1:
+        raise InputError("standard input can be only one of the files; save the other")
+    truth = predictions[0] if references is None else references
+    forced = _forced_formats([truth, *predictions], options.input_format)
+    shared = _is_folder(truth) and any(
+        _is_folder(p) and Path(p).samefile(truth) for p in predictions
+    )
+
+    def read(path: str, is_truth: bool) -> Rows | Table:
+        file = File(path, options)
+        if _is_folder(path):
+            return read_folder(file, _read_as, is_truth, shared and Path(path).samefile(truth))
+        return read_file(file, forced.get(path))
+
+    source = read(truth, True)
+    others = [source if p == truth and not _is_folder(p) else read(p, False) for p in predictions]
+    named = options.ref_column or options.hyp_column or options.id_column
+    if named and not any(isinstance(each, Table) for each in (source, *others)):
+        raise InputError(f"columns were named, but {source.name} has none; ", *_as_table(source))
+    if references is None and isinstance(source, Rows) and source.origins == others[0].origins:
+        cause = f"{source.name} is not a table of both sides; name the references as a second file"
+        raise InputError(cause, *(", or ", *_as_table(source)) if source.kind == "lines" else ())
+    return choose_columns(source, others, options)
+
+
+def read_file(file: File, format: Format | None = None) -> Rows | Table:
+    content = _read_as(file, format or recognise(file))
+    if not content:
+        headed = isinstance(content, Table) and content.header
+        state = "has a header but no rows" if headed else "is empty"
+        if isinstance(content, Rows) and content.kind == "pages":
+            raise InputError(f"{file.name} only describes pages; name a page, or their folder")
+        raise InputError(f"{file.name} {state}; check the step that wrote it")
+    return content
+
+
+def _read_as(file: File, format: Format) -> Rows | Table:
+    content = format.read(file)
+    if format is not LINES or file.options.input_format == LINES.name:
+        return content
+    assert isinstance(content, Rows)
+    if other := resemblance(file):
+        return replace(content, resembles=other).noting(
+            f"{file.name} looks like {other}, but all of it is being scored as text; "
+            f"pass {option('input_format', other)}, or {option('input_format', 'lines')} if it is"
+        )
+    return content
+
+
+def _forced_formats(paths: list[str], name: str | None) -> dict[str, Format]:
+    """`input_format` goes to the paths whose names say nothing; if there are none, to all."""
+    if name is None:
+        return {}
+    format = BY_NAME[name]
+    unnamed = [p for p in paths if (format.document if _is_folder(p) else named_format(p) is LINES)]
+    return dict.fromkeys(unnamed if unnamed and format is not LINES else paths, format)
+
+
+def _is_folder(path: str) -> bool:
+    return path != STDIN and Path(path).is_dir()
+
+
+def _as_table(source: Rows | Table) -> tuple[str, ...]:
+    seen = source.resembles if isinstance(source, Rows) else None
+    format = seen if seen in ("tsv", "jsonl", "json") else "csv"
+    return "if it is a table, pass ", option("input_format", format)

@@ -1,0 +1,15 @@
+"""`wylie`: converting a side to Tibetan script."""
+
+import re
+from dataclasses import replace
+
+from tibwer.model import siblings
+from tibwer.model.errors import option
+from tibwer.read.rows import Rows
+
+
+def from_wylie(rows: Rows, ignore: str | None) -> Rows:
+    """Matches of `ignore` go first, since conversion would disguise a tag."""
+    convert = siblings.load("from_wylie", needed_for=option("wylie"))
+    texts = [text and convert(re.sub(ignore, "", text) if ignore else text) for text in rows.texts]
+    return replace(rows, texts=texts)
