@@ -154,14 +154,14 @@ def test_the_same_input_gives_the_same_file(report):
         ({"predictions": ["ཀ"]}, "^(?!system).*same length"),
         ({"predictions": {"mine": ["ཀ"]}, "references": {"u1": "ཀ"}}, "^system 'mine': "),
         ({"metric": "cer"}, "write metrics='cer'"),
-        ({"metrics": ["ser", "wer"], "strict": True}, r"for ser: strict; .*make_segmenter\("),
+        ({"metrics": ["ser", "wer"], "strict": True}, "unknown option 'strict' for ser"),
         ({"n_iterations": 0}, "n_iterations must be"),
         ({"ids": [1]}, "ids has 1 labels for 3"),
         ({"groups": [1, 1, 1]}, "single group"),
         ({"metrics": []}, "metrics is empty"),
         ({"metrics": ["sr"]}, "unknown metric"),
         ({"max_sentences": -1}, "max_sentences must be"),
-        ({"normalise": True}, "unexpected argument.*normalise"),
+        ({"normalise": True}, "'normalise' for ser; did you mean 'normalize'"),
     ],
 )
 def test_bad_arguments_are_named_and_nothing_is_written(report, tmp_path, options, message):

@@ -7,25 +7,34 @@
 
 from typing import TYPE_CHECKING
 
-from tibwer.alignment.backends import Backend, TieBreak, available_backends, simd_path
+from tibwer.alignment.backends import Backend, available_backends, simd_path
 from tibwer.alignment.sequences import EditOperation, align, distance, edit_counts
+from tibwer.compat.displays import aligned_pieces, format_alignment
+from tibwer.compat.edits import EditTable, edit_operations, edit_table, segment_all
 from tibwer.compat.lesson import align_words, score_corpus
-from tibwer.compat.rates import cer, ser, stack_er
+from tibwer.compat.rates import cer, score, ser, stack_er
 from tibwer.compat.stored import keep_pickled_paths
-from tibwer.metrics.edits import EditTable, edit_operations, edit_table
-from tibwer.metrics.pipeline import Detail, ScoringOptions, score, score_segments
-from tibwer.metrics.records import Level, Metric, make_segmenter, segment_all
+from tibwer.experiment.experiment import Experiment
+from tibwer.experiment.findings import Findings
+from tibwer.metrics.edits import Edit, Edits
+from tibwer.metrics.options import Detail, ScoringOptions
+from tibwer.metrics.records import Level, Metric, make_segmenter
+from tibwer.metrics.scorer import Scorer
+from tibwer.metrics.segments import score_segments
 from tibwer.model import siblings
 from tibwer.model.counts import Counts
 from tibwer.model.errors import InputError, ScoringWarning, check_choice, warn
 from tibwer.model.escaping import spell_out, spreadsheet_safe, visible
 from tibwer.model.inputs.texts import Texts, pair_texts
 from tibwer.model.result import Result
-from tibwer.model.settings import EmptyReferences, Settings
+from tibwer.model.settings import EmptyReferences, Settings, TieBreak
+from tibwer.model.tokens import Tokens
 from tibwer.read.corpus import Corpus, read_corpus
-from tibwer.render.alignment import format_alignment
-from tibwer.render.alignment_pieces import Piece, aligned_pieces
+from tibwer.render.findings import format_findings
 from tibwer.render.output import check_writable, write_atomically
+from tibwer.render.pieces import Piece
+from tibwer.render.sentences import write_sentences
+from tibwer.render.worst import format_worst
 from tibwer.text.builtin import SYLLABLE_DELIMITERS, syllable_segment
 from tibwer.text.cache import DictCache
 from tibwer.text.normalizer import (
@@ -82,9 +91,13 @@ __all__ = [
     "Counts",
     "Detail",
     "DictCache",
+    "Edit",
     "EditOperation",
     "EditTable",
+    "Edits",
     "EmptyReferences",
+    "Experiment",
+    "Findings",
     "GeminiSegmenter",
     "InputError",
     "Level",
@@ -93,6 +106,7 @@ __all__ = [
     "Normalizer",
     "Piece",
     "Result",
+    "Scorer",
     "ScoringOptions",
     "ScoringWarning",
     "Segmentation",
@@ -100,6 +114,7 @@ __all__ = [
     "Settings",
     "Texts",
     "TieBreak",
+    "Tokens",
     "Units",
     "__version__",
     "align",
@@ -125,6 +140,8 @@ __all__ = [
     "error_profile",
     "fallback_counts",
     "format_alignment",
+    "format_findings",
+    "format_worst",
     "gemini_segment",
     "gemini_wer",
     "gini",
@@ -155,6 +172,7 @@ __all__ = [
     "word_segment",
     "write_atomically",
     "write_report",
+    "write_sentences",
 ]
 
 

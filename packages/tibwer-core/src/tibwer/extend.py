@@ -1,5 +1,8 @@
 """What the other distributions and custom segmenters build on."""
 
+from tibwer.experiment.findings import Scores
+from tibwer.experiment.systems import AnyMetric
+from tibwer.metrics.options import split_options
 from tibwer.metrics.records import make_segmenter
 from tibwer.model.errors import (
     check_choice,
@@ -12,17 +15,25 @@ from tibwer.model.errors import (
 )
 from tibwer.model.escaping import spell_out, spreadsheet_safe, visible
 from tibwer.model.inputs.texts import pair_texts
+from tibwer.model.tokens import Spans
 from tibwer.render.output import check_writable, write_atomically
+from tibwer.render.pieces import pieces_of
 from tibwer.text.cache import DictCache
 from tibwer.text.normalizer import Normalizer, make_normalizer
+from tibwer.text.passes import Passes, Replace
 from tibwer.text.segmenter import Segmentation, Segmenter
 from tibwer.text.units import Units
 
 __all__ = [
+    "AnyMetric",
     "DictCache",
     "Normalizer",
+    "Passes",
+    "Replace",
+    "Scores",
     "Segmentation",
     "Segmenter",
+    "Spans",
     "Units",
     "check_choice",
     "check_options",
@@ -33,8 +44,10 @@ __all__ = [
     "nearest",
     "option",
     "pair_texts",
+    "pieces_of",
     "require",
     "spell_out",
+    "split_options",
     "spreadsheet_safe",
     "visible",
     "warn",

@@ -3,8 +3,8 @@
 import functools
 from typing import Any
 
+from tibwer.extend import require
 from tibwer_segment.arguments import check_kind
-from tibwer_segment.libraries import require
 
 
 def from_wylie(text: str) -> str:
@@ -15,4 +15,4 @@ def from_wylie(text: str) -> str:
 
 @functools.cache
 def _converter() -> Any:
-    return require("pyewts", "wylie").pyewts()
+    return require("pyewts", "reading Wylie", "tibwer-segment[wylie]").pyewts()

@@ -1,13 +1,13 @@
 """Intervals, paired tests, rankings, diagnostics and the HTML report of tibwer."""
 
 from tibwer_stats.diagnostics.concentration import concentration, gini
-from tibwer_stats.diagnostics.profile import error_profile
+from tibwer_stats.diagnostics.profile import error_profile, profile_edits
 from tibwer_stats.inference.breakdown import breakdown
 from tibwer_stats.inference.comparison import compare
 from tibwer_stats.inference.intervals import bootstrap_ci, cis_overlap, significance_matrix
 from tibwer_stats.inference.ranking import rank
 from tibwer_stats.rendering.layouts import Breakdown, Ranking
-from tibwer_stats.report.page import write_report
+from tibwer_stats.report.page import report_experiment, write_report
 from tibwer_stats.version import __version__
 
 __all__ = [
@@ -21,7 +21,9 @@ __all__ = [
     "concentration",
     "error_profile",
     "gini",
+    "profile_edits",
     "rank",
+    "report_experiment",
     "significance_matrix",
     "write_report",
 ]

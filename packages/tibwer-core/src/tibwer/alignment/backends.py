@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from tibwer.alignment._compiled import PATHS, CompiledAligner
 from tibwer.alignment.table import TableAligner
 from tibwer.model.errors import check_choice
+from tibwer.model.settings import TieBreak
 
 Backend = Literal["auto", "fast", "python"]
-TieBreak = Literal["insertion", "deletion"]
 
 
 class Aligner(Protocol):

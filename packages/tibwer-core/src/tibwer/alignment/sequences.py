@@ -3,9 +3,10 @@
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from tibwer.alignment.backends import Backend, TieBreak, make_aligner
+from tibwer.alignment.backends import Backend, make_aligner
 from tibwer.alignment.table import DELETION, INSERTION, OPERATIONS
 from tibwer.model.inputs.tokens import as_tokens
+from tibwer.model.settings import TieBreak
 from tibwer.text.units import Units, code_points, number_tokens
 
 

@@ -1,46 +1,63 @@
 """What is refused before any slow work."""
 
+import json
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from tibwer.cli.arguments import STDOUT
-from tibwer.cli.run import BUILT_IN_VOCABULARIES, SEGMENTER_FLAGS
+from tibwer.cli.arguments import GROUPS
+from tibwer.cli.flags import explaining
+from tibwer.cli.flags.output import STDOUT
 from tibwer.model import siblings
 from tibwer.model.errors import warn
-from tibwer.read.formats import format_of
 from tibwer.read.pages import page_files
 from tibwer.read.text import STDIN
-from tibwer.render.output import check_writable
-
-_NEED_STATISTICS = ("ci", "cluster", "by", "profile", "report", "fail_if_worse")
-_SENTENCE_FORMATS = ("csv", "tsv", "jsonl")
+from tibwer.render.output import check_writable, is_replaced
+from tibwer.render.sentences import sentence_format
 
 
-def check_before_work(args: Namespace) -> None:
-    wanted = ["--" + name.replace("_", "-") for name in _NEED_STATISTICS if getattr(args, name)]
+def check_before_work(args: Namespace, argv: Sequence[str]) -> None:
+    for name in (name for group in GROUPS for name in getattr(group, "NEED_STATISTICS", ())):
+        if getattr(args, name):
+            siblings.require(siblings.STATS, "--" + name.replace("_", "-"))
     if args.format in ("markdown", "latex"):
-        wanted.append(f"--format {args.format}")
-    if wanted:
-        siblings.require("rank", needed_for=wanted[0])
+        siblings.require(siblings.STATS, f"--format {args.format}")
     if args.json and args.format != "text":
         raise ValueError(f"--json and --format {args.format} both choose the output; give one")
-    if args.model and {"bert", "gemini"} <= {*args.metric, args.level}:
-        raise ValueError("--model cannot name both a BERT and a Gemini model; run them separately")
-    if args.vocabulary and (not args.profile or args.level != "syllable"):
-        warn("--vocabulary is used only with --profile --level syllable")
-    used = {flag for name in (*args.metric, args.level) for flag in SEGMENTER_FLAGS.get(name, ())}
-    for flag in ("dictionary", "model", "cache"):
-        if getattr(args, flag) and flag not in used:
-            warn(f"--{flag} is not used by --metric {','.join(args.metric)}")
     if (args.fail_above or 0) > 2:
         warn(f"--fail-above {args.fail_above:g} is {args.fail_above:.0%}; write 15% as 0.15")
+    if sys.stdin is None and STDIN in _named_inputs(args):
+        raise ValueError("standard input is closed; name a file in place of -")
     _check_outputs(args)
-    extension = Path(args.per_sentence or "").suffix
-    if extension not in ("", ".txt") and format_of(args.per_sentence) not in _SENTENCE_FORMATS:
-        raise ValueError(f"--per-sentence cannot write {extension}; name a .csv, .tsv or .jsonl")
+    if args.json not in (None, STDOUT) and _could_be_input(args, argv) and _is_precious(args.json):
+        raise ValueError(
+            f"--json would replace {args.json}, which is not an earlier result; if it is an input, "
+            f"put --json last, and to replace it, write --json={args.json}"
+        )
+    if args.per_sentence:
+        sentence_format(args.per_sentence)
+
+
+def _could_be_input(args: Namespace, argv: Sequence[str]) -> bool:
+    """The value of --json is optional, so the file after it may not have been meant as one."""
+    if f"--json={args.json}" in argv:
+        return False
+    inputs, before = [args.predictions, args.references], argv[: argv.index("--json")]
+    is_json = [name.lower().endswith(".json") for name in (args.json, *inputs) if name]
+    return not (all(name in before for name in inputs) and is_json == [True, False, False])
+
+
+def _is_precious(path: str) -> bool:
+    """Whether writing would lose something that is neither empty nor an earlier result."""
+    if not is_replaced(path) or not (content := Path(path).read_bytes().strip()):
+        return False
+    try:
+        keys = json.loads(content).keys()
+    except (ValueError, AttributeError, RecursionError):
+        return True
+    return not (keys >= {"metric", "micro", "macro"} or keys >= {"results", "comparisons"})
 
 
 def _check_outputs(args: Namespace) -> None:
@@ -60,9 +77,13 @@ def _check_outputs(args: Namespace) -> None:
         check_writable(path)
 
 
+def _named_inputs(args: Namespace) -> list[str]:
+    named = [args.predictions, args.references, *args.compare, *explaining.inputs(args)]
+    return list(filter(None, named))
+
+
 def _inputs(args: Namespace) -> Iterator[str | int | Path]:
-    vocabulary = None if args.vocabulary in BUILT_IN_VOCABULARIES else args.vocabulary
-    for path in filter(None, [args.predictions, args.references, *args.compare, vocabulary]):
+    for path in _named_inputs(args):
         if path == STDIN:
             yield sys.stdin.fileno()  # which the shell may have opened on a file
         elif os.path.isdir(path):

@@ -1,85 +1,77 @@
-"""The process around a run: its streams, warnings and exit status."""
+"""The process around a run: its warnings, errors and exit status."""
 
+import errno
 import io
-import os
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 
-from tibwer.cli.arguments import parse_arguments
+from tibwer.cli.arguments import parse_arguments, spell_as_flag
 from tibwer.cli.checks import check_before_work
-from tibwer.cli.gates import failed_gates
-from tibwer.cli.outputs import write_outputs
 from tibwer.cli.run import run
+from tibwer.cli.streams import Stream
 from tibwer.model.errors import SPELLING, ScoringWarning
 from tibwer.model.escaping import visible
 
 SCORED, GATE_FAILED, BAD_INPUT = 0, 1, 2
 INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports those signals
 
-# The keywords whose flags are not simply their own names.
-_FLAGS = {
-    "n_iterations": "--iterations",
-    "groups": "--cluster",
-    "label_column": "--by or --cluster",
-    "strict": "--metric wer-strict",
-}
+_REMEDIES = {errno.ENOSPC: "make room", errno.EDQUOT: "make room", errno.EBADF: "redirect it"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    spelling = SPELLING.set(_flag)
+    out = Stream(sys.stdout, "standard output", essential=True)
+    err = Stream(sys.stderr, "standard error", essential=False)
+    spelling = SPELLING.set(spell_as_flag)
     try:
         with warnings.catch_warnings():
-            _report_warnings()
-            return _score(argv)
+            _report_warnings(err)
+            return _score(sys.argv[1:] if argv is None else argv, out, err)
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
-        # Python flushes once more on exit, and would complain then.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return PIPE_CLOSED
     except OSError as error:
+        remedy = _REMEDIES.get(error.errno or 0, "check the path")
         known = error.filename and error.strerror
-        _say("error", f"{error.filename}: {error.strerror}; check the path" if known else error)
+        _say(err, "error", f"{error.filename}: {error.strerror}; {remedy}" if known else error)
     except (ValueError, ImportError, RuntimeError, MemoryError) as error:
-        _say("error", str(error) or "out of memory; score fewer or shorter texts at once")
+        _say(err, "error", str(error) or "out of memory; score fewer or shorter texts at once")
     finally:
         SPELLING.reset(spelling)
     return BAD_INPUT
 
 
-def _score(argv: Sequence[str] | None) -> int:
-    args = parse_arguments(argv)
-    check_before_work(args)
-    experiment = run(args)
-    failures = failed_gates(args, experiment)
-    write_outputs(args, experiment)
-    sys.stdout.flush()
+def _score(argv: Sequence[str], out: Stream, err: Stream) -> int:
+    try:
+        with redirect_stdout(io.StringIO()) as answer:
+            args = parse_arguments(argv)
+    except SystemExit:  # --help or --version
+        out.write(answer.getvalue())
+        raise
+    check_before_work(args, argv)
+    failures = run(args, out, err)
     for failure in failures:
-        _say("gate failed", failure)
+        _say(err, "gate failed", failure)
     return GATE_FAILED if failures else SCORED
 
 
-def _report_warnings() -> None:
+def _report_warnings(err: Stream) -> None:
     """Each distinct warning once, on one line."""
     seen = set()
 
     def show(message: Warning | str, *details: object, **more: object) -> None:
         if str(message) not in seen:
             seen.add(str(message))
-            _say("warning", message)
+            _say(err, "warning", message)
 
     warnings.simplefilter("always", ScoringWarning)
     warnings.showwarning = show
 
 
-def _flag(keyword: str, value: object) -> str:
-    flag = _FLAGS.get(keyword, "--" + keyword.replace("_", "-"))
-    return flag if value is None or value is True else f"{flag} {value}"
-
-
-def _say(kind: str, message: object) -> None:
-    print(f"tibwer: {kind}: {visible(str(message))}", file=sys.stderr)
+def _say(err: Stream, kind: str, message: object) -> None:
+    err.write(f"tibwer: {kind}: {visible(str(message))}\n")

@@ -5,13 +5,18 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
-from numbers import Integral
-from typing import TypeVar
+from typing import NamedTuple, TypeAlias, TypeVar
 
-from tibwer.alignment.backends import Aligner, Backend, TieBreak, make_aligner
+import numpy as np
+from numpy.typing import NDArray
+
+from tibwer.alignment.backends import Aligner
+from tibwer.metrics.results import Counted
 from tibwer.model.inputs._measure import cut_batches
 from tibwer.text.segmenter import Segmenter
+from tibwer.text.units import Units, check_complete, renumber
+
+NewAligner: TypeAlias = Callable[[Callable[[], None] | None], Aligner]
 
 BATCH_SIZE = 1 << 17
 """Code points in a batch: few enough for its arrays to stay in the processor's cache."""
@@ -28,7 +33,69 @@ class _Stopped(Exception):
     """Ends a thread's work after another thread has failed."""
 
 
-def text_batches(
+class Traced(NamedTuple):
+    """The edits of all pairs, and their units: first the predictions', then the references'."""
+
+    counted: Counted
+    edits: NDArray[np.int32]
+    """A row per edit: operation, reference index, prediction index."""
+    ids: tuple[NDArray[np.int32], ...]
+    lengths: tuple[NDArray[np.int64], ...]
+    units: list[str]
+
+
+def count_texts(
+    predictions: tuple[str, ...],
+    references: tuple[str, ...],
+    segmenter: Segmenter,
+    new_aligner: NewAligner,
+    workers: int | None,
+) -> Counted:
+    """Segment and align texts that are normalised."""
+
+    def count(aligner: Aligner, batch: slice) -> Counted:
+        units = _encode(segmenter, predictions[batch] + references[batch])
+        return Counted.of(aligner.count(units.ids, units.offsets), units)
+
+    batches = _text_batches(predictions, references, segmenter)
+    return Counted.join(map_batches(count, batches, new_aligner, workers))
+
+
+def trace_texts(
+    predictions: tuple[str, ...],
+    references: tuple[str, ...],
+    segmenter: Segmenter,
+    new_aligner: NewAligner,
+    workers: int | None,
+) -> Traced:
+    """As `count_texts`, keeping the edits and the units."""
+
+    def trace(aligner: Aligner, batch: slice) -> tuple[Counted, NDArray[np.int32], Units]:
+        units = _encode(segmenter, predictions[batch] + references[batch])
+        rows, edits = aligner.trace(units.ids, units.offsets)
+        return Counted.of(rows, units), edits, units
+
+    batches = _text_batches(predictions, references, segmenter)
+    counted, edits, encoded = zip(*map_batches(trace, batches, new_aligner, workers), strict=True)
+    numbers: dict[str, int] = {}
+    ids = [np.split(renumber(u, numbers), [u.offsets[len(u.offsets) // 2]]) for u in encoded]
+    lengths = [np.diff(units.offsets).reshape(2, -1) for units in encoded]
+    return Traced(
+        Counted.join(counted),
+        np.concatenate(edits),
+        tuple(map(np.concatenate, zip(*ids, strict=True))),
+        tuple(np.concatenate(lengths, axis=1)),
+        list(numbers),
+    )
+
+
+def _encode(segmenter: Segmenter, texts: tuple[str, ...]) -> Units:
+    units = segmenter.encode(texts)
+    check_complete(units, len(texts))
+    return units
+
+
+def _text_batches(
     predictions: tuple[str, ...], references: tuple[str, ...], segmenter: Segmenter
 ) -> list[slice]:
     """Slices that cover the pairs. There is always one, even if it is empty."""
@@ -40,21 +107,19 @@ def text_batches(
 def map_batches(
     work: Callable[[Aligner, slice], T],
     batches: Sequence[slice],
-    backend: Backend,
-    tie_break: TieBreak,
+    new_aligner: NewAligner,
     workers: int | None,
 ) -> list[T]:
     """Call `work` on each batch, with the calling thread's aligner. Results keep their order."""
-    if workers is None and len(batches) == 1:
-        return [work(make_aligner(backend, tie_break), batches[0])]
-    count = _thread_count(workers, len(batches))
-    return _map_in_threads(work, batches, partial(make_aligner, backend, tie_break), count)
+    if len(batches) == 1:
+        return [work(new_aligner(None), batches[0])]
+    return _map_in_threads(work, batches, new_aligner, _thread_count(workers, len(batches)))
 
 
 def _map_in_threads(
     work: Callable[[Aligner, slice], T],
     batches: Sequence[slice],
-    new_aligner: Callable[[Callable[[], None]], Aligner],
+    new_aligner: NewAligner,
     count: int,
 ) -> list[T]:
     pending = iter(range(len(batches)))
@@ -99,8 +164,6 @@ def _thread_count(workers: int | None, batches: int) -> int:
     if workers is None:
         wanted = batches // _BATCHES_PER_THREAD
         return max(1, min(wanted, _cores(), _MOST_THREADS))
-    if isinstance(workers, bool) or not isinstance(workers, int | Integral) or workers < 1:
-        raise ValueError(f"workers must be a positive whole number or None, not {workers!r}")
     return max(1, min(workers, batches))
 
 

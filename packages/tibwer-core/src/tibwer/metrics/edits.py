@@ -1,109 +1,115 @@
-"""From texts to the edits themselves."""
+"""The edits of a corpus, as arrays."""
 
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tibwer.alignment.backends import Aligner, Backend, TieBreak
-from tibwer.alignment.sequences import EditOperation, align
-from tibwer.alignment.table import DELETION, INSERTION
-from tibwer.metrics.batches import map_batches, text_batches
-from tibwer.metrics.records import Level, Metric, make_segmenter
-from tibwer.model.inputs.texts import Texts, as_text, pair_texts
-from tibwer.text.normalizer import Normalization, make_normalizer, normalize_pairs
-from tibwer.text.segmenter import Segmenter
+from tibwer.alignment.sequences import EditOperation
+from tibwer.alignment.table import DELETION, INSERTION, OPERATIONS
+from tibwer.model.result import Result
+from tibwer.model.tokens import Spans, Tokens
 
 
-def edit_operations(
-    prediction: str,
-    reference: str,
-    level: Level | Metric | Segmenter = "char",
-    backend: Backend = "auto",
-    *,
-    normalize: Normalization = False,
-    tie_break: TieBreak = "insertion",
-    **segment_kwargs: Any,
-) -> list[EditOperation]:
-    """The edits between one prediction and its reference.
+class Edit(NamedTuple):
+    """One edit: `op` is "S", "I" or "D". The side that lacks a unit has None and an empty span."""
 
-    >>> edit_operations("བོད་ཡིག", "བོད་སྐད", level="syllable")
-    [EditOperation(op='S', ref='སྐད', hyp='ཡིག', ref_index=1, hyp_index=1)]
+    sentence: int
+    op: str
+    ref: str | None
+    hyp: str | None
+    ref_index: int
+    hyp_index: int
+    ref_span: tuple[int, int]
+    """Where it stands in the reference as that was given."""
+    hyp_span: tuple[int, int]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Edits:
+    """What `Scorer.edits` returns: arrays with an element per edit, in reading order.
+
+    Iterating or indexing gives an `Edit` for each.
     """
-    hyps, refs = normalize_pairs(
-        (as_text(prediction, "prediction"),),
-        (as_text(reference, "reference"),),
-        make_normalizer(normalize),
-    )
-    hyp, ref = make_segmenter(level, **segment_kwargs).segment_many(hyps + refs)
-    return align(ref.tokens, hyp.tokens, backend, tie_break=tie_break)
-
-
-class EditTable(NamedTuple):
-    """Every edit of a corpus, in reading order: the first six arrays have an element per edit."""
 
     sentence: NDArray[np.int32]
     op: NDArray[np.int32]
     """0 for a substitution, 1 for an insertion, 2 for a deletion."""
     ref_index: NDArray[np.int32]
+    """The unit's position in its reference. In an insertion, that of the next unit."""
     hyp_index: NDArray[np.int32]
-    ref: NDArray[np.int32]
-    """An index into `units`, or -1 in an insertion."""
-    hyp: NDArray[np.int32]
-    """An index into `units`, or -1 in a deletion."""
-    reference_length: NDArray[np.int32]
-    """An element per sentence."""
-    units: list[str]
-    """The distinct units that take part in an edit."""
+    references: Tokens
+    predictions: Tokens
+    result: Result
 
+    @property
+    def units(self) -> list[str]:
+        """The distinct units of both sides."""
+        return self.references.units
 
-def edit_table(
-    predictions: Texts,
-    references: Texts,
-    level: Level | Metric | Segmenter = "char",
-    *,
-    normalize: Normalization = False,
-    backend: Backend = "auto",
-    tie_break: TieBreak = "insertion",
-    workers: int | None = None,
-    **segment_kwargs: Any,
-) -> EditTable:
-    """The edits of every pair as arrays, with no object per edit. No pair is skipped.
+    @cached_property
+    def ref(self) -> NDArray[np.int32]:
+        """An index into `units`, or -1 in an insertion."""
+        return self._ids(self.references, self.ref_index, self.op != INSERTION)
 
-    >>> table = edit_table(["ཀ་ཁ", "ག"], ["ཀ་ཁ", "ང"], level="syllable")
-    >>> table.sentence.tolist(), table.units[table.ref[0]], table.units[table.hyp[0]]
-    ([1], 'ང', 'ག')
-    """
-    hyps, refs = normalize_pairs(*pair_texts(predictions, references), make_normalizer(normalize))
-    segmenter = make_segmenter(level, workers=workers, **segment_kwargs)
+    @cached_property
+    def hyp(self) -> NDArray[np.int32]:
+        """An index into `units`, or -1 in a deletion."""
+        return self._ids(self.predictions, self.hyp_index, self.op != DELETION)
 
-    def trace(aligner: Aligner, batch: slice) -> EditTable:
-        units = segmenter.encode(hyps[batch] + refs[batch])
-        counts, edits = aligner.trace(units.ids, units.offsets)
-        sentence = np.repeat(np.arange(len(counts), dtype=np.int32), counts[:, :3].sum(axis=1))
-        op, i, j = edits.T
-        has_ref, has_hyp = op != INSERTION, op != DELETION
-        ids = np.full((2, len(edits)), -1, np.int64)
-        ids[0, has_ref] = units.ids[(units.offsets[len(counts) + sentence] + i)[has_ref]]
-        ids[1, has_hyp] = units.ids[(units.offsets[sentence] + j)[has_hyp]]
-        used = np.flatnonzero(np.bincount(ids.ravel() + 1)[1:])
-        index = np.full(ids.max(initial=0) + 2, -1, np.int32)
-        index[used] = np.arange(len(used))
-        ref, hyp = index[ids]
-        names = list(map(units.decode, used.tolist()))
-        return EditTable(sentence + batch.start, op, i, j, ref, hyp, counts[:, 3], names)
+    @cached_property
+    def ref_span(self) -> Spans:
+        return self._spans(self.references, self.ref_index, self.op != INSERTION)
 
-    batches = text_batches(hyps, refs, segmenter)
-    return _join(map_batches(trace, batches, backend, tie_break, workers))
+    @cached_property
+    def hyp_span(self) -> Spans:
+        return self._spans(self.predictions, self.hyp_index, self.op != DELETION)
 
+    def of(self, sentence: int) -> slice:
+        """The part of each array that belongs to one sentence."""
+        bounds = np.array([sentence, sentence + 1], np.int32)
+        return slice(*self.sentence.searchsorted(bounds).tolist())
 
-def _join(parts: list[EditTable]) -> EditTable:
-    """Each batch numbered its own units; give them one numbering."""
-    numbers: dict[str, int] = {}
-    renumbered = []
-    for part in parts:
-        ids = [numbers.setdefault(unit, len(numbers)) for unit in part.units]
-        index = np.array([*ids, -1], np.int32)
-        renumbered.append(part._replace(ref=index[part.ref], hyp=index[part.hyp])[:-1])
-    columns = map(np.concatenate, zip(*renumbered, strict=True))
-    return EditTable._make([*columns, list(numbers)])
+    def operations(self, part: slice = slice(None)) -> list[EditOperation]:
+        """The edits without their places, which take time to find."""
+        units = [*self.units, None]
+        columns = (self.op, self.ref, self.hyp, self.ref_index, self.hyp_index)
+        return [
+            EditOperation(OPERATIONS[op], units[ref], units[hyp], i, j)
+            for op, ref, hyp, i, j in zip(*(c[part].tolist() for c in columns), strict=True)
+        ]
+
+    def __len__(self) -> int:
+        return len(self.op)
+
+    def __iter__(self) -> Iterator[Edit]:
+        return self._each(slice(None))
+
+    def __getitem__(self, index: int) -> Edit:
+        index = range(len(self))[index]
+        return next(self._each(slice(index, index + 1)))
+
+    def __repr__(self) -> str:
+        return f"<Edits: {len(self)} in {len(self.references)} sentences>"
+
+    def _each(self, part: slice) -> Iterator[Edit]:
+        columns = (c[part].tolist() for c in (self.sentence, self.ref_span, self.hyp_span))
+        for edit, row, there, here in zip(self.operations(part), *columns, strict=True):
+            yield Edit(row, *edit, (*there,), (*here,))
+
+    def _ids(
+        self, tokens: Tokens, index: NDArray[np.int32], present: NDArray[np.bool_]
+    ) -> NDArray[np.int32]:
+        ids = np.append(tokens.ids, np.int32(-1))
+        found: NDArray[np.int32] = ids[np.where(present, tokens.offsets[self.sentence] + index, -1)]
+        return found
+
+    def _spans(self, tokens: Tokens, index: NDArray[np.int32], present: NDArray[np.bool_]) -> Spans:
+        """A side without a unit has its place at the end of the unit before."""
+        spans = np.append(tokens.spans, [[0, 0]], axis=0)
+        at = tokens.offsets[self.sentence] + index
+        after = spans[np.where(index > 0, at - 1, -1), 1]
+        return np.where(present[:, None], spans[at], after[:, None])

@@ -1,10 +1,14 @@
-"""Finding a segmenter by the name of its metric, or of its unit."""
+"""The metrics that have a name: one record each."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from tibwer.alignment.backends import Aligner, make_aligner
+from tibwer.metrics.options import OPTIONS
 from tibwer.model import siblings
-from tibwer.model.inputs.texts import as_texts
+from tibwer.model.errors import nearest
+from tibwer.model.settings import TITLES
 from tibwer.text.builtin import Characters, Stacks, Syllables, Whitespace
 from tibwer.text.cache import Cached
 from tibwer.text.segmenter import Segmenter
@@ -12,19 +16,57 @@ from tibwer.text.segmenter import Segmenter
 Metric = Literal["cer", "stack", "ser", "whitespace", "wer", "wer-strict", "bert", "gemini"]
 Level = Literal["char", "stack", "syllable", "whitespace", "botok", "wer-strict", "bert", "gemini"]
 
-_METRIC_OF_LEVEL = {"char": "cer", "syllable": "ser", "botok": "wer"}
-_BUILT_IN: dict[str, Callable[[], Segmenter]] = {
-    "cer": Characters,
-    "stack": Stacks,
-    "ser": Syllables,
-    "whitespace": Whitespace,
-}
-_FROM_SIBLING: dict[str, tuple[str, dict[str, Any]]] = {
-    "wer": ("BotokSegmenter", {}),
-    "wer-strict": ("BotokSegmenter", {"strict": True}),
-    "bert": ("BertSegmenter", {}),
-    "gemini": ("GeminiSegmenter", {}),
-}
+
+@dataclass(frozen=True)
+class MetricRecord:
+    name: str
+    title: str
+    units: str
+    """What it counts, in the plural."""
+    segmenter: type[Segmenter] | str
+    """A class of core, or the name of one in tibwer-segment. Its `unit` names the result's keys."""
+    fixed: Mapping[str, Any] = field(default_factory=dict)
+    """The settings that the name stands for."""
+    shared: tuple[str, ...] = ()
+    """The settings that it takes from an `Experiment`, which may hold other metrics too."""
+    level: str | None = None
+    """Its other name, as a `level=`."""
+    aligner: Callable[..., Aligner] = make_aligner
+    """Its way of comparing, from `backend`, `tie_break` and `poll`."""
+
+
+_BOTOK, _MODEL = ("dictionary", "cache"), ("model", "cache")
+
+METRICS = (
+    MetricRecord("cer", "CER", "characters", Characters, level="char"),
+    MetricRecord("stack", "stack ER", "stacks", Stacks),
+    MetricRecord("ser", "SER", "syllables", Syllables, level="syllable"),
+    MetricRecord("whitespace", "whitespace WER", "words", Whitespace),
+    MetricRecord("wer", "WER", "words", "BotokSegmenter", shared=_BOTOK, level="botok"),
+    MetricRecord("wer-strict", "strict WER", "words", "BotokSegmenter", {"strict": True}, _BOTOK),
+    MetricRecord("bert", "BERT WER", "words", "BertSegmenter", shared=_MODEL),
+    MetricRecord("gemini", "Gemini WER", "words", "GeminiSegmenter", shared=_MODEL),
+)
+
+TITLES.update({record.name: record.title for record in METRICS})
+_BY_NAME = {name: record for record in METRICS for name in (record.name, record.level) if name}
+SHARED_SETTINGS = tuple(dict.fromkeys(key for record in METRICS for key in record.shared))
+
+
+def named_record(metric: object) -> MetricRecord:
+    if not isinstance(metric, str):
+        raise TypeError(f"metric must be a name or an instance of tibwer.Segmenter, not {metric!r}")
+    if metric not in _BY_NAME:
+        raise ValueError(f"unknown metric or level {metric!r}; choose from {', '.join(_BY_NAME)}")
+    return _BY_NAME[metric]
+
+
+def record_of(segmenter: Segmenter) -> MetricRecord:
+    """The record that a segmenter describes itself as, or one made up for a user's own."""
+    name = segmenter.describe().partition("(")[0]
+    return _BY_NAME.get(name) or MetricRecord(
+        name, segmenter.unit.upper(), "units", type(segmenter)
+    )
 
 
 def make_segmenter(
@@ -32,54 +74,37 @@ def make_segmenter(
 ) -> Segmenter:
     """The segmenter of a metric or level, built with `settings`. A segmenter is returned as is.
 
-    `workers` concerns Gemini alone, the one segmenter that waits on a server.
+    `workers` goes to a segmenter that waits on a server, as Gemini does.
 
     >>> make_segmenter("stack").segment("བསྒྲུབས")
     ['བ', 'སྒྲུ', 'བ', 'ས']
     """
     if isinstance(metric, Segmenter):
-        segmenter = metric
-    elif not isinstance(metric, str):
-        raise TypeError(f"metric must be a name or an instance of tibwer.Segmenter, not {metric!r}")
-    elif (name := _METRIC_OF_LEVEL.get(metric, metric)) in _BUILT_IN:
-        segmenter = _BUILT_IN[name]()
-        if (cache := settings.pop("cache", None)) is not None:
-            segmenter = Cached(segmenter, cache)
-    elif name in _FROM_SIBLING:
-        class_name, fixed = _FROM_SIBLING[name]
-        if name == "gemini" and workers is not None:
-            settings["workers"] = workers
-        if any(settings.pop(key, value) != value for key, value in fixed.items()):
-            raise ValueError(f"{metric!r} means {fixed}; leave that out, or choose another metric")
-        build: Callable[..., Segmenter] = siblings.load(class_name, needed_for=repr(metric))
-        return build(**settings, **fixed)
-    else:
-        known = ", ".join([*_BUILT_IN, *_FROM_SIBLING, *_METRIC_OF_LEVEL])
-        raise ValueError(f"unknown metric or level {metric!r}; choose from {known}")
-    if settings:
-        raise TypeError(
-            f"unexpected argument for {segmenter.describe()}: {', '.join(settings)}; if it is "
-            "a setting of a word segmenter, build that with it, as in BotokSegmenter(strict=True)"
+        _check_settings(
+            settings, (), f"a segmenter that is already built ({type(metric).__name__})"
         )
+        return metric
+    record = named_record(metric)
+    if not isinstance(record.segmenter, str):
+        _check_settings(settings, ("cache",), record.name)
+        cache = settings.get("cache")
+        return record.segmenter() if cache is None else Cached(record.segmenter(), cache)
+    build = getattr(siblings.require(siblings.SEGMENT, repr(metric)), record.segmenter)
+    known = tuple(build.__dataclass_fields__)
+    _check_settings(settings, known, record.name)
+    if any(settings.get(key, value) != value for key, value in record.fixed.items()):
+        raise ValueError(
+            f"{metric!r} means {record.fixed}; leave that out, or choose another metric"
+        )
+    if workers is not None and "workers" in known:
+        settings["workers"] = workers
+    segmenter: Segmenter = build(**{**settings, **record.fixed})
     return segmenter
 
 
-def segment_all(
-    texts: str | Iterable[str],
-    method: Metric | Level | Segmenter = "botok",
-    cache: Any = None,
-    workers: int = 1,
-    **kwargs: Any,
-) -> list[list[str]]:
-    """The tokens of each text. Each distinct text is segmented once, and kept in `cache`.
-
-    >>> segment_all(["བོད་ཡིག", "ཀ"], method="syllable")
-    [['བོད', 'ཡིག'], ['ཀ']]
-    """
-    checked = as_texts(texts, "texts")
-    if cache is not None and isinstance(method, Segmenter):
-        method = Cached(method, cache)
-    elif cache is not None:
-        kwargs["cache"] = cache
-    segmenter = make_segmenter(method, workers=workers, **kwargs)
-    return [list(segmentation.tokens) for segmentation in segmenter.segment_many(checked)]
+def _check_settings(settings: Mapping[str, Any], known: tuple[str, ...], of: str) -> None:
+    """A keyword gets here when no one else took it, so it may be any option misspelt."""
+    for name in settings:
+        if name not in known:
+            others = [other for other in dict.fromkeys((*known, *OPTIONS)) if other != name]
+            raise TypeError(f"unknown option {name!r} for {of}; {nearest(name, others)}")

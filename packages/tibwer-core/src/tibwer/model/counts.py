@@ -1,5 +1,6 @@
 """Per-sentence counts, and two views of them."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, overload
 
@@ -67,5 +68,5 @@ class PerSentence(Sequence[dict[str, Any]]):
         if length == LEFT_OUT:
             return dict.fromkeys(_KEYS)
         shown = operations if self._full else [None] * 3
-        values = [*shown, sum(operations), length, rate if length else None]
+        values = [*shown, sum(operations), length, None if math.isnan(rate) else rate]
         return dict(zip(_KEYS, values, strict=True))

@@ -13,12 +13,14 @@ from typing import Any
 _PACKAGES = ("tibwer", "tibwer_segment", "tibwer_stats", "tibwer_hf")
 
 
-def _keyword(name: str, value: object) -> str:
+def spell_as_keyword(name: str, value: object) -> str:
     spelled = f'"{value}"' if isinstance(value, str) else "" if value is None else repr(value)
     return f"{name}={spelled}"
 
 
-SPELLING: ContextVar[Callable[[str, object], str]] = ContextVar("spelling", default=_keyword)
+SPELLING: ContextVar[Callable[[str, object], str]] = ContextVar(
+    "spelling", default=spell_as_keyword
+)
 """How the caller writes an option. The command sets it, so that messages name its flags."""
 
 

@@ -3,9 +3,11 @@
 import html
 import math
 import zlib
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -14,9 +16,10 @@ from numpy.typing import NDArray
 from tibwer.model._tally import tally
 from tibwer.model.counts import LEFT_OUT, Counts, PerSentence
 from tibwer.model.escaping import visible
+from tibwer.model.inputs.selection import Selection, selected_rows
 from tibwer.model.settings import Settings
 
-_FORMAT = 1  # of a pickled result; `_restore` must go on reading every earlier one
+_FORMAT = 2  # of a pickled result; `_restore` must go on reading every earlier one
 
 
 class Result(dict[str, Any]):
@@ -47,12 +50,17 @@ class Result(dict[str, Any]):
         rows: NDArray[np.int32],
         references: Sequence[Any] | NDArray[np.uint32],
         full: bool = True,
-        fallbacks: int | None = None,
+        fallbacks: list[int] | None = None,
         notes: tuple[str, ...] = (),
     ) -> None:
+        """`fallbacks` has the row of each text that the segmenter failed on, or -1 if unknown."""
         rates, scored, (*operations, units) = tally(
             rows, settings.shortest_counted, settings.cap or math.inf
         )
+        if settings.rates_empty:
+            empty = np.flatnonzero(rows[:, 3] == 0)
+            rates[empty] = np.minimum(rows[empty, 1], min(1.0, settings.cap or 1.0))
+            scored += len(empty)
         self.micro = sum(operations) / units if units else math.nan
         self.macro = _mean(rates, scored)
         self.rates, self.settings, self.signature = rates, settings, settings.signature
@@ -67,7 +75,7 @@ class Result(dict[str, Any]):
         self["num_scored"] = scored
         self["num_skipped"] = len(rates) - scored
         if fallbacks is not None:
-            self["num_segmentation_fallbacks"] = fallbacks
+            self["num_segmentation_fallbacks"] = len(fallbacks)
         self["per_utterance"] = rates
         self["per_sentence"] = PerSentence(rows, rates, full)
         self["signature"] = self.signature
@@ -95,12 +103,16 @@ class Result(dict[str, Any]):
         """What a reader should be told beside the rates."""
         left_out = int(np.count_nonzero(self._rows[:, 3] == LEFT_OUT))
         empty = int(np.count_nonzero(self._rows[:, 3] == 0))
-        fate = "the macro rate" if self.settings.empty_references == "count" else "both rates"
+        fate = "left out of " + (
+            "both rates" if self.settings.shortest_counted else "the macro rate"
+        )
+        fate = "scored as 0 or 1" if self.settings.rates_empty else fate
+        failed = len(self._fallbacks or ())
         total = len(self.rates)
         counted = [
-            (empty, f"of {total} sentences left out of {fate} for an empty reference"),
+            (empty, f"of {total} sentences {fate} for an empty reference"),
             (left_out, f"of {total} sentences not scored"),
-            (self._fallbacks, "of the texts split into syllables because the segmenter failed"),
+            (failed, "of the texts split into syllables because the segmenter failed"),
         ]
         return [f"{number} {what}" for number, what in counted if number] + list(self._notes)
 
@@ -124,6 +136,26 @@ class Result(dict[str, Any]):
             if key not in ("per_utterance", "per_sentence")
         }
 
+    def select(self, mask_or_indices: Selection) -> "Result":
+        """The result of scoring only those sentences, in that order.
+
+        >>> import tibwer
+        >>> tibwer.ser(["ཀ", "ཁ", "ག"], ["ཀ", "ཀ", "ག"]).select([True, True, False]).micro
+        0.5
+        """
+        rows = selected_rows(mask_or_indices, len(self._rows))
+        references, fallbacks = self._references, self._fallbacks
+        if fallbacks:
+            failed = Counter(fallbacks)
+            fallbacks = [k for k, row in enumerate(rows.tolist()) for _ in range(failed[row])]
+        if isinstance(references, np.ndarray):
+            references = references[rows]
+        else:
+            references = [references[row] for row in rows.tolist()]
+        return Result(
+            self.settings, self._rows[rows], references, self._full, fallbacks, self._notes
+        )
+
     @classmethod
     def concat(cls, results: Iterable["Result"]) -> "Result":
         """The result of scoring all their sentences in one call."""
@@ -138,13 +170,18 @@ class Result(dict[str, Any]):
                     f"cannot join results with different signatures, {parts[0].signature!r} and "
                     f"{part.signature!r}; score both the same way"
                 )
-        fallbacks = [part._fallbacks for part in parts if part._fallbacks is not None]
+        starts = accumulate((len(part._rows) for part in parts), initial=0)
+        fallbacks = [
+            row + start * (row >= 0)
+            for part, start in zip(parts, starts, strict=False)
+            for row in part._fallbacks or ()
+        ]
         return cls(
             parts[0].settings,
             np.concatenate([part._rows for part in parts]),
             np.concatenate([part.reference_checksums for part in parts]),
             all(part._full for part in parts),
-            sum(fallbacks) if fallbacks else None,
+            fallbacks if any(part._fallbacks is not None for part in parts) else None,
             tuple(dict.fromkeys(note for part in parts for note in part._notes)),
         )
 
@@ -194,18 +231,21 @@ class Result(dict[str, Any]):
 
 
 def _restore(state: dict[str, Any]) -> Result:
-    """Stored pickles name this function: it must keep its name and its module."""
+    """Stored pickles name this function, so it must keep its name."""
     if state["format"] > _FORMAT:
         raise ValueError(
             f"this result is stored in format {state['format']}, which is newer than this tibwer; "
             "upgrade tibwer-core"
         )
+    fallbacks = state["fallbacks"]
+    if state["format"] == 1 and fallbacks is not None:
+        fallbacks = [-1] * fallbacks  # it kept only their number
     return Result(
         Settings(**state["settings"]),
         np.frombuffer(state["rows"], "<i4").astype(np.int32).reshape(-1, 4),
         np.frombuffer(state["references"], "<u4").astype(np.uint32),
         state["full"],
-        state["fallbacks"],
+        fallbacks,
         state["notes"],
     )
 

@@ -1,23 +1,18 @@
 """Everything that can change a number."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Real
 from typing import Literal
 
-from tibwer.alignment.backends import TieBreak
 from tibwer.model.errors import check_choice
 from tibwer.version import __version__
 
 EmptyReferences = Literal["skip", "count", "error"]
+TieBreak = Literal["insertion", "deletion"]
 
-_TITLES = {
-    "stack": "stack ER",
-    "whitespace": "whitespace WER",
-    "wer-strict": "strict WER",
-    "bert": "BERT WER",
-    "gemini": "Gemini WER",
-}
+TITLES: dict[str, str] = {}
+"""Filled from the metric records: a stored result knows its metric by name alone."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +26,12 @@ class Settings:
     cap: float | None = None
     tie_break: TieBreak = "insertion"
     version: str = __version__
+    comparing: tuple[str, ...] = ()
+    """A "key:value" for each further option in use that changes what counts as an error."""
+    reading: tuple[str, ...] = ()
+    """The same for the options with which the texts were read."""
+    rates_empty: bool = field(default=False, compare=False)
+    """Whether an empty reference scores 1 or 0, as the normalisation's own recipe has it."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.unit, str) or not self.unit:
@@ -45,19 +46,24 @@ class Settings:
 
     @cached_property
     def signature(self) -> str:
-        line = (
-            f"metric:{self.metric}|norm:{self.normalization}|empty:{self.empty_references}"
-            f"|cap:{'none' if self.cap is None else self.cap}|tie:{self.tie_break}"
-            f"|tibwer:{self.version}"
-        )
-        return " ".join(line.splitlines())
+        fields = [
+            f"metric:{self.metric}",
+            f"norm:{self.normalization}",
+            f"empty:{self.empty_references}",
+            f"cap:{'none' if self.cap is None else self.cap}",
+            f"tie:{self.tie_break}",
+            *self.comparing,
+            *self.reading,
+            f"tibwer:{self.version}",
+        ]
+        return " ".join("|".join(fields).splitlines())
 
     @property
     def title(self) -> str:
         """The name of the rate, for a heading."""
-        return _TITLES.get(self.metric.partition("(")[0], self.unit.upper())
+        return TITLES.get(self.metric.partition("(")[0], self.unit.upper())
 
-    @property
+    @cached_property
     def shortest_counted(self) -> int:
         """The fewest reference units with which a sentence enters the micro rate and totals."""
-        return 0 if self.empty_references == "count" else 1
+        return 0 if self.empty_references == "count" or self.rates_empty else 1

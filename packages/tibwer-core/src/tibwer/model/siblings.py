@@ -2,10 +2,14 @@
 
 import importlib
 import importlib.util
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any
+
+from tibwer.model import errors
+
+SEGMENT, STATS = "tibwer_segment", "tibwer_stats"
 
 EXPORTS = {
-    "tibwer_segment": (
+    SEGMENT: (
         "BertSegmenter",
         "BotokSegmenter",
         "GeminiSegmenter",
@@ -20,7 +24,7 @@ EXPORTS = {
         "wer",
         "word_segment",
     ),
-    "tibwer_stats": (
+    STATS: (
         "bootstrap_ci",
         "breakdown",
         "cis_overlap",
@@ -35,53 +39,48 @@ EXPORTS = {
 }
 """The names that `tibwer` re-exports."""
 
-_USED_BY_CORE = {"tibwer_segment": ("botok_preset", "from_wylie", "is_standard_syllable")}
 
-_HOMES = {
-    name: package
-    for table in (EXPORTS, _USED_BY_CORE)
-    for package, names in table.items()
-    for name in names
-}
+def is_installed(package: str) -> bool:
+    return importlib.util.find_spec(package) is not None
 
 
-def is_available(name: str) -> bool:
-    """Whether the distribution that provides `name` is installed."""
-    return importlib.util.find_spec(_HOMES[name]) is not None
+def require(package: str, needed_for: str) -> Any:
+    """The package, or an error that says what to install."""
+    return errors.require(package, needed_for, package.replace("_", "-"))
 
 
-def advice(name: str, needed_for: str) -> str:
-    distribution = _HOMES[name].replace("_", "-")
-    return (
-        f"{needed_for} needs {distribution}; in a checkout of tibwer, run: "
-        f"pip install ./packages/tibwer-core ./packages/{distribution}"
-    )
+class _Sibling:
+    """A package that is imported when one of its names is first used."""
+
+    def __init__(self, package: str) -> None:
+        self._package = package
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(require(self._package, name), name)
 
 
-def require(name: str, needed_for: str) -> None:
-    if not is_available(name):
-        raise ImportError(advice(name, needed_for))
+if TYPE_CHECKING:
+    import tibwer_segment
+    import tibwer_stats
 
-
-def load(name: str, needed_for: str | None = None) -> Any:
-    """A sibling's public name, or a stand-in that says what to install when it is called.
-
-    A sibling that is installed but broken raises its own error.
-    """
-    if is_available(name):
-        return getattr(importlib.import_module(_HOMES[name]), name)
-    message = advice(name, needed_for or f"tibwer.{name}")
-
-    def missing(*args: object, **kwargs: object) -> NoReturn:
-        raise ImportError(message)
-
-    missing.__name__ = missing.__qualname__ = name
-    missing.__doc__ = message
-    return missing
+    segment, stats = tibwer_segment, tibwer_stats
+else:
+    segment, stats = _Sibling(SEGMENT), _Sibling(STATS)
 
 
 def export(name: str) -> Any:
-    """The module-level `__getattr__` of `tibwer`."""
-    if not any(name in names for names in EXPORTS.values()):
+    """The `__getattr__` of `tibwer`. An absent sibling's names import, and fail when called."""
+    package = next((package for package, names in EXPORTS.items() if name in names), None)
+    if package is None:
         raise AttributeError(f"module 'tibwer' has no attribute {name!r}")
-    return load(name)
+    if is_installed(package):
+        return getattr(importlib.import_module(package), name)
+
+    def missing(*args: object, **kwargs: object) -> Any:
+        return getattr(require(package, f"tibwer.{name}"), name)(*args, **kwargs)
+
+    missing.__name__ = missing.__qualname__ = name
+    missing.__doc__ = f"Needs {package}, which is not installed."
+    return missing

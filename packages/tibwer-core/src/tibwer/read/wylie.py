@@ -10,6 +10,6 @@ from tibwer.read.rows import Rows
 
 def from_wylie(rows: Rows, ignore: str | None) -> Rows:
     """Matches of `ignore` go first, since conversion would disguise a tag."""
-    convert = siblings.load("from_wylie", needed_for=option("wylie"))
+    convert = siblings.require(siblings.SEGMENT, option("wylie")).from_wylie
     texts = [text and convert(re.sub(ignore, "", text) if ignore else text) for text in rows.texts]
     return replace(rows, texts=texts)

@@ -4,11 +4,7 @@ import html
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from tibwer.alignment.backends import TieBreak
-from tibwer.metrics.records import Level, Metric
-from tibwer.render.alignment_pieces import Piece, aligned_pieces
-from tibwer.text.normalizer import Normalization
-from tibwer.text.segmenter import Segmenter
+from tibwer.render.pieces import Piece
 from tibwer.text.steps import TSEK
 
 _FOLDED_ABOVE, _KEPT = 60, 20  # pieces in a row, when a collapsed model inserts thousands
@@ -45,26 +41,8 @@ class _Alignment(str):
         return str, (str(self),)
 
 
-def format_alignment(
-    prediction: str,
-    reference: str,
-    level: Level | Metric | Segmenter = "syllable",
-    *,
-    color: bool = False,
-    normalize: Normalization = False,
-    tie_break: TieBreak = "insertion",
-    **segment_kwargs: Any,
-) -> str:
-    """The reference with its edits in place: [reference→prediction], [+inserted], [-deleted].
-
-    `color` adds terminal colours to those marks.
-
-    >>> print(format_alignment("བོད་སྐད་སློབ་ཀྱི་ཡོད", "ང་བོད་ཡིག་སློབ་ཡོད།"))
-    [-ང]་བོད་[ཡིག→སྐད]་སློབ་[+ཀྱི]་ཡོད།
-    """
-    pieces = aligned_pieces(
-        prediction, reference, level, normalize=normalize, tie_break=tie_break, **segment_kwargs
-    )
+def format_pieces(pieces: list[Piece], color: bool = False) -> str:
+    """The reference with its edits in place. `color` adds terminal colours to their marks."""
     stretches = list(_stretches(_runs(pieces)))
     alignment = _Alignment(
         "".join(

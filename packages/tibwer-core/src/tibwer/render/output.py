@@ -10,7 +10,15 @@ from typing import Literal, TextIO
 
 def write_atomically(path: str | os.PathLike[str], text: str | Iterable[str]) -> None:
     """Write UTF-8 text, or pieces of it. On failure an existing file is left as it was."""
-    pieces = [text] if isinstance(text, str) else text
+    try:
+        _write(path, [text] if isinstance(text, str) else text)
+    except OSError as error:
+        if error.errno:  # a full disk names no file, and other errors would name the draft
+            raise type(error)(error.errno, error.strerror, os.fspath(path)) from None
+        raise
+
+
+def _write(path: str | os.PathLike[str], pieces: Iterable[str]) -> None:
     if stream := _stream(path):
         with _open(stream, "w") as file:
             file.writelines(pieces)
@@ -40,6 +48,11 @@ def check_writable(path: str | os.PathLike[str]) -> None:
         target.exists() and not os.access(target, os.W_OK)
     ):
         raise PermissionError(f"cannot write {path}: permission denied; choose another place")
+
+
+def is_replaced(path: str | os.PathLike[str]) -> bool:
+    """Whether `write_atomically` would take the place of a file."""
+    return os.path.isfile(path) and not _stream(path)
 
 
 def _stream(path: str | os.PathLike[str]) -> str | int | None:

@@ -3,50 +3,52 @@
 import math
 from collections.abc import Iterator
 
-from tibwer.experiment.findings import Experiment, Record, Scores
+from tibwer.experiment.findings import Findings, Scores
 from tibwer.model.escaping import spell_out, visible
+from tibwer.model.tables import Format, Record
 
 _TOP_EDITS = 5
 
 
-def as_prose(experiment: Experiment, format: str) -> str:
+def as_prose(findings: Findings, format: Format) -> str:
     """A section per metric, each ending with its signature."""
     render = _text_section if format == "text" else _table_section
-    return "\n\n".join("\n\n".join(render(experiment, s, format)) for s in experiment.scores)
+    sections = ["\n\n".join(render(findings, scores, format)) for scores in findings.scores]
+    return "\n\n".join([*sections, *(table.render(format) for table in findings.analyses.values())])
 
 
-def profile_text(experiment: Experiment) -> str:
-    named = len(experiment.corpus.systems) > 1
+def profile_text(findings: Findings) -> str:
+    named = len(findings.experiment.corpus.systems) > 1
     return "\n\n".join(
         "\n".join(map(visible, _profile(profile, f" of {name}" * named)))
-        for name, profile in experiment.profiles.items()
+        for name, profile in findings.profiles.items()
     )
 
 
-def _text_section(experiment: Experiment, scores: Scores, format: str) -> Iterator[str]:
-    groups = experiment.resampling["groups"]
-    grouped = f" of {len(set(groups))} groups" if groups else ""
+def _text_section(findings: Findings, scores: Scores, format: Format) -> Iterator[str]:
+    cluster = findings.resampling["cluster"]
+    grouped = f" of {len(set(findings.experiment.label(cluster)))} groups" if cluster else ""
     if scores.ranking:
         yield f"{_heading(scores)}\n{scores.ranking.render(format)}"
     elif len(scores.results) > 1 and not scores.comparison:
-        yield "\n".join([_heading(scores), *_plain_table(experiment, scores)])
+        yield "\n".join([_heading(scores), *_plain_table(findings, scores)])
     else:
         yield "\n".join([_heading(scores), *_rates(scores, grouped)])
     if scores.comparison:
         yield "\n".join(map(visible, _comparison(scores.comparison, grouped)))
     if scores.breakdown:
         yield scores.breakdown.render(format)
-    if experiment.profiles and scores is experiment.scores[-1]:
-        yield profile_text(experiment)
-    yield "\n".join(_footer(experiment, scores))
+    if findings.profiles and scores is findings.scores[-1]:
+        yield profile_text(findings)
+    yield "\n".join(_footer(findings, scores))
 
 
-def _table_section(experiment: Experiment, scores: Scores, format: str) -> Iterator[str]:
+def _table_section(findings: Findings, scores: Scores, format: Format) -> Iterator[str]:
     # A code block and a comment are where each language leaves users' text alone.
     heading, verbatim = ("### ", "    ") if format == "markdown" else ("% ", "% ")
     yield heading + _heading(scores)
     yield from (table.render(format) for table in (scores.ranking, scores.breakdown) if table)
-    yield "\n".join(verbatim + line for line in _footer(experiment, scores))
+    yield "\n".join(verbatim + line for line in _footer(findings, scores))
 
 
 def _heading(scores: Scores) -> str:
@@ -69,13 +71,13 @@ def _operations(result: Record) -> str:
     return "{substitutions} / {insertions} / {deletions}".format_map(result)
 
 
-def _plain_table(experiment: Experiment, scores: Scores) -> Iterator[str]:
+def _plain_table(findings: Findings, scores: Scores) -> Iterator[str]:
     """Several systems without tibwer-stats. The name goes last, so its width does not matter."""
     full = scores.first["substitutions"] is not None
     yield (
         f"{'micro':>8}{'macro':>8}{'S / I / D':>26}  system" if full else "   micro   macro  system"
     )
-    for name in scores.in_order(experiment.resampling["statistic"]):
+    for name in scores.in_order(findings.resampling["statistic"]):
         result = scores.results[name]
         operations = f"{_operations(result):>26}" if full else ""
         yield f"{result.micro:8.4f}{result.macro:8.4f}{operations}  {visible(name)}"
@@ -122,14 +124,7 @@ def _edit(edit: Record) -> str:
     return "->".join(map(spell_out, units)) + f" ({edit['count']})"
 
 
-def _footer(experiment: Experiment, scores: Scores) -> list[str]:
-    systems_of: dict[str, list[str]] = {}
-    for name, result in scores.results.items():
-        for caveat in result.caveats:
-            systems_of.setdefault(caveat, []).append(name)
-    notes = experiment.corpus.caveats + [
-        caveat if len(names) == len(scores.results) else f"{', '.join(names)}: {caveat}"
-        for caveat, names in systems_of.items()
-    ]
+def _footer(findings: Findings, scores: Scores) -> list[str]:
+    notes = findings.experiment.corpus.caveats + scores.caveats
     lines = [*(f"note: {note}" for note in notes), f"signature: {scores.first.signature}"]
     return list(map(visible, lines))

@@ -8,8 +8,9 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from tibwer.experiment.findings import Experiment, Record, Scores
+from tibwer.experiment.findings import Findings, Scores
 from tibwer.model.escaping import spreadsheet_safe, visible
+from tibwer.model.tables import Record
 
 _COUNTS = ("substitutions", "insertions", "deletions", "num_scored", "num_skipped")
 # JSON allows these as they are, but a terminal obeys them and some readers split lines at them.
@@ -17,36 +18,38 @@ _UNSAFE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _FALLBACKS = "num_segmentation_fallbacks"
 
 
-def as_json(experiment: Experiment) -> str:
+def as_json(findings: Findings) -> str:
     """tibetan-wer's object for one metric and one system or pair; otherwise a list of them."""
-    scores, *more = experiment.scores
+    scores, *more = findings.scores
     if not more and (len(scores.results) == 1 or scores.comparison):
-        report = _result(experiment, scores, next(iter(scores.results)))
+        report = _result(findings, scores, next(iter(scores.results)))
         if scores.comparison:
             report["comparison"] = scores.comparison
     else:
         report = {
             "results": [
-                {"system": name} | _result(experiment, scores, name)
-                for scores in experiment.scores
-                for name in scores.in_order(experiment.resampling["statistic"])
+                {"system": name} | _result(findings, scores, name)
+                for scores in findings.scores
+                for name in scores.in_order(findings.resampling["statistic"])
             ],
             "comparisons": [
                 {"metric": scores.metric} | pair
-                for scores in experiment.scores
+                for scores in findings.scores
                 for pair in scores.comparisons()
             ],
         }
+    if findings.analyses:
+        report["analyses"] = {name: table.records() for name, table in findings.analyses.items()}
     return json_text(report, indent=2) + "\n"
 
 
-def as_csv(experiment: Experiment) -> str:
+def as_csv(findings: Findings) -> str:
     """One table: a row per metric and system, and with a breakdown a row per label too."""
-    statistic = experiment.resampling["statistic"]
+    statistic = findings.resampling["statistic"]
     rows = []
-    for scores in experiment.scores:
+    for scores in findings.scores:
         for name in scores.in_order(statistic):
-            result = _result(experiment, scores, name)
+            result = _result(findings, scores, name)
             names = {"metric": scores.metric, "system": name}
             signature = {"signature": result["signature"]}
             figures = {
@@ -57,7 +60,7 @@ def as_csv(experiment: Experiment) -> str:
                 sizes = {"label": part["label"], "num_sentences": part["sentences"]}
                 bounds = {key: part[key] for key in ("ci_low", "ci_high")}
                 rows.append(names | sizes | {statistic: part["rate"]} | bounds | signature)
-    first = ["metric", "system", *(["label"] if experiment.scores[0].breakdown else [])]
+    first = ["metric", "system", *(["label"] if findings.scores[0].breakdown else [])]
     keys = dict.fromkeys([*first, *(key for row in rows for key in row if key != "signature")])
     header = [*keys, "signature"]
     cells = [[row.get(key) for key in header] for row in rows]
@@ -78,7 +81,7 @@ def csv_line(cells: Iterable[Any], delimiter: str = ",") -> str:
     return line.getvalue().removesuffix("\r\n") + "\n"
 
 
-def _result(experiment: Experiment, scores: Scores, name: str) -> Record:
+def _result(findings: Findings, scores: Scores, name: str) -> Record:
     result = scores.results[name]
     record = {
         "metric": scores.metric,
@@ -90,14 +93,14 @@ def _result(experiment: Experiment, scores: Scores, name: str) -> Record:
     tables = (scores.ranking, scores.breakdown)
     extras: Record = {
         "ci": scores.intervals.get(name),
-        "profile": experiment.profiles.get(name),
-        "caveats": experiment.corpus.caveats + [c for t in tables if t for c in t.caveats],
+        "profile": findings.profiles.get(name),
+        "caveats": findings.experiment.corpus.caveats + [c for t in tables if t for c in t.caveats],
     }
     if scores.ranking:
         row = next(row for row in scores.ranking.records() if row["system"] == name)
         extras["ranking"] = {key: row[key] for key in row if key not in ("system", "rate")}
         extras["ci"] = {
-            "statistic": experiment.resampling["statistic"],
+            "statistic": findings.resampling["statistic"],
             "point": row["rate"],
             "lo": extras["ranking"].pop("ci_low"),
             "hi": extras["ranking"].pop("ci_high"),

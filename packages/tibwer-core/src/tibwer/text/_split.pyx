@@ -108,6 +108,23 @@ cdef class Splitter:
         finally:
             free(codes)
 
+    def spans(self, tuple texts):
+        """A row for each unit of all the texts: its start and end in its own text."""
+        code_array, offset_array = copy_code_points(texts)
+        cdef const uint32_t* codes = <uint32_t*>data_of(code_array)
+        cdef const int64_t* offsets = <int64_t*>data_of(offset_array)
+        cdef Py_ssize_t t, k, found, count = 0, length = len(code_array)
+        edge_array = empty(scratch_size(length) // 4 + 1, UINT32)
+        cdef uint32_t* edges = <uint32_t*>data_of(edge_array)
+        cdef uint8_t* narrow = <uint8_t*>(edges + most_edges(length))
+        self.narrow_codes(codes, length, narrow)
+        for t in range(len(texts)):
+            found = self.find_edges(codes, narrow, offsets[t], offsets[t + 1], edges + count)
+            for k in range(count, count + found):
+                edges[k] -= offsets[t]
+            count += found
+        return edge_array[:count].astype(INT64).reshape(-1, 2)
+
     def number(self, tuple texts):
         """The ids of all units, the offset of each text among them, and their `Numbering`."""
         code_array, offset_array = copy_code_points(texts)

@@ -4,7 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import ClassVar
 
+import numpy as np
+
 from tibwer.model.inputs.texts import as_text
+from tibwer.model.tokens import Spans
 from tibwer.text._split import Splitter
 from tibwer.text.segmenter import Segmenter
 from tibwer.text.units import Units, code_points
@@ -40,6 +43,10 @@ class Characters(Segmenter):
     def encode(self, texts: Sequence[str]) -> Units:
         return code_points(texts)
 
+    def spans(self, texts: Sequence[str], units: Units) -> Spans:
+        starts = np.arange(len(units.ids)) - np.repeat(units.offsets[:-1], np.diff(units.offsets))
+        return np.column_stack([starts, starts + 1])
+
 
 class _Split(Segmenter):
     parallel = True
@@ -53,6 +60,9 @@ class _Split(Segmenter):
 
     def encode(self, texts: Sequence[str]) -> Units:
         return Units(*self._splitter.number(tuple(texts)))
+
+    def spans(self, texts: Sequence[str], units: Units) -> Spans:
+        return self._splitter.spans(tuple(texts))
 
 
 class Stacks(_Split):

@@ -1,13 +1,16 @@
 """The `normalize=` argument: steps, and the presets that build on them."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields, replace
+from operator import methodcaller
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from tibwer.model import siblings
 from tibwer.model.errors import check_choice
 from tibwer.model.inputs.texts import as_text, as_texts
-from tibwer.text.builtin import Syllables
+from tibwer.text.builtin import SYLLABLE_DELIMITERS
+from tibwer.text.passes import Passes, Replace
 from tibwer.text.steps import NO_STEPS, TSEK, Form, Steps
 
 Preset = Literal["speech", "graphical", "bdrc"]
@@ -19,6 +22,11 @@ _PRESET_STEPS = {
     "graphical": Steps(drop_invisible=True),
     "bdrc": NO_STEPS,
 }
+
+_DELIMITER = rf"[\s{SYLLABLE_DELIMITERS}]"
+# Most gaps are a single tsek already, and are not matched.
+_OTHER_GAP = re.compile(f"{_DELIMITER}(?:{_DELIMITER}+|(?<!{TSEK}))")
+_JOIN_SYLLABLES = Passes([Replace(_OTHER_GAP, TSEK), methodcaller("strip", TSEK)])
 
 
 class Normalizer(NamedTuple):
@@ -44,17 +52,6 @@ def make_normalizer(normalize: Normalization) -> Normalizer | None:
     if isinstance(normalize, Mapping):
         return _build(**normalize)
     raise TypeError(f"normalize must be a bool, a preset's name or a dict, not {normalize!r}")
-
-
-def normalize_pairs(
-    predictions: tuple[str, ...], references: tuple[str, ...], normalizer: Normalizer | None
-) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    if normalizer is None:
-        return predictions, references
-    return (
-        tuple(map(normalizer.prediction, predictions)),
-        tuple(map(normalizer.reference, references)),
-    )
 
 
 def normalize(
@@ -102,12 +99,13 @@ def _build(preset: Preset | None = None, **options: Any) -> Normalizer:
         )
     base = _PRESET_STEPS[preset]
     steps = replace(base, **options)
+    passes = Passes(steps.passes())
     if preset is None:
-        return Normalizer(steps.apply, steps.apply, ",".join(steps.describe()) or "none")
+        return Normalizer(passes, passes, ",".join(steps.describe()) or "none")
     finish = _finishing(preset)
     return Normalizer(
-        lambda text: finish.prediction(steps.apply(text)),
-        lambda text: finish.reference(steps.apply(text)),
+        passes.then(finish.prediction),
+        passes.then(finish.reference),
         finish.description + ("" if steps == base else f"[{','.join(steps.describe())}]"),
     )
 
@@ -115,10 +113,6 @@ def _build(preset: Preset | None = None, **options: Any) -> Normalizer:
 def _finishing(preset: Preset) -> Normalizer:
     """What a preset does after its steps."""
     if preset == "speech":
-        return Normalizer(_join_syllables, _join_syllables, preset)
-    finish: Normalizer = siblings.load("botok_preset", needed_for=f"the {preset} preset")(preset)
-    return finish
-
-
-def _join_syllables(text: str) -> str:
-    return TSEK.join(Syllables().segment(text))
+        return Normalizer(_JOIN_SYLLABLES, _JOIN_SYLLABLES, preset)
+    siblings.require(siblings.SEGMENT, f"the {preset} preset")
+    return siblings.segment.botok_preset(preset)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tibwer.model.inputs.tokens import as_segments
+from tibwer.model.tokens import Spans
 from tibwer.text.units import Units, number_tokens
 
 
@@ -64,6 +65,13 @@ class Segmenter(ABC):
         units = number_tokens([segmentation.tokens for segmentation in segmentations])
         fallbacks = np.array([segmentation.fallback for segmentation in segmentations], bool)
         return units._replace(fallbacks=fallbacks)
+
+    def spans(self, texts: Sequence[str], units: Units) -> Spans | None:
+        """The start and end in its own text of each of `units`, which `encode` gave for `texts`.
+
+        They must be in order and not overlap. With None, the tokens are looked up in their texts.
+        """
+        return None
 
     def screen(
         self, predictions: Sequence[str], references: Sequence[str]

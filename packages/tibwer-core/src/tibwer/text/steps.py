@@ -2,10 +2,14 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
+from functools import partial
+from operator import methodcaller
 from typing import Literal
 
 from tibwer.model.errors import check_choice
+from tibwer.text.passes import Pass, Replace
 
 Form = Literal["NFC", "NFD", "NFKC", "NFKD"]
 Spaces = Literal["keep", "collapse", "drop"]
@@ -13,7 +17,7 @@ Spaces = Literal["keep", "collapse", "drop"]
 TSEK = "\u0f0b"
 # The soft hyphen, zero-width characters, marks of direction, and the byte order mark.
 _INVISIBLE = re.compile("[\u00ad\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff]")
-_TSEK_RUN = re.compile("([\u0f0b\u0f0c])[\u0f0b\u0f0c]+")
+_FURTHER_TSEKS = re.compile("(?<=[\u0f0b\u0f0c])[\u0f0b\u0f0c]+")
 _SPACE_RUN = re.compile(r"\s+")
 
 
@@ -44,22 +48,23 @@ class Steps:
                 f"ignore must be a regular expression, but {self.ignore!r} is not: {error}"
             ) from None
 
-    def apply(self, text: str) -> str:
+    def passes(self) -> Iterator[Pass]:
         if self.drop_invisible:
-            text = _INVISIBLE.sub("", text)
+            yield Replace(_INVISIBLE)
         if self.ignore:
-            text = re.sub(self.ignore, "", text)
+            yield Replace(re.compile(self.ignore))
         if self.form:
-            text = unicodedata.normalize(self.form, text)
+            yield partial(unicodedata.normalize, self.form)
         if self.fold_tsek_bstar:
-            text = text.replace("\u0f0c", TSEK)
+            yield methodcaller("replace", "\u0f0c", TSEK)
         if self.fold_sbrul_shad:
-            text = text.replace("\u0f08", "\u0f0d")
+            yield methodcaller("replace", "\u0f08", "\u0f0d")
         if self.spaces != "keep":
-            text = _SPACE_RUN.sub(" " if self.spaces == "collapse" else "", text)
+            yield Replace(_SPACE_RUN, " " if self.spaces == "collapse" else "")
         if self.collapse_tseks:
-            text = _TSEK_RUN.sub(r"\1", text)
-        return text.strip() if self.strip else text
+            yield Replace(_FURTHER_TSEKS)
+        if self.strip:
+            yield str.strip
 
     def describe(self) -> list[str]:
         """A word for each step that is on."""

@@ -35,3 +35,18 @@ def number_tokens(texts: Sequence[Sequence[Hashable]]) -> Units:
     offsets = np.fromiter(accumulate(map(len, texts), initial=0), np.int64, len(texts) + 1)
     ids = np.fromiter(map(numbers.__getitem__, chain.from_iterable(texts)), np.uint32, offsets[-1])
     return Units(ids, offsets, list(numbers).__getitem__)
+
+
+def check_complete(units: Units, texts: int) -> None:
+    if len(units.offsets) != texts + 1:
+        raise ValueError("the segmenter did not return units for every text")
+
+
+def renumber(units: Units, numbers: dict[Any, int]) -> NDArray[np.int32]:
+    """The ids in a numbering that several batches share, which gains the new units."""
+    ids = np.asarray(units.ids, np.intp)
+    seen = np.bincount(ids)
+    used = np.flatnonzero(seen)
+    table = np.empty(len(seen), np.int32)
+    table[used] = [numbers.setdefault(units.decode(id), len(numbers)) for id in used.tolist()]
+    return table[ids]

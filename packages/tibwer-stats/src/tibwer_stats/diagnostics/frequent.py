@@ -19,7 +19,7 @@ class Frequent(NamedTuple):
 
 
 def most_frequent(
-    table: tibwer.EditTable, chosen: NDArray[np.bool_], top: int | None
+    table: tibwer.Edits, chosen: NDArray[np.bool_], top: int | None
 ) -> list[Frequent]:
     """The commonest of the chosen edits. Of two equally common, the earlier comes first."""
     refs, hyps = table.ref[chosen], table.hyp[chosen]

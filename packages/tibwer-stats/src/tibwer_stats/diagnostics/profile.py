@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 import tibwer
+from tibwer.extend import check_whole
 from tibwer_stats.diagnostics.concentration import concentration, share
 from tibwer_stats.diagnostics.frequent import DELETION, INSERTION, SUBSTITUTION, most_frequent
-from tibwer_stats.diagnostics.vocabulary import Vocabulary, malformed, read_vocabulary
-from tibwer_stats.samples.numbers import check_whole
+from tibwer_stats.diagnostics.vocabulary import Known, Vocabulary, malformed, read_vocabulary
 from tibwer_stats.samples.sample import ratio
 
 
@@ -36,23 +36,33 @@ def error_profile(
     >>> profile["confusions"]
     [{'reference': 'སྐད', 'hypothesis': 'ཡིག', 'count': 1}]
     """
-    if top_confusions is not None:
-        check_whole("top_confusions", top_confusions, 0)
-    known = None if vocabulary is None else read_vocabulary(vocabulary)
-    segmenter = tibwer.make_segmenter(level, workers=workers, **segment_kwargs)
-    table = tibwer.edit_table(
-        predictions,
-        references,
-        segmenter,
+    # A model is slow, so these are checked before it runs.
+    known = _checked(vocabulary, top_confusions)
+    scorer = tibwer.Scorer(
+        level,
         normalize=normalize,
         backend=backend,
         tie_break=tie_break,
         workers=workers,
+        **segment_kwargs,
     )
-    lengths = table.reference_length.astype(float)
+    name = level if isinstance(level, str) else scorer.settings.metric
+    edits = scorer.edits(predictions, references, every_pair=True)
+    return profile_edits(edits, name, known, top_confusions)
+
+
+def profile_edits(
+    table: tibwer.Edits,
+    level: str,
+    vocabulary: Vocabulary | None = None,
+    top_confusions: int | None = 10,
+) -> dict[str, Any]:
+    """`error_profile` of edits that are already known."""
+    known, unit = _checked(vocabulary, top_confusions), table.result.settings.unit
+    lengths = table.result.counts.reference_length.astype(float)
     edits = np.bincount(table.sentence, minlength=len(lengths)).astype(float)
     profile = {
-        "level": level if isinstance(level, str) else segmenter.describe(),
+        "level": level,
         "num_sentences": len(lengths),
         "operations": _operations(table),
         "confusions": _commonest(table, SUBSTITUTION, top_confusions),
@@ -60,18 +70,24 @@ def error_profile(
         "deleted": _commonest(table, DELETION, top_confusions),
         "concentration": concentration(ratio(edits, lengths)),
     }
-    if segmenter.unit == "cer":
+    if unit == "cer":
         tsek, space = (np.array([u == mark for u in (*table.units, None)]) for mark in "་ ")
         profile["boundary_edits"] = _part(tsek[table.ref] | tsek[table.hyp])
         profile["space_edits"] = _part(space[table.hyp])
-    if known is not None and segmenter.unit == "ser":
+    if known is not None and unit == "ser":
         profile["malformed"] = malformed(table, known)
     elif known is not None:
         tibwer.warn(f'vocabulary is ignored at level {profile["level"]!r}; pass level="syllable"')
     return profile
 
 
-def _operations(table: tibwer.EditTable) -> dict[str, float]:
+def _checked(vocabulary: Vocabulary | None, top_confusions: int | None) -> Known | None:
+    if top_confusions is not None:
+        check_whole("top_confusions", top_confusions, 0)
+    return None if vocabulary is None else read_vocabulary(vocabulary)
+
+
+def _operations(table: tibwer.Edits) -> dict[str, float]:
     names = ("substitution", "insertion", "deletion")
     counts = dict(zip(names, np.bincount(table.op, minlength=3).tolist(), strict=True))
     return {
@@ -81,7 +97,7 @@ def _operations(table: tibwer.EditTable) -> dict[str, float]:
     }
 
 
-def _commonest(table: tibwer.EditTable, op: int, top: int | None) -> list[dict[str, Any]]:
+def _commonest(table: tibwer.Edits, op: int, top: int | None) -> list[dict[str, Any]]:
     return [
         {side: table.units[k] for side, k in (("reference", ref), ("hypothesis", hyp)) if k >= 0}
         | {"count": times}

@@ -26,7 +26,7 @@ def read_vocabulary(vocabulary: Vocabulary) -> Known:
     )
 
 
-def malformed(table: tibwer.EditTable, known: Known) -> dict[str, float | None]:
+def malformed(table: tibwer.Edits, known: Known) -> dict[str, float | None]:
     if not callable(known):
         _warn_if_unfit(known)
     is_attested = known if callable(known) else known.__contains__

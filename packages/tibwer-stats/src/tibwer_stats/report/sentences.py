@@ -9,8 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 import tibwer
-from tibwer_stats.report.inputs import Inputs
-from tibwer_stats.report.runs import Run
+from tibwer.extend import pieces_of
 
 EditNumbers: TypeAlias = dict[tuple[str | None, str | None], int]
 
@@ -18,15 +17,16 @@ _MOST_SENTENCES = 1000
 _TEXT_BUDGET = 6_000_000  # code points; with many errors, each packs into a little over a byte
 
 
-def sentence_limit(inputs: Inputs, metrics: int) -> int:
+def sentence_limit(findings: tibwer.Findings) -> int:
     """How many sentences of each system keep the file small. Pages get fewer than lines do."""
+    inputs, metrics = findings.experiment.corpus, len(findings.scores)
     references = sum(map(len, inputs.references))
     text = sum(references + sum(map(len, texts)) for texts in inputs.systems.values())
     fitting = _TEXT_BUDGET * len(inputs.references) // max(1, text * metrics)
     return max(1, min(_MOST_SENTENCES, fitting))
 
 
-def worst_sentences(run: Run, limit: int, listed: EditNumbers) -> list[list[Any]]:
+def worst_sentences(run: tibwer.Edits, limit: int, listed: EditNumbers) -> list[list[Any]]:
     """For each: its row, rate, edits, reference length and pieces. The worst comes first."""
     counts, rates = run.result.counts, run.result.rates
     return [
@@ -35,7 +35,7 @@ def worst_sentences(run: Run, limit: int, listed: EditNumbers) -> list[list[Any]
             None if np.isnan(rates[row]) else round(float(rates[row]), 5),
             int(counts.edits[row]),
             int(counts.reference_length[row]),
-            _compact(run.pieces(row), listed),
+            _compact(pieces_of(run, row), listed),
         ]
         for row in run.result.worst(limit)
     ]

@@ -3,17 +3,13 @@
 from typing import Any, NamedTuple
 
 import tibwer
+from tibwer.extend import Scores
 from tibwer_stats.diagnostics.frequent import DELETION, INSERTION, SUBSTITUTION, most_frequent
-from tibwer_stats.inference.breakdown import breakdown
-from tibwer_stats.inference.ranking import rank
 from tibwer_stats.rendering.cells import Record
 from tibwer_stats.report.figures import Axis, histogram, interval_axis
-from tibwer_stats.report.inputs import Inputs
-from tibwer_stats.report.runs import Run
 from tibwer_stats.report.sentences import EditNumbers, worst_sentences
 
 _LISTED = 10  # edits of each kind
-_UNITS = {"cer": "characters", "ser": "syllables", "stack": "stacks", "wer": "words"}
 
 
 class ListedEdit(NamedTuple):
@@ -45,35 +41,36 @@ class MetricView(NamedTuple):
     caveats: list[str]
 
 
-def view_metric(
-    inputs: Inputs, runs: dict[str, Run], limit: int, resampling: dict[str, Any]
-) -> MetricView:
-    results = {name: run.result for name, run in runs.items()}
-    ranking = rank(results, inputs.groups, **resampling)
-    caveats = _caveats(results) + ranking.caveats
+def view_metric(findings: tibwer.Findings, scores: Scores, limit: int) -> MetricView:
+    experiment, scorer = findings.experiment, scores.scorer
+    ranking = experiment.rank(scorer, **findings.resampling)
+    caveats = scores.hints + scores.caveats + ranking.caveats
     parts = []
-    if inputs.labels is not None:
-        table = breakdown(results, inputs.labels, groups=inputs.groups, **resampling)
-        parts = table.records()
-        caveats += [caveat for caveat in table.caveats if caveat not in caveats]
-    settings = next(iter(results.values())).settings
+    if scores.breakdown is not None:
+        parts = scores.breakdown.records()
+        caveats += [caveat for caveat in scores.breakdown.caveats if caveat not in caveats]
     return MetricView(
-        settings.title,
-        _UNITS.get(settings.unit, "units"),
-        settings,
+        scores.title,
+        scorer.units,
+        scorer.settings,
         ranking.records(),
         {(pair["system_a"], pair["system_b"]): pair for pair in ranking.comparisons()},
         interval_axis(ranking.records()),
         {
-            name: _view_system(name, run, [row for row in parts if row["system"] == name], limit)
-            for name, run in runs.items()
+            name: _view_system(
+                name,
+                experiment.edits(name, scorer),
+                [row for row in parts if row.get("system", name) == name],
+                limit,
+            )
+            for name in experiment.systems
         },
         caveats,
     )
 
 
-def _view_system(name: str, run: Run, parts: list[Record], limit: int) -> SystemView:
-    table = run.edit_table()
+def _view_system(name: str, run: tibwer.Edits, parts: list[Record], limit: int) -> SystemView:
+    table = run
     units = [*table.units, None]
     numbers: EditNumbers = {}
     operations: dict[str, int] = {}
@@ -90,15 +87,3 @@ def _view_system(name: str, run: Run, parts: list[Record], limit: int) -> System
     sentences = worst_sentences(run, limit, numbers)
     bars = histogram(run.result.rates)
     return SystemView(name, run.result, operations, commonest, bars, parts, sentences)
-
-
-def _caveats(results: dict[str, tibwer.Result]) -> list[str]:
-    """Each once, with the systems that it concerns unless that is all of them."""
-    concerned: dict[str, list[str]] = {}
-    for name, result in results.items():
-        for caveat in result.caveats:
-            concerned.setdefault(caveat, []).append(name)
-    return [
-        caveat if len(names) == len(results) else f"{', '.join(names)}: {caveat}"
-        for caveat, names in concerned.items()
-    ]

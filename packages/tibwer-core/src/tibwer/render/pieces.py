@@ -2,17 +2,14 @@
 
 import unicodedata
 from collections.abc import Iterable, Iterator
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
-from tibwer.alignment.backends import TieBreak
 from tibwer.alignment.sequences import EditOperation, align
-from tibwer.metrics.records import Level, Metric, make_segmenter
+from tibwer.metrics.edits import Edits
 from tibwer.model.escaping import is_mark, spell_out, visible
-from tibwer.model.inputs.texts import as_text
-from tibwer.render.alignment_spans import Span, locate
-from tibwer.text.normalizer import Normalization, make_normalizer, normalize_pairs
-from tibwer.text.segmenter import Segmenter
+from tibwer.model.tokens import Tokens
 
+Span: TypeAlias = tuple[int, int]
 Operation = Literal["M", "S", "I", "D", "U"]
 
 
@@ -43,33 +40,21 @@ class Piece(NamedTuple):
         return reference, prediction
 
 
-def aligned_pieces(
-    prediction: str,
-    reference: str,
-    level: Level | Metric | Segmenter = "syllable",
-    *,
-    normalize: Normalization = False,
-    tie_break: TieBreak = "insertion",
-    **segment_kwargs: Any,
-) -> list[Piece]:
-    """Both texts, after normalisation, cut into pieces that face each other.
+class Stretch(NamedTuple):
+    """Part of a sentence, from one point of its alignment to another: units, and their edits."""
 
-    The pieces of each side join up to its whole text, and no cut falls inside a stack.
+    reference: range
+    prediction: range
+    edits: slice
 
-    >>> [piece[:3] for piece in aligned_pieces("བད།", "བོད།", level="char")]
-    [('S', 'བོ', 'བ'), ('M', 'ད', 'ད'), ('M', '།', '།')]
-    """
-    (hyp,), (ref,) = normalize_pairs(
-        (as_text(prediction, "prediction"),),
-        (as_text(reference, "reference"),),
-        make_normalizer(normalize),
-    )
-    segmenter = make_segmenter(level, **segment_kwargs)
-    hyp_tokens, ref_tokens = (found.tokens for found in segmenter.segment_many((hyp, ref)))
-    edits = align(ref_tokens, hyp_tokens, tie_break=tie_break)
-    steps = _walk(
-        _bounded(ref, locate(ref, ref_tokens)), _bounded(hyp, locate(hyp, hyp_tokens)), edits
-    )
+
+def pieces_of(edits: Edits, sentence: int, stretch: Stretch | None = None) -> list[Piece]:
+    """The normalised texts of a sentence, or a stretch of them, in pieces that face each other."""
+    ref, ref_spans = _side(edits.references, sentence, stretch and stretch.reference)
+    hyp, hyp_spans = _side(edits.predictions, sentence, stretch and stretch.prediction)
+    i, j = (stretch.reference.start, stretch.prediction.start) if stretch else (0, 0)
+    found = edits.operations(stretch.edits if stretch else edits.of(sentence))
+    steps = _walk(ref_spans, hyp_spans, {(e.ref_index - i, e.hyp_index - j): e for e in found})
     ref_joins, hyp_joins = _joins(ref), _joins(hyp)
 
     pieces = []
@@ -92,15 +77,22 @@ def aligned_pieces(
     return pieces
 
 
-def _bounded(text: str, spans: list[Span]) -> list[Span]:
-    return [*spans, (len(text), len(text))]
+def _side(tokens: Tokens, sentence: int, units: range | None) -> tuple[str, list[Span]]:
+    """A text and its spans, closed by an empty one."""
+    text, spans = tokens.normalized[sentence], tokens.normalized_spans[tokens.of(sentence)]
+    if units is not None:
+        start, stop = (
+            0 if k == 0 else len(text) if k == len(spans) else spans[k, 0]
+            for k in (units.start, units.stop)
+        )
+        text, spans = text[start:stop], spans[units.start : units.stop] - start
+    return text, [*spans.tolist(), (len(text), len(text))]
 
 
 def _walk(
-    ref: list[Span], hyp: list[Span], edits: list[EditOperation]
+    ref: list[Span], hyp: list[Span], at: dict[tuple[int, int], EditOperation]
 ) -> Iterator[tuple[int, int, bool, EditOperation | None]]:
     """How far each side has come after each pair of units, and after the gap that follows it."""
-    at = {(edit.ref_index, edit.hyp_index): edit for edit in edits}
     i = j = ref_end = hyp_end = 0
     last = len(ref) - 1, len(hyp) - 1
     while True:

@@ -1,0 +1,92 @@
+"""The experiment as users meet it: read it, and ask it questions."""
+
+import inspect
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
+
+from tibwer.experiment.findings import Findings, gather
+from tibwer.experiment.statistics import Statistics
+from tibwer.experiment.systems import AnyMetric
+from tibwer.metrics.options import OPTIONS
+from tibwer.metrics.records import SHARED_SETTINGS
+from tibwer.metrics.scorer import Scorer
+from tibwer.model.errors import check_options
+from tibwer.model.siblings import stats
+from tibwer.read.corpus import FilePath, read_corpus
+from tibwer.text.segmenter import Segmenter
+
+_READING = tuple(inspect.signature(read_corpus).parameters)[2:]
+_SCORING = (*OPTIONS, *SHARED_SETTINGS)
+
+
+class Experiment(Statistics):
+    """Systems, their references and labels. Everything is computed once, and then remembered.
+
+    `systems` maps each name to its predictions, or is one system's. `labels` maps a name such as
+    "speaker" to a label for each sentence. The options are those of `Scorer`, for every metric, and
+    `dictionary`, `model` and `cache`, for the metrics that take them.
+
+    >>> experiment = Experiment({"base": ["ཀ་ག", "ང"], "tuned": ["ཀ་ཁ", "ང"]}, ["ཀ་ཁ", "ང"])
+    >>> experiment.result("base", "ser").macro, experiment.select([1]).result("base").macro
+    (0.25, 0.0)
+    """
+
+    @classmethod
+    def read(
+        cls,
+        predictions: FilePath | Iterable[FilePath],
+        references: FilePath | None = None,
+        **options: Any,
+    ) -> Self:
+        """Read files or folders. The options are those of `read_corpus` and of `Experiment`."""
+        check_options(options, (*_READING, *_SCORING), "Experiment.read")
+        reading = {key: value for key, value in options.items() if key in _READING}
+        if isinstance(normalize := options.get("normalize"), Mapping):
+            reading.setdefault("wylie_ignore", normalize.get("ignore"))
+        scoring = {key: value for key, value in options.items() if key in _SCORING}
+        # A bad option should fail before a long read.
+        Scorer("cer", **{key: value for key, value in scoring.items() if key in OPTIONS})
+        experiment = cls.__new__(cls)
+        experiment._start(read_corpus(predictions, references, **reading), scoring)
+        return experiment
+
+    def profile(
+        self, system: str | None = None, level: AnyMetric = "char", **options: Any
+    ) -> dict[str, Any]:
+        """What kinds of error a system makes. The options and keys are `error_profile`'s."""
+        scorer = self.scorer(level)
+        texts = self.predictions(system, scorer), self.corpus.references
+        name = level if isinstance(level, str) else scorer.settings.metric
+        return stats.profile_edits(scorer.edits(*texts, every_pair=True), name, **options)
+
+    def findings(
+        self,
+        metrics: AnyMetric | Iterable[AnyMetric] = "ser",
+        *,
+        profile: AnyMetric | None = None,
+        vocabulary: Any = None,
+        **options: Any,
+    ) -> Findings:
+        """All that the command would print, for `format_findings`.
+
+        `by` breaks the rates down by a label, `ci` adds intervals, and `profile` is the level of an
+        error profile. The other options are those of `rank`.
+        """
+        one = isinstance(metrics, str | Segmenter | Scorer)
+        findings = gather(self, [metrics] if one else metrics, **options)  # type: ignore[arg-type]
+        for name in self.subjects if profile else ():
+            findings.profiles[name] = self.profile(name, profile or "char", vocabulary=vocabulary)
+        return findings
+
+    def write_report(
+        self,
+        path: str | os.PathLike[str],
+        metrics: AnyMetric | Iterable[AnyMetric] = ("ser", "cer"),
+        **options: Any,
+    ) -> None:
+        """Write one HTML file that needs no network.
+
+        The options are `title`, `max_sentences` and those of `findings`.
+        """
+        stats.report_experiment(self, path, metrics, **options)

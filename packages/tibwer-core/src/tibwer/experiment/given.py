@@ -1,0 +1,72 @@
+"""A corpus from Python's own lists and mappings."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, TypeAlias
+
+from tibwer.model.inputs.rows import Located, check_ordered
+from tibwer.model.inputs.texts import Texts, pair_texts
+from tibwer.read.corpus import Corpus
+
+Systems: TypeAlias = Texts | Mapping[Any, Texts]
+Column: TypeAlias = Iterable[Any] | Mapping[Any, Any]
+
+
+def make_corpus(
+    predictions: Systems, references: Texts, labels: Mapping[str, Column], ids: Column | None
+) -> Corpus:
+    if isinstance(references, Iterator):
+        references = list(references)
+    keys = list(references) if isinstance(references, Mapping) else None
+    systems, refs = _pair_systems(predictions, references)
+    if not isinstance(labels, Mapping):
+        raise TypeError("labels must name each column of labels, as in {'speaker': speakers}")
+    size = len(refs)
+    return Corpus(
+        keys or range(1, size + 1) if ids is None else _column(ids, "ids", keys, size),
+        references if isinstance(references, Located) else refs,
+        systems,
+        {name: _column(column, name, keys, size) for name, column in labels.items()},
+        sources=dict.fromkeys(systems, 0),
+    )
+
+
+def _pair_systems(predictions: Any, references: Texts) -> tuple[dict[str, list[str]], list[str]]:
+    if not _names_systems(predictions, references):
+        texts, refs = pair_texts(predictions, references)
+        return {"predictions": list(texts)}, list(refs)
+    if not predictions:
+        raise ValueError("predictions is empty; pass at least one system")
+    systems = {}
+    for name, given in predictions.items():
+        if str(name) in systems:
+            raise ValueError(f"predictions has two systems that read {str(name)!r}; rename one")
+        try:
+            texts, refs = pair_texts(given, references)
+        except (TypeError, ValueError) as error:
+            raise type(error)(f"system {name!r}: {error}") from None
+        systems[str(name)] = list(texts)
+    return systems, list(refs)
+
+
+def _names_systems(predictions: Systems, references: Texts) -> bool:
+    """Against references with keys, a mapping is one system's texts unless it holds collections."""
+    return isinstance(predictions, Mapping) and (
+        not isinstance(references, Mapping)
+        or any(
+            isinstance(v, Iterable) and not isinstance(v, str | bytes) for v in predictions.values()
+        )
+    )
+
+
+def _column(column: Any, name: str, keys: list[Any] | None, size: int) -> list[Any]:
+    if isinstance(column, Mapping) and keys is not None:
+        if absent := [key for key in keys if key not in column]:
+            raise ValueError(f"{name} lacks the key {absent[0]!r}; give it those of references")
+        return [column[key] for key in keys]
+    if isinstance(column, str | bytes) or hasattr(column, "columns"):
+        raise TypeError(f"{name} must be a list with a label for each sentence")
+    check_ordered(column, name)
+    values = list(column.tolist() if hasattr(column, "tolist") else column)
+    if len(values) != size:
+        raise ValueError(f"{name} has {len(values)} labels for {size} sentences; give one for each")
+    return values

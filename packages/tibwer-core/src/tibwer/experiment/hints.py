@@ -1,0 +1,24 @@
+"""Signs in the texts that a rate may not mean what it seems to."""
+
+from collections.abc import Iterator
+
+from tibwer.experiment.systems import ScoredSystems
+from tibwer.metrics.scorer import Scorer
+from tibwer.model.errors import option
+from tibwer.read.corpus import Corpus
+
+
+def hints(experiment: ScoredSystems, scorer: Scorer) -> Iterator[str]:
+    # Published figures count them, so they are not stripped; but nobody can see them in a file.
+    corpus, step = experiment.corpus, 1 + len(experiment) // 10_000
+    if scorer.segmenter.unit in ("cer", "stack") and _has_outer_spaces(scorer, corpus, step):
+        yield (
+            "some texts start or end with whitespace, which is scored; "
+            f"{option('normalize', True)} strips it"
+        )
+
+
+def _has_outer_spaces(scorer: Scorer, corpus: Corpus, step: int) -> bool:
+    sides = [corpus.references, *corpus.systems.values()]
+    spaced = [text for texts in sides for text in texts[::step] if text != text.strip()]
+    return any(text != text.strip() for text in scorer._normalize(tuple(spaced[:9]), "reference"))

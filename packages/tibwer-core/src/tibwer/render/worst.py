@@ -1,0 +1,66 @@
+"""The worst sentences of a system, with their edits."""
+
+import numpy as np
+
+from tibwer.alignment.table import DELETION, INSERTION
+from tibwer.experiment.systems import AnyMetric, ScoredSystems
+from tibwer.metrics.edits import Edits
+from tibwer.model.escaping import visible
+from tibwer.render.alignment import format_pieces
+from tibwer.render.pieces import Stretch, pieces_of
+
+_SCREENFUL = 2000  # code points of a reference
+
+
+def format_worst(
+    experiment: ScoredSystems,
+    count: int = 5,
+    system: str | None = None,
+    metric: AnyMetric = "ser",
+    *,
+    color: bool = False,
+) -> str:
+    """The sentences with the highest rates. Of a very long one, only its worst stretch."""
+    name = experiment._named(system)
+    # If all could be shown, as of a single volume, one alignment gives the rates and the edits.
+    whole = experiment.edits(name, metric) if count >= len(experiment) else None
+    result = experiment.result(name, metric)
+    errors, lengths = result.counts.edits, result.counts.reference_length
+    worst = [row for row in result.worst(count) if errors[row]]
+    edits = experiment.select(worst).edits(name, metric) if whole is None else whole
+    lines = [f"worst {len(worst)} of {visible(name)} by {result.settings.title}"]
+    for k, row in enumerate(worst):
+        id = experiment.corpus.ids[row]
+        label = visible(id) if isinstance(id, str) else f"line {id}"
+        rate = f"{result.rates[row]:.4f}" if lengths[row] else "no reference"
+        lines.append(f"  {label}  {rate}  ({errors[row]} / {lengths[row]})")
+        lines.append(f"    {_sentence(edits, k if whole is None else row, color)}")
+    return "\n".join(lines) + "\n"
+
+
+def _sentence(edits: Edits, row: int, color: bool) -> str:
+    size = len(edits.references.normalized[row])
+    length = int(edits.result.counts.reference_length[row])
+    if size <= 2 * _SCREENFUL or length < 2:
+        return format_pieces(pieces_of(edits, row), color)
+    stretch = _worst_stretch(edits, row, length, max(1, length * _SCREENFUL // size))
+    first, last = stretch.reference.start, stretch.reference.stop
+    shown = format_pieces(pieces_of(edits, row, stretch), color)
+    shown = "… " * (first > 0) + shown + " …" * (last < length)
+    return f"units {first + 1:,} to {last:,} of {length:,}: {shown}"
+
+
+def _worst_stretch(edits: Edits, row: int, length: int, width: int) -> Stretch:
+    own = edits.of(row)
+    places, ops = edits.ref_index[own], edits.op[own]
+    densest = int(np.argmax(places.searchsorted(places + width) - np.arange(len(places))))
+    middle = (places[densest] + places[places.searchsorted(places[densest] + width) - 1]) // 2
+    start = max(0, min(int(middle) - width // 2, length - width))
+    stop = start + width
+    first, last = places.searchsorted([start, stop + (stop == length)]).tolist()
+    ahead = np.cumsum(np.append(0, (ops == INSERTION).astype(int) - (ops == DELETION)))
+    return Stretch(
+        range(start, stop),
+        range(start + ahead[first], stop + ahead[last]),
+        slice(own.start + first, own.start + last),
+    )
