@@ -3,14 +3,17 @@
 import copy
 import json
 import pickle
+import shutil
 import signal
 import sqlite3
 import subprocess
 import sys
 import threading
 import traceback
+import warnings
 from contextlib import closing
 from http.server import BaseHTTPRequestHandler
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -29,9 +32,9 @@ KEY = "not-a-real-key"
 UNMARKED = str.maketrans("", "", " \n|")
 
 
-def reply(text, ending="STOP"):
+def reply(text, ending="STOP", **more):
     candidate = {"content": {"parts": [{"text": text}]}, "finishReason": ending}
-    return 200, {"candidates": [candidate], "modelVersion": "served-001"}, {}
+    return 200, {"candidates": [candidate], **more}, {}
 
 
 def error(code, message="no", details=(), headers=()):
@@ -52,6 +55,9 @@ class Gemini(BaseHTTPRequestHandler):
         text = body["contents"][0]["parts"][0]["text"].rpartition("Text: ")[2]
         if answer := step(text) if callable(step) else step:
             code, content, headers = answer
+            if isinstance(content, dict):
+                model = self.path.rpartition("/")[2].partition(":")[0]
+                content = {"modelVersion": f"{model}-001", **content}
             self.send_response(code)
             for header in headers.items():
                 self.send_header(*header)
@@ -87,9 +93,9 @@ def waits(monkeypatch):
 def test_the_request(server, waits):
     assert tibwer.gemini_segment("ཀ་ཁ", max_output_tokens=50) == ["ཀ་", "ཁ"]
     [(path, key, body)] = server.asked
-    assert path.endswith("/models/gemini-2.5-flash-lite:generateContent")
+    assert path.endswith("/v1/models/gemini-3.5-flash-lite:generateContent")
     assert key == KEY
-    assert body["generationConfig"] == {"temperature": 0, "maxOutputTokens": 50}
+    assert body["generationConfig"] == {"maxOutputTokens": 50}
     assert waits == [0.2]
 
 
@@ -129,7 +135,7 @@ def test_the_servers_delay_is_honoured(server, waits):
         error(503, headers={"Retry-After": "soon"}),
         error(429, headers={"Retry-After": "Fri, 31 Dec 2999 23:59:59 GMT"}),
     ]
-    with pytest.raises(SegmentationError, match="429"):
+    with pytest.raises(PermissionError, match=r"quota is spent.*more seconds"):
         tibwer.gemini_segment("ཀ", max_retries=9)
     assert waits == [52.5, 7, 4]
 
@@ -161,7 +167,7 @@ def test_the_key_is_stored_nowhere_and_the_model_version_is(tmp_path):
         assert KEY.encode() not in content
     with closing(sqlite3.connect(path)) as database:
         assert database.execute("SELECT model_version FROM segments").fetchall() == [
-            ("served-001",)
+            ("gemini-3.5-flash-lite-001",)
         ]
     with pytest.raises(ValueError, match="copied") as caught:
         tibwer.gemini_segment("ཀ", f"{KEY}\n{KEY}")
@@ -181,6 +187,10 @@ def test_a_retired_model_is_no_fallback(server):
         ((200, {"candidates": [{"finishReason": "RECITATION"}]}, {}), "RECITATION"),
         ((200, {}, {}), "empty"),
         (reply("ཀ་|ཁ", "MAX_TOKENS"), "max_output_tokens"),
+        (
+            reply("", "MAX_TOKENS", usageMetadata={"thoughtsTokenCount": 48}),
+            "48.*generation_config",
+        ),
         (reply(""), "empty"),
         (reply("ཀ་|ག"), "spell"),
         (reply("Here you are: ཀ་|ཁ"), "spell"),
@@ -272,11 +282,12 @@ def test_answers_under_way_are_kept_when_one_fails(server):
     assert cache == {"ཀ": ["ཀ"], "ག": ["ག"]}
 
 
-def test_the_cache_is_keyed_by_model_and_prompt_but_not_by_limits(server):
+def test_the_cache_is_keyed_by_model_prompt_and_config_but_not_by_limits(server):
     cache = {}
     variants = [{}, {"model": "other"}, {"prompt": "Split."}, {"max_repetition_ratio": 5}]
+    variants += [{"generation_config": each} for each in ({}, {"top_k": 1}, {"topK": 1})]
     signatures = {tibwer.gemini_wer("ཀ", "ཀ", cache=cache, **each).signature for each in variants}
-    assert (len(signatures), len(server.asked)) == (4, 3)
+    assert (len(signatures), len(server.asked)) == (5, 4)
 
 
 def test_the_repetition_filter_warns_and_a_window_keeps_long_lines(server, examples):
@@ -301,7 +312,7 @@ def test_spans_cut_the_words_and_cost_no_request(server):
 def test_the_command_names_its_own_flag_from_a_worker(server, examples, capsys):
     server.default = error(404)
     assert main([*[str(examples / "references.txt")] * 2, "--metric", "gemini"]) == 2
-    assert " --model " in capsys.readouterr().err
+    assert "one in --model," in capsys.readouterr().err
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs SIGINT")
@@ -320,3 +331,126 @@ def test_ctrl_c_ends_the_process_while_a_request_hangs(server):
         finally:
             child.kill()
             done.set()
+
+
+def test_the_old_default_model_still_reads_its_cached_words(server, tmp_path):
+    path = tmp_path / "segments.sqlite"
+    shutil.copyfile(Path(__file__).parent / "fixtures" / "gemini-2.5-flash-lite.sqlite", path)
+    assert tibwer.gemini_segment("ཀ་ཁ་ག", model="gemini-2.5-flash-lite", cache=path) == [
+        "ཀ་ཁ་",
+        "ག",
+    ]
+    assert server.asked == []
+    assert tibwer.gemini_segment("ཀ་ཁ་ག", cache=path) == ["ཀ་", "ཁ་", "ག"]
+
+
+@pytest.mark.parametrize(
+    ("model", "version", "temperature"),
+    [
+        ("gemini-2.5-flash-lite", "v1", 0),
+        ("models/gemini-3.1-flash-lite", "v1", 0),
+        ("gemini-3-flash-preview", "v1beta", 0),
+        ("gemini-3.5-flash-lite", "v1", None),
+        ("gemini-3.6-flash", "v1", None),
+        ("gemini-10-flash", "v1", None),
+        ("gemini-flash-lite-latest", "v1beta", None),
+    ],
+)
+def test_each_model_gets_its_api_version_and_temperature(server, model, version, temperature):
+    tibwer.gemini_segment("ཀ", model=model)
+    [(path, _, body)] = server.asked
+    assert path.startswith(f"/{version}/models/gemini")
+    assert body.get("generationConfig", {}).get("temperature") == temperature
+
+
+def test_the_users_api_version_wins_and_a_404_names_the_remedy(server, monkeypatch):
+    monkeypatch.setenv("GOOGLE_GENAI_API_VERSION", "v1")
+    server.default = lambda text: reply(text) if "v1beta" in server.asked[-1][0] else error(404)
+    with pytest.raises(ValueError, match="GOOGLE_GENAI_API_VERSION=v1beta"):
+        tibwer.gemini_segment("ཀ", model="gemini-flash-latest")
+    monkeypatch.setenv("GOOGLE_GENAI_API_VERSION", "v1beta")
+    assert tibwer.gemini_segment("ཀ", model="unlisted") == ["ཀ"]
+
+
+def test_a_generation_config_is_sent_and_signed(server):
+    config = {"thinking_config": {"thinking_budget": 0}, "temperature": None, "seed": 7}
+    signatures = set()
+    for given_as in (config, genai.types.GenerateContentConfig(**config)):
+        result = tibwer.gemini_wer("ཀ", "ཀ", model="gemini-2.5-flash", generation_config=given_as)
+        sent = server.asked[-1][2]["generationConfig"]
+        assert sent == {"thinkingConfig": {"thinking_budget": 0}, "seed": 7}
+        signatures.add(result.signature)
+    [signature] = signatures
+    assert "config=" in signature
+    segmenter = tibwer.GeminiSegmenter(generation_config=config)
+    assert pickle.loads(pickle.dumps(segmenter)).describe() == segmenter.describe()
+
+
+@pytest.mark.parametrize(
+    "config", ["low", {"temprature": 1}, {"http_options": {"timeout": 1}}, {"maxOutputTokens": 9}]
+)
+def test_a_bad_generation_config_is_refused_before_any_request(config):
+    with pytest.raises(ValueError, match="generation_config="):
+        tibwer.GeminiSegmenter(generation_config=config, max_output_tokens=50)
+
+
+def quota(name):
+    violations = [{"quotaId": "InputTokensPerMinute"}, {"quotaId": name, "quotaValue": "20"}]
+    return error(429, "Over quota. " * 40, [{"violations": violations}, {"retryDelay": "9s"}])
+
+
+@pytest.mark.parametrize(
+    ("refusal", "kind", "message"),
+    [
+        (error(402), PermissionError, "no credit.*cache="),
+        (
+            quota("RequestsPerDayPerProject"),
+            PermissionError,
+            "RequestsPerDayPerProject: 20.*cache=",
+        ),
+        (error(400, "Manually set deadline 5s is too short."), ValueError, "10 seconds.*timeout="),
+        (error(400, "Thinking level is not supported."), ValueError, "generation_config="),
+    ],
+)
+def test_what_dooms_every_text_stops_at_once_and_keeps_what_was_paid_for(
+    server, tmp_path, refusal, kind, message
+):
+    settings = {"cache": tmp_path / "segments.sqlite", "on_error": "fallback"}
+    server.script, server.default = [by_syllable], refusal
+    with pytest.raises(kind, match=message) as caught:
+        tibwer.gemini_wer(["ཀ", "ཁ"], ["ག", "ང"], **settings)
+    assert "fallback" not in str(caught.value)
+    assert len(server.asked) == 2
+    server.default = by_syllable
+    assert tibwer.gemini_wer(["ཀ", "ཁ"], ["ག", "ང"], **settings).micro == 1
+    assert len(server.asked) == 2 + 3
+
+
+def test_a_quota_for_the_minute_is_waited_out(server, waits):
+    server.script = [quota("RequestsPerMinutePerProject")]
+    assert tibwer.gemini_segment("ཀ", pause=0) == ["ཀ"]
+    assert waits == [9, 0]
+
+
+@pytest.mark.parametrize("in_file", [False, True])
+def test_a_rerouted_model_gets_a_warning_also_from_the_cache(server, tmp_path, in_file):
+    settings = {"model": "gemini-3.5-flash", "cache": tmp_path / "c.sqlite" if in_file else {}}
+    with warnings.catch_warnings(action="error", category=tibwer.ScoringWarning):
+        tibwer.gemini_wer("ཀ", "ཁ", **settings)
+    server.default = reply("ག", modelVersion="gemini-3.5-flash-lite")
+    for _ in range(2):
+        with pytest.warns(tibwer.ScoringWarning, match="'gemini-3.5-flash-lite' for 1 of"):
+            tibwer.gemini_segment("ག", **settings)
+        settings = pickle.loads(pickle.dumps(settings))
+    with pytest.warns(tibwer.ScoringWarning, match="flash-001' for 2, .*flash-lite' for 1"):
+        tibwer.gemini_wer(["ཀ", "ག"], ["ཁ", "ག"], **settings)
+    assert len(server.asked) == 3
+
+
+def test_a_retrying_client_makes_no_more_attempts_than_were_asked_for(server):
+    options = {"base_url": server.url, "retry_options": {"attempts": 3, "max_delay": 0.001}}
+    client = genai.Client(vertexai=False, api_key=KEY, http_options=options)
+    server.default = error(503)
+    with pytest.raises(SegmentationError, match="503"):
+        tibwer.gemini_segment("ཀ", client=client)
+    assert len(server.asked) == 3

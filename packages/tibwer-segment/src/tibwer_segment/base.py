@@ -4,6 +4,7 @@ import functools
 import os
 import sys
 from abc import abstractmethod
+from collections import Counter
 from collections.abc import Callable, Iterator, MutableMapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, fields
@@ -54,9 +55,8 @@ class WordSegmenter(Segmenter):
 
     def segment_many(self, texts: Sequence[str]) -> list[Segmentation]:
         distinct = list(dict.fromkeys(texts))
-        errors: dict[str, Exception] = {}
         with open_store(self.cache, self._cache_key()) as store:
-            found = store.get(distinct)
+            found = {answer.text: answer for answer in store.get(distinct)}
             if missing := [text for text in distinct if text not in found]:
                 with (
                     closing(self._answer(missing)) as batches,
@@ -64,17 +64,26 @@ class WordSegmenter(Segmenter):
                 ):
                     for answers in batches:
                         store.put(answers)
-                        for text, outcome, _ in answers:
-                            if isinstance(outcome, Exception):
-                                self._raise_unless_tolerated(outcome)
-                                errors[text], outcome = outcome, tibwer.syllable_segment(text)
-                            found[text] = outcome
+                        for answer in answers:
+                            if isinstance(answer.outcome, Exception):
+                                self._raise_unless_tolerated(answer.outcome)
+                            found[answer.text] = answer
                         advance(len(answers))
-        failed = [text for text in texts if text in errors]
-        count_fallbacks(self._name, len(failed))
-        if failed and not self._fails_by_design():
-            warn_of_fallbacks(self._name, len(failed), len(texts), errors[failed[0]])
-        return [Segmentation(found[text], text in errors) for text in texts]
+        self._check_versions(Counter(filter(None, (each.model_version for each in found.values()))))
+        outcomes = [found[text].outcome for text in texts]
+        errors = [outcome for outcome in outcomes if isinstance(outcome, Exception)]
+        count_fallbacks(self._name, len(errors))
+        if errors and not self._fails_by_design():
+            warn_of_fallbacks(self._name, len(errors), len(texts), errors[0])
+        return [
+            Segmentation(tibwer.syllable_segment(text), True)
+            if isinstance(outcome, Exception)
+            else Segmentation(outcome)
+            for text, outcome in zip(texts, outcomes, strict=True)
+        ]
+
+    def _check_versions(self, versions: Counter[str]) -> None:
+        """Given how many distinct texts each version of the model has cut, now or in the cache."""
 
     def spans(self, texts: Sequence[str], units: Units) -> NDArray[np.int64]:
         """The start and end of each word in its own text. No model is asked again."""

@@ -110,6 +110,7 @@ def gemini_wer(  # type: ignore[misc]  # `workers` is one of the options, and al
     timeout: float = GeminiSegmenter.timeout,
     max_retries: int = GeminiSegmenter.max_retries,
     pause: float = GeminiSegmenter.pause,
+    generation_config: Any = None,
     **options: Unpack[ScoringOptions],
 ) -> Result:
     """Word error rate over the words that Gemini gives (Gem-SWER). The texts are sent to Google."""
@@ -122,6 +123,7 @@ def gemini_wer(  # type: ignore[misc]  # `workers` is one of the options, and al
         timeout=timeout,
         max_retries=max_retries,
         pause=pause,
+        generation_config=generation_config,
         max_output_tokens=max_output_tokens,
         max_repetition_ratio=max_repetition_ratio,
         repetition_window=repetition_window,

@@ -4,7 +4,7 @@ import json
 import os
 import sqlite3
 import zlib
-from collections.abc import Iterator, MutableMapping, Sequence
+from collections.abc import Iterator, MutableMapping
 from contextlib import closing, contextmanager
 from typing import Any
 
@@ -22,7 +22,7 @@ _SCHEMA = """CREATE TABLE segments (
     PRIMARY KEY (segmenter, text)
 )"""
 # Texts travel as bytes, since the sqlite3 module refuses a string with a lone surrogate.
-_SELECT = """SELECT CAST(tokens AS BLOB), checksum FROM segments
+_SELECT = """SELECT CAST(tokens AS BLOB), model_version, checksum FROM segments
     WHERE segmenter = CAST(? AS TEXT) AND text = CAST(? AS TEXT)"""
 _INSERT = """INSERT OR IGNORE INTO segments
     VALUES (CAST(? AS TEXT), CAST(? AS TEXT), CAST(? AS TEXT), ?, ?)"""
@@ -31,8 +31,8 @@ _INSERT = """INSERT OR IGNORE INTO segments
 class Store:
     """Keeps nothing. No store keeps a failure, so each is tried, counted or raised afresh."""
 
-    def get(self, texts: list[str]) -> dict[str, Sequence[str]]:
-        return {}
+    def get(self, texts: list[str]) -> list[Answer]:
+        return []
 
     def put(self, answers: list[Answer]) -> None:
         self._keep([(text, words, by) for text, words, by in answers if isinstance(words, list)])
@@ -45,12 +45,17 @@ class _DictStore(Store):
     def __init__(self, cache: MutableMapping[Any, Any], segmenter: str) -> None:
         self._cache = DictCache(cache, segmenter)
 
-    def get(self, texts: list[str]) -> dict[str, Sequence[str]]:
-        return self._cache.get(texts)
+    def get(self, texts: list[str]) -> list[Answer]:
+        return [
+            Answer(text, list(tokens), getattr(tokens, "model_version", None))
+            for text, tokens in self._cache.get(texts).items()
+        ]
 
     def _keep(self, rows: list[tuple[str, list[str], str | None]]) -> None:
-        for text, tokens, _ in rows:
+        for text, tokens, version in rows:
             self._cache.put(text, tokens)
+            if version:
+                vars(self._cache.get([text])[text])["model_version"] = version
 
 
 class _FileStore(Store):
@@ -73,15 +78,15 @@ class _FileStore(Store):
             if self._pragma("quick_check(1)") != "ok":
                 raise sqlite3.DatabaseError("it is damaged")
 
-    def get(self, texts: list[str]) -> dict[str, Sequence[str]]:
-        found: dict[str, Sequence[str]] = {}
+    def get(self, texts: list[str]) -> list[Answer]:
+        found = []
         with _reported(self._path), self._transaction("DEFERRED"):
             for text in texts:
                 key = self._segmenter, _bytes(text)
-                for tokens, checksum in self._database.execute(_SELECT, key):
+                for tokens, version, checksum in self._database.execute(_SELECT, key):
                     if checksum != _checksum(*key, tokens or b""):
                         raise sqlite3.DatabaseError("a row is damaged")
-                    found[text] = json.loads(tokens)
+                    found.append(Answer(text, json.loads(tokens), version))
         return found
 
     def _keep(self, rows: list[tuple[str, list[str], str | None]]) -> None:

@@ -28,6 +28,11 @@ def read_words(reply: Any, text: str) -> list[str]:
         ending = _label(candidate.finish_reason or "STOP")
         if ending == "MAX_TOKENS":
             remedy = f"raise {option('max_output_tokens')}"
+            if spent := getattr(getattr(reply, "usage_metadata", None), "thoughts_token_count", 0):
+                remedy += (
+                    f", of which thinking took {spent}, or lower thinking_config in "
+                    f"{option('generation_config')}"
+                )
             raise failure("gemini", text, f"the reply was cut off ({remedy})")
         if ending != "STOP":
             raise failure("gemini", text, f"the reply was stopped ({ending})")

@@ -1,7 +1,9 @@
 """The words that Gemini gives."""
 
 import hashlib
+import json
 import threading
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -10,18 +12,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tibwer.extend import check_whole
+from tibwer.extend import check_whole, option, warn
 from tibwer_segment.answers import Answer, Answers, attempt
 from tibwer_segment.arguments import check_amount, check_kind
 from tibwer_segment.base import WordSegmenter
 from tibwer_segment.failures import OnError, failure
 from tibwer_segment.gemini import client as api
+from tibwer_segment.gemini import errors
 from tibwer_segment.gemini.prompt import PROMPT, question, read_words
 from tibwer_segment.gemini.screening import screen_pairs
 from tibwer_segment.gemini.threads import ask_all
 
 _LONGEST_BACKOFF = 60
-_LONGEST_DELAY = 600  # seconds; a server that asks for more has run out of a daily quota
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -33,10 +35,11 @@ class GeminiSegmenter(WordSegmenter):
     a worker rests `pause` seconds after each text. A pair is not scored if either text repeats
     more than `max_repetition_ratio`, as a whole or in a stretch of `repetition_window` code
     points. `cache` is a dict or the path of a file. `on_error` says whether a text that gets no
-    usable reply is scored by its syllables.
+    usable reply is scored by its syllables. `generation_config` is a `GenerateContentConfig` or
+    its dict, for settings such as `thinking_config` and `temperature`.
     """
 
-    model: str = "gemini-2.5-flash-lite"
+    model: str = "gemini-3.5-flash-lite"
     prompt: str | None = None
     api_key: str | None = field(default=None, repr=False)
     client: Any = field(default=None, repr=False)
@@ -47,6 +50,7 @@ class GeminiSegmenter(WordSegmenter):
     max_output_tokens: int | None = None
     max_repetition_ratio: float | None = 10.0
     repetition_window: int | None = None
+    generation_config: Any = None
     on_error: OnError = "raise"
 
     _name = "gemini"
@@ -70,6 +74,14 @@ class GeminiSegmenter(WordSegmenter):
         check_amount("pause", self.pause, zero=True)
         if self.max_repetition_ratio is not None:
             check_amount("max_repetition_ratio", self.max_repetition_ratio)
+        if self.generation_config is not None:
+            # A copy, so that the signature stays true.
+            object.__setattr__(self, "generation_config", api.read_config(self.generation_config))
+            if self.max_output_tokens and "max_output_tokens" in self.generation_config:
+                raise ValueError(
+                    f"{option('generation_config')} also sets {option('max_output_tokens')}; "
+                    "drop one"
+                )
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"api_key": None}
@@ -86,9 +98,20 @@ class GeminiSegmenter(WordSegmenter):
         )
 
     def _describe(self, **limits: float | None) -> str:
-        prompt = hashlib.sha256((self.prompt or PROMPT).encode()).hexdigest()[:12]
-        listed = "".join(f",{name}={value}" for name, value in limits.items() if value)
-        return f"gemini(model={self.model},prompt={prompt}{listed})"
+        config = self.generation_config and _digest(
+            json.dumps(self.generation_config, sort_keys=True)
+        )
+        settings = {"prompt": _digest(self.prompt or PROMPT), "config": config, **limits}
+        listed = "".join(f",{name}={value}" for name, value in settings.items() if value)
+        return f"gemini(model={self.model}{listed})"
+
+    def _check_versions(self, versions: Counter[str]) -> None:
+        if len(versions) > 1 or not all(api.is_same_model(self.model, each) for each in versions):
+            listed = ", ".join(f"{name!r} for {count}" for name, count in versions.most_common())
+            warn(
+                f"the signature says {self.model!r}, but Google answered with {listed} of the "
+                f"texts; to score with one model's words, name it in {option('model')}"
+            )
 
     def prepare(self) -> None:
         self._connect()
@@ -113,23 +136,23 @@ class GeminiSegmenter(WordSegmenter):
         try:
             reply = self._request(client, text, stop)
         except Exception as error:
-            api.raise_if_fatal(error, client, self.model)
-            ours = failure("gemini", text, api.summary(error, client))
+            errors.raise_if_fatal(error, client, self.model)
+            ours = failure("gemini", text, errors.summary(error, client))
             answer = Answer(text, ours if api.is_genuine(client) else error)
         else:
             version = getattr(reply, "model_version", None)
-            answer = attempt(partial(read_words, reply), text, str(version or self.model))
+            answer = attempt(partial(read_words, reply), text, str(version) if version else None)
         if isinstance(answer.outcome, Exception):
             # Raised in the worker, so that the other workers' answers are still kept.
             self._raise_unless_tolerated(answer.outcome)
         return answer
 
     def _request(self, client: Any, text: str, stop: threading.Event) -> Any:
-        config: dict[str, Any] = {"temperature": 0.0}
+        config = api.default_config(self.model) | (self.generation_config or {})
         if self.max_output_tokens is not None:
             config["max_output_tokens"] = int(self.max_output_tokens)
         if api.is_genuine(client):
-            config["http_options"] = {"timeout": max(1, round(1000 * self.timeout))}
+            config["http_options"] = api.http_options(client, self.model, self.timeout)
         contents = question(self.prompt or PROMPT, text)
         tries = 0
         while True:
@@ -138,8 +161,11 @@ class GeminiSegmenter(WordSegmenter):
                     model=self.model, contents=contents, config=config
                 )
             except Exception as error:
-                delay = max(api.requested_delay(error), min(2**tries, _LONGEST_BACKOFF))
+                delay = max(errors.requested_delay(error), min(2**tries, _LONGEST_BACKOFF))
                 tries += 1
-                hopeless = not api.is_transient(error) or delay > _LONGEST_DELAY
-                if hopeless or tries == self.max_retries or stop.wait(delay):
+                if not errors.is_transient(error) or tries == self.max_retries or stop.wait(delay):
                     raise
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
