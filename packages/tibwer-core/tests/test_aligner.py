@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tibwer
-from tibwer.alignment._compiled import PATHS, CompiledAligner
+from tibwer.alignment._compiled import PATHS, CompiledAligner, text_distance
 from tibwer.alignment.table import table_edits
 from tibwer.text.units import number_tokens
 
@@ -48,12 +48,16 @@ def check(pairs, deletion_first, oracle=table_edits):
         for edits, (ref, _) in zip(expected, pairs, strict=True)
     ]
     units = number_tokens([hyp for _, hyp in pairs] + [ref for ref, _ in pairs])
-    for path in PATHS:
+    refs, hyps = (tuple("".join(map(chr, pair[side])) for pair in pairs) for side in (0, 1))
+    for index, path in enumerate(PATHS):
         aligner = CompiledAligner(deletion_first, path)
         traced, edits = aligner.trace(units.ids, units.offsets)
         assert list(map(tuple, edits.tolist())) == [e for edits in expected for e in edits], path
         assert traced.tolist() == counts, path
         assert aligner.count(units.ids, units.offsets).tolist() == counts, path
+        assert aligner.count_texts(hyps, refs).tolist() == counts, path
+        distances = [text_distance(*pair, index) for pair in zip(hyps, refs, strict=True)]
+        assert distances == list(map(len, expected)), path
 
 
 def text(rng, length, alphabet):
@@ -102,6 +106,24 @@ def test_lengths_around_the_end_of_lanes_and_strips(deletion_first):
         others = [noisy(rng, ref, 0.2, alphabet), text(rng, rng.randrange(1, length), alphabet)]
         pairs += [pair for hyp in others for pair in ((ref, hyp), (hyp, ref))]
     check(pairs, deletion_first, quick_table_edits)
+
+
+@both_ties
+def test_paths_along_the_edges_of_the_window(deletion_first):
+    rng = random.Random(4)
+    ref = text(rng, 120, 30)
+    pairs = []
+    for dropped, added in [(31, 32), (32, 32), (33, 31), (62, 1), (63, 0), (64, 0), (63, 1)]:
+        early, late = ref[dropped:] + [99] * added, [99] * added + ref[:-dropped]
+        pairs += [(ref, early), (late, ref)]
+    check(pairs, deletion_first, quick_table_edits)
+
+
+def test_a_pair_that_a_window_finished_is_not_aligned_again():
+    # The first two end in row 0 before column 0, and the others need blocks.
+    close, far = ([1, 2, 3, 4, 5], [6, 7, 1, 2]), ([0] * 70, [1])
+    for size in (2, 4, 8):
+        check([close] * 2 + [far] * size, False)
 
 
 def long_pair(shape):

@@ -12,6 +12,37 @@ cdef extern from "Python.h":
     Py_UCS4* copy_text "PyUnicode_AsUCS4"(
         PyObject* text, Py_UCS4* buffer, Py_ssize_t size, bint terminate
     ) except NULL
+    Py_ssize_t match_tail "PyUnicode_Tailmatch"(
+        PyObject* text, PyObject* tail, Py_ssize_t start, Py_ssize_t stop, int direction
+    ) except -1
+    const Py_ssize_t PY_SSIZE_T_MAX
+
+
+cdef extern from *:
+    """
+    #ifdef __GNUC__
+    #define prefetch __builtin_prefetch
+    #else
+    #define prefetch(address)
+    #endif
+    """
+    void prefetch(const void* address) nogil
+
+
+cdef inline int fetch_ahead(tuple texts, Py_ssize_t index, Py_ssize_t count) except -1:
+    """Start loading a later string. The processor cannot guess where it lies."""
+    cdef const char* text
+    if index + 8 < count:
+        text = <const char*>item_of(texts, index + 8)
+        prefetch(text)
+        prefetch(text + 64)
+        prefetch(text + 128)
+    return 0
+
+
+cdef inline bint same_text(PyObject* a, PyObject* b) except -1:
+    """Whether two strings of one length are equal, whatever a subclass says."""
+    return a == b or match_tail(a, b, 0, PY_SSIZE_T_MAX, 1)
 
 
 cdef inline void* checked(void* memory) except NULL nogil:

@@ -2,80 +2,26 @@
 
 import numpy as np
 
-from tibwer.buffers cimport data_of
+from cpython.ref cimport PyObject
+
+from tibwer.buffers cimport copy_text, data_of, fetch_ahead, item_of, length_of, same_text
 
 include "workspace.pxi"
 include "walk.pxi"
+include "windows.pxi"
 include "short_pairs.pxi"
 include "band.pxi"
 include "long_pairs.pxi"
+include "routes.pxi"
+include "strings.pxi"
 
 # Looked up once, since a call on one pair would notice.
 cdef object empty = np.empty, contiguous = np.ascontiguousarray
 cdef object INT32 = np.dtype("int32"), INT64 = np.dtype("int64"), UINT32 = np.dtype("uint32")
 
 cdef Path[MAX_PATHS] paths
-PATHS = tuple([paths[k].name.decode() for k in range(find_paths(paths))])
-
-
-cdef inline Pair make_pair(
-    const uint32_t* ref, Py_ssize_t m, const uint32_t* hyp, Py_ssize_t n, bint deletion_first,
-    Edit* edits,
-) noexcept nogil:
-    while m and n and ref[m - 1] == hyp[n - 1]:
-        m -= 1
-        n -= 1
-    # Dropping a common prefix keeps the counts, but moves the edits.
-    while edits == NULL and m and n and ref[0] == hyp[0]:
-        ref += 1
-        hyp += 1
-        m -= 1
-        n -= 1
-    cdef bint transposed = n > m
-    cdef uint64_t prefer_left = -<uint64_t>(deletion_first == transposed)
-    if transposed:
-        ref, hyp, m, n = hyp, ref, n, m
-    return Pair(ref, hyp, transposed, prefer_left, m, n, 0, 0, 0, edits)
-
-
-cdef int align_pairs(
-    Workspace* work, const uint32_t* ids, const int64_t* offsets, Py_ssize_t count,
-    bint deletion_first, int32_t* counts, Edit* edits,
-) except -1 nogil:
-    """Fill a row of `counts` for each pair, and `edits` with all their edits unless it is NULL."""
-    cdef const int64_t* hyps = offsets
-    cdef const int64_t* refs = offsets + count
-    cdef Pair* pairs = <Pair*>reserve(&work.pairs, count * (sizeof(Pair) + sizeof(Pair*)))
-    cdef Pair* pair
-    cdef Edit* room = edits
-    cdef Py_ssize_t k, m, n
-    cdef uint32_t alphabet = 0
-    for k in range(offsets[2 * count]):
-        alphabet |= ids[k]
-    work.by_unit = <uint64_t*>reserve(&work.table, 8 * (<size_t>alphabet + 1))
-
-    for k in range(count):
-        m, n = refs[k + 1] - refs[k], hyps[k + 1] - hyps[k]
-        if edits != NULL:
-            room += max(m, n)
-        pairs[k] = make_pair(ids + refs[k], m, ids + hyps[k], n, deletion_first, room)
-    align_short_pairs(work, pairs, count, <Pair**>(pairs + count))
-    for k in range(count):
-        pair = &pairs[k]
-        if pair.i and pair.j:
-            align_long_pair(work, pair)
-        walk_edge(pair, 0, 0)
-        counts[4 * k] = pair.substitutions
-        counts[4 * k + 1] = pair.ups if pair.transposed else pair.lefts
-        counts[4 * k + 2] = pair.lefts if pair.transposed else pair.ups
-        counts[4 * k + 3] = refs[k + 1] - refs[k]
-        if edits != NULL:
-            room = pair.edits - edits_walked(pair)
-            while room != pair.edits:
-                edits[0] = room[0]
-                edits += 1
-                room += 1
-    return 0
+cdef int path_count = find_paths(paths)
+PATHS = tuple([paths[k].name.decode() for k in range(path_count)])
 
 
 cdef class CompiledAligner:
@@ -98,6 +44,14 @@ cdef class CompiledAligner:
     def count(self, ids, offsets):
         return self.run(ids, offsets, NULL)
 
+    def count_texts(self, tuple predictions not None, tuple references not None):
+        """As `count`, for the code points of strings."""
+        result = empty((len(references), 4), INT32)
+        count_strings(
+            &self.work, predictions, references, self.deletion_first, <int32_t*>data_of(result)
+        )
+        return result
+
     def trace(self, ids, offsets):
         edits = empty((len(ids), 3), INT32)
         counts = self.run(ids, offsets, <Edit*>data_of(edits))
@@ -113,10 +67,23 @@ cdef class CompiledAligner:
         if len(offset_array) % 2 == 0 or offsets[0] != 0 or offsets[2 * count] != len(id_array):
             raise ValueError("offsets must run from 0 to len(ids), over two texts per pair")
         for k in range(2 * count):
-            if not offsets[k] <= offsets[k + 1] < offsets[k] + (1 << 30):
+            if not offsets[k] <= offsets[k + 1] < offsets[k] + LONGEST:
                 raise ValueError("offsets must not decrease, nor step by 2**30 or more")
         result = empty((count, 4), INT32)
         cdef int32_t* counts = <int32_t*>data_of(result)
         with nogil:
-            align_pairs(&self.work, ids, offsets, count, self.deletion_first, counts, edits)
+            align_ids(&self.work, ids, offsets, count, self.deletion_first, counts, edits)
         return result
+
+
+def text_distance(prediction, reference, Py_ssize_t path):
+    """The distance between two strings, on `PATHS[path]`. Safe in any thread."""
+    cdef Workspace work
+    if not 0 <= path < path_count:
+        raise IndexError("no such path")
+    acquire(&work)
+    work.path, work.poll = paths[path], <void*>None
+    try:
+        return string_distance(&work, <PyObject*>prediction, <PyObject*>reference)
+    finally:
+        release(&work)

@@ -6,6 +6,7 @@
 
 cdef enum:
     BEAM = 256  # columns kept on each side of the best cell, when guessing the distance
+    KEPT_SLOTS = 160  # more than the characters of most texts
 
 
 cdef struct Row:
@@ -19,6 +20,11 @@ cdef struct Row:
 
 cdef inline Py_ssize_t strip_height(const Workspace* work) noexcept nogil:
     return work.path.lanes * BLOCK
+
+
+cdef inline Py_ssize_t lane_of(Py_ssize_t block, Py_ssize_t lanes) noexcept nogil:
+    """A strip has its even blocks in the first half of the lanes."""
+    return (block & 1) * (lanes >> 1) + (block >> 1)
 
 
 cdef inline Py_ssize_t rise(const int8_t* deltas, Py_ssize_t count) noexcept nogil:
@@ -59,43 +65,72 @@ cdef bint fit_band(
     if end_cost + magnitude(middle - aim) > limit:
         return False
     end_cost += rise(deltas + middle, last - middle)
+    # It changes by two at most from column to column, so half of the excess can go at once.
+    cdef Py_ssize_t jump
     while cost + magnitude(first - aim) > limit:
-        cost += deltas[first]
-        first += 1
+        jump = (cost + magnitude(first - aim) - limit + 1) >> 1
+        cost += rise(deltas + first, jump)
+        first += jump
     while end_cost + magnitude(last - aim) > limit:
-        last -= 1
-        end_cost -= deltas[last]
+        jump = (end_cost + magnitude(last - aim) - limit + 1) >> 1
+        last -= jump
+        end_cost -= rise(deltas + last, jump)
     row.first, row.last, row.cost, bound[0] = first, last, cost, limit
     # Each step right of `last` costs one edit, and beyond `aim` one more to come back.
     extend(row, min(pair.j, height + (limit - end_cost + last + aim) // 2))
     return True
 
 
+cdef inline void forget_slots(Workspace* work) noexcept nogil:
+    cdef Py_ssize_t k
+    for k in range(work.slot_count):
+        work.by_unit[work.slot_units[k]] = 0
+    work.slot_count = 0
+
+
+cdef inline uint64_t* match_strip(
+    Workspace* work, const uint32_t* rows, Py_ssize_t height
+) except NULL nogil:
+    """The match words of a strip. `by_unit` says where each unit's start; those at 0 are empty.
+
+    Units keep these slots from strip to strip, since the branch for a new one is mispredicted.
+    """
+    cdef Py_ssize_t k, block, slot, lanes = work.path.lanes, most = KEPT_SLOTS + lanes * BLOCK
+    cdef uint64_t* masks = <uint64_t*>reserve(work, MASKS, 8 * (lanes * (most + 1) + MAX_LANES))
+    cdef uint64_t* slot_of = work.by_unit
+    cdef uint64_t* lane
+    cdef uint64_t bit
+    work.slot_units = <uint32_t*>reserve(work, UNITS, 4 * (KEPT_SLOTS + MAX_LANES * BLOCK))
+    if work.slot_count > KEPT_SLOTS:
+        forget_slots(work)
+    memset(masks, 0, 8 * lanes * (work.slot_count + 1))
+    for block in range((height + BLOCK - 1) // BLOCK):
+        lane, bit = masks + lane_of(block, lanes), 1
+        for k in range(block * BLOCK, min(height, (block + 1) * BLOCK)):
+            slot = slot_of[rows[k]]
+            if slot == 0:
+                work.slot_units[work.slot_count] = rows[k]
+                work.slot_count += 1
+                slot = slot_of[rows[k]] = work.slot_count * lanes
+                memset(masks + slot, 0, 8 * MAX_LANES)  # a fixed size needs no call
+            lane[slot] |= bit
+            bit <<= 1
+    return masks
+
+
 cdef int descend(Workspace* work, const Pair* pair, Row* row, uint64_t* planes) except -1 nogil:
     """Move `row` down by one strip, storing the planes unless they are NULL."""
-    cdef Py_ssize_t lanes = work.path.lanes, width = row.last - row.first
-    cdef Py_ssize_t k, height = min(strip_height(work), pair.i - row.i)
-    cdef const uint32_t* rows = pair.rows + row.i
-    cdef uint64_t* slots = work.by_unit
-    cdef uint64_t* masks = <uint64_t*>reserve(&work.masks, 8 * (lanes * height + MAX_LANES))
-    cdef uint32_t[MAX_LANES * BLOCK] distinct
-    cdef Py_ssize_t slot, used = 0
-    memset(masks, 0, 8 * MAX_LANES)  # slot 0 matches nothing
-    for k in range(height):
-        slot = slots[rows[k]]
-        if slot == 0:
-            distinct[used] = rows[k]
-            used += 1
-            slot = slots[rows[k]] = used
-            memset(masks + slot * lanes, 0, 8 * MAX_LANES)  # a fixed size needs no call
-        masks[slot * lanes + (k >> 6)] |= <uint64_t>1 << (k & 63)
+    cdef Py_ssize_t k, width = row.last - row.first, height = min(strip_height(work), pair.i - row.i)
+    cdef const uint64_t* masks = match_strip(work, pair.rows + row.i, height)
+    cdef const uint64_t* slot_of = work.by_unit
+    cdef const uint32_t* columns = pair.columns + row.first
+    cdef uint32_t* slots = <uint32_t*>reserve(work, SLOTS, 4 * (width + 2 * MAX_LANES)) + MAX_LANES
+    for k in range(width):
+        slots[k] = slot_of[columns[k]]
+    memset(slots - MAX_LANES, 0, 4 * MAX_LANES)
+    memset(slots + width, 0, 4 * MAX_LANES)
     if width:
-        work.path.sweep_strip(
-            masks, slots, pair.columns + row.first, width, row.deltas + row.first,
-            pair.prefer_left, planes,
-        )
-    for k in range(used):
-        slots[distinct[k]] = 0
+        work.path.sweep_strip(masks, slots, width, row.deltas + row.first, pair.prefer_left, planes)
     row.i += strip_height(work)
     row.cost += strip_height(work)
     return spend(work, width + height)
@@ -103,7 +138,7 @@ cdef int descend(Workspace* work, const Pair* pair, Row* row, uint64_t* planes) 
 
 cdef Py_ssize_t guess_distance(Workspace* work, const Pair* pair, Row row) except -1 nogil:
     """An upper bound, from a narrow band that follows the lowest cell of each row."""
-    cdef Py_ssize_t j, cost, lowest, bound = pair.i, best = 0, height = strip_height(work)
+    cdef Py_ssize_t j, cost, lowest, bound = pair.bound, best = 0, height = strip_height(work)
     while row.i + height <= pair.i:
         extend(&row, min(pair.j, best + height + BEAM))
         descend(work, pair, &row, NULL)

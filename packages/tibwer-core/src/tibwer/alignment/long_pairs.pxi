@@ -20,9 +20,9 @@ cdef int walk_stored(
 ) except -1 nogil:
     """Walk up to `row`, with the planes of all strips below it in `size` bytes."""
     cdef Strip[STORED_STRIPS] strips
-    cdef Py_ssize_t k, lane, count = 0, top = row.i
+    cdef Py_ssize_t k, block, count = 0, top = row.i
     cdef Py_ssize_t lanes = work.path.lanes, height = strip_height(work)
-    cdef uint64_t* planes = <uint64_t*>reserve(&work.planes, size)
+    cdef uint64_t* planes = <uint64_t*>reserve(work, PLANES, size)
     while row.i < pair.i:
         if not fit_band(&row, pair, &bound, height):
             return 0
@@ -33,11 +33,11 @@ cdef int walk_stored(
     for k in range(count - 1, -1, -1):
         if pair.j > strips[k].last:
             return 0
-        for lane in range(lanes - 1, -1, -1):
-            # A lane runs as many steps behind as its index.
+        for block in range(lanes - 1, -1, -1):
+            # A block runs as many steps behind as its index.
             walk_block(
-                pair, strips[k].planes + lane * (2 * lanes + 1), lanes,
-                top + k * height + lane * BLOCK, strips[k].first,
+                pair, strips[k].planes + block * 2 * lanes + lane_of(block, lanes), lanes,
+                top + k * height + block * BLOCK, strips[k].first,
             )
     return 1
 
@@ -92,13 +92,15 @@ cdef int walk_to_row(Workspace* work, Pair* pair, Row row, Py_ssize_t bound) exc
 
 cdef int align_long_pair(Workspace* work, Pair* pair) except -1 nogil:
     """Walk one pair to row 0."""
-    cdef Row top = Row(0, 0, 0, 0, <int8_t*>reserve(&work.carries, pair.j))
+    cdef Row top = Row(0, 0, 0, 0, <int8_t*>reserve(work, CARRIES, pair.j + MAX_LANES))
     cdef Pair start = pair[0]
-    cdef Py_ssize_t bound, gap = pair.i - pair.j, ceiling = pair.i, divisor = 1
+    cdef Py_ssize_t bound, gap = pair.i - pair.j, ceiling = pair.bound, divisor = 1
     if pair.j >= WIDE:
         # The guess is far too high if its band lost the path. Trying a quarter of it first costs
         # a sixteenth as much, since a band that is too narrow also ends early.
         ceiling, divisor = guess_distance(work, pair, top), 16
+    elif pair.bound == pair.i and pair.j > 2 * strip_height(work):
+        divisor = 3  # even a poor page gets most of its units right
     while divisor > 1:
         bound = gap + (ceiling - gap) // divisor
         if walk_to_row(work, pair, top, bound) and edits_walked(pair) + pair.j <= bound:
@@ -108,4 +110,17 @@ cdef int align_long_pair(Workspace* work, Pair* pair) except -1 nogil:
     if not walk_to_row(work, pair, top, ceiling):
         with gil:
             raise AssertionError("the aligner's band lost the best path; please report this")
+    return 0
+
+
+cdef int align_long_pairs(Workspace* work, Pair* pairs, Py_ssize_t count) except -1 nogil:
+    """Finish the walk of each pair."""
+    cdef Py_ssize_t k
+    try:
+        for k in range(count):
+            if pairs[k].i and pairs[k].j:
+                align_long_pair(work, &pairs[k])
+            walk_edge(&pairs[k], 0, 0)
+    finally:
+        forget_slots(work)
     return 0

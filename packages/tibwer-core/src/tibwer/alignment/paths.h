@@ -12,10 +12,12 @@ typedef struct {
 typedef struct {
     const char *name;
     int lanes;
+    void (*sweep_windows)(const uint64_t *, ptrdiff_t, const uint64_t *, const uint64_t *,
+                          uint64_t *);
     void (*sweep_pairs)(const uint64_t *, ptrdiff_t, int, const uint64_t *, uint64_t *, uint64_t *);
-    void (*sweep_strip)(const uint64_t *, const uint64_t *, const uint32_t *, ptrdiff_t, int8_t *,
-                        uint64_t, uint64_t *);
-    void (*walk_pairs)(const uint64_t *, const uint64_t *, Walks *); /* NULL without vectors */
+    void (*sweep_strip)(const uint64_t *, const uint32_t *, ptrdiff_t, int8_t *, uint64_t,
+                        uint64_t *);
+    void (*walk_pairs)(const uint64_t *, const uint64_t *, int, Walks *); /* NULL without vectors */
 } Path;
 
 #if defined(__has_builtin) && !defined(_MSC_VER)
@@ -28,15 +30,19 @@ typedef struct {
 #endif
 #endif
 
+#ifdef _MSC_VER
+#define INLINE static __forceinline
+#else
+#define INLINE static inline __attribute__((always_inline))
+#endif
+
 #define WIDTH 1
-#define PARTS 1
 #define NAME(x) x##_1
 #define TARGET
 #include "kernels.h"
 
 #ifdef BASELINE
 #define WIDTH 2
-#define PARTS 2
 #define NAME(x) x##_2
 #define TARGET
 #include "kernels.h"
@@ -44,31 +50,31 @@ typedef struct {
 
 #ifdef X86_VECTORS
 #define WIDTH 4
-#define PARTS 2
 #define NAME(x) x##_4
 #define TARGET __attribute__((target("avx2")))
 #include "kernels.h"
 
 #define WIDTH 8
-#define PARTS 2
 #define NAME(x) x##_8
 #define TARGET __attribute__((target("avx512cd,avx512dq,avx512vl")))
 #include "kernels.h"
 #endif
 
+#define PATH(name, width, walk) \
+    (Path){name, 2 * width, sweep_windows_##width, sweep_pairs_##width, sweep_strip_##width, walk}
+
 /* Fill paths, narrowest first, and return how many there are. */
 static int find_paths(Path *paths) {
     int found = 0;
-    paths[found++] = (Path){"off", 1, sweep_pairs_1, sweep_strip_1, NULL};
+    paths[found++] = PATH("off", 1, NULL);
 #ifdef BASELINE
-    paths[found++] = (Path){BASELINE, 4, sweep_pairs_2, sweep_strip_2, walk_pairs_2};
+    paths[found++] = PATH(BASELINE, 2, walk_pairs_2);
 #endif
 #ifdef X86_VECTORS
-    if (__builtin_cpu_supports("avx2"))
-        paths[found++] = (Path){"avx2", 8, sweep_pairs_4, sweep_strip_4, walk_pairs_4};
+    if (__builtin_cpu_supports("avx2")) paths[found++] = PATH("avx2", 4, walk_pairs_4);
     if (__builtin_cpu_supports("avx512cd") && __builtin_cpu_supports("avx512dq") &&
         __builtin_cpu_supports("avx512vl"))
-        paths[found++] = (Path){"avx512", 16, sweep_pairs_8, sweep_strip_8, walk_pairs_8};
+        paths[found++] = PATH("avx512", 8, walk_pairs_8);
 #endif
     return found;
 }
