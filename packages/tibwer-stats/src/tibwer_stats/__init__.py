@@ -1,5 +1,6 @@
 """Intervals, paired tests, rankings, diagnostics and the HTML report of tibwer."""
 
+from tibwer_stats.analyses import ANALYSES
 from tibwer_stats.diagnostics.concentration import concentration, gini
 from tibwer_stats.diagnostics.profile import error_profile, profile_edits
 from tibwer_stats.inference.breakdown import breakdown
@@ -7,12 +8,15 @@ from tibwer_stats.inference.comparison import compare
 from tibwer_stats.inference.intervals import bootstrap_ci, cis_overlap, significance_matrix
 from tibwer_stats.inference.ranking import rank
 from tibwer_stats.rendering.layouts import Breakdown, Ranking
+from tibwer_stats.rendering.tables import Table
 from tibwer_stats.report.page import report_experiment, write_report
 from tibwer_stats.version import __version__
 
 __all__ = [
+    "ANALYSES",
     "Breakdown",
     "Ranking",
+    "Table",
     "__version__",
     "bootstrap_ci",
     "breakdown",

@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from tibwer.cli.arguments import GROUPS
-from tibwer.cli.flags import explaining
 from tibwer.cli.flags.output import STDOUT
 from tibwer.model import siblings
 from tibwer.model.errors import warn
@@ -78,7 +77,8 @@ def _check_outputs(args: Namespace) -> None:
 
 
 def _named_inputs(args: Namespace) -> list[str]:
-    named = [args.predictions, args.references, *args.compare, *explaining.inputs(args)]
+    named = [args.predictions, args.references, *args.compare]
+    named += [path for group in GROUPS if hasattr(group, "inputs") for path in group.inputs(args)]
     return list(filter(None, named))
 
 

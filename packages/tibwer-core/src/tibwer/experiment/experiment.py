@@ -3,7 +3,7 @@
 import inspect
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from tibwer.experiment.findings import Findings, gather
 from tibwer.experiment.statistics import Statistics
@@ -11,10 +11,13 @@ from tibwer.experiment.systems import AnyMetric
 from tibwer.metrics.options import OPTIONS
 from tibwer.metrics.records import SHARED_SETTINGS
 from tibwer.metrics.scorer import Scorer
-from tibwer.model.errors import check_options
+from tibwer.model.errors import check_options, nearest
 from tibwer.model.siblings import stats
 from tibwer.read.corpus import FilePath, read_corpus
 from tibwer.text.segmenter import Segmenter
+
+if TYPE_CHECKING:
+    from tibwer_stats import Table
 
 _READING = tuple(inspect.signature(read_corpus).parameters)[2:]
 _SCORING = (*OPTIONS, *SHARED_SETTINGS)
@@ -60,23 +63,47 @@ class Experiment(Statistics):
         name = level if isinstance(level, str) else scorer.settings.metric
         return stats.profile_edits(scorer.edits(*texts, every_pair=True), name, **options)
 
+    def analysis(self, name: str, metric: AnyMetric = "ser", **options: Any) -> "Table":
+        """A table that explains the errors. Needs tibwer-stats.
+
+        - "diff": what each system fixed and broke, against the system `baseline`.
+        - "audit": the references that are probably wrong, since the systems agree on other text.
+        - "units": the accuracy of each unit, and what it became.
+        - "terms": recall and precision of the strings in `terms`.
+        - "health": the outputs that failed as a whole, and the rate without them.
+        """
+        check_options(options, _options_of(name), f"the analysis {name}")
+        scorer = self.scorer(metric)
+        given = {key: _frozen(value) for key, value in options.items()}
+        key = "analysis", name, scorer, *given.items()
+        return self._remember(key, lambda: stats.ANALYSES[name](self, scorer, **given))
+
     def findings(
         self,
         metrics: AnyMetric | Iterable[AnyMetric] = "ser",
         *,
         profile: AnyMetric | None = None,
         vocabulary: Any = None,
+        analysis: str | Iterable[str] = (),
+        terms: Iterable[str] | None = None,
         **options: Any,
     ) -> Findings:
         """All that the command would print, for `format_findings`.
 
         `by` breaks the rates down by a label, `ci` adds intervals, and `profile` is the level of an
-        error profile. The other options are those of `rank`.
+        error profile. `analysis` names analyses, which use the first metric.
+        The other options are those of `rank`.
         """
         one = isinstance(metrics, str | Segmenter | Scorer)
+        names = [analysis] if isinstance(analysis, str) else list(analysis)
+        known = {name: _options_of(name) for name in names + ["terms"] * (terms is not None)}
         findings = gather(self, [metrics] if one else metrics, **options)  # type: ignore[arg-type]
         for name in self.subjects if profile else ():
             findings.profiles[name] = self.profile(name, profile or "char", vocabulary=vocabulary)
+        offered = {"baseline": options.get("baseline"), "terms": terms}
+        for name, keys in known.items():
+            own = {key: offered[key] for key in keys if offered.get(key) is not None}
+            findings.analyses[name] = self.analysis(name, findings.scores[0].scorer, **own)
         return findings
 
     def write_report(
@@ -90,3 +117,13 @@ class Experiment(Statistics):
         The options are `title`, `max_sentences` and those of `findings`.
         """
         stats.report_experiment(self, path, metrics, **options)
+
+
+def _options_of(analysis: str) -> list[str]:
+    if analysis not in stats.ANALYSES:
+        raise ValueError(f"unknown analysis {analysis!r}; {nearest(analysis, stats.ANALYSES)}")
+    return list(inspect.signature(stats.ANALYSES[analysis]).parameters)[2:]
+
+
+def _frozen(value: object) -> object:
+    return tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else value

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tibwer.experiment.health import health_caveats
 from tibwer.experiment.systems import ScoredSystems
 from tibwer.metrics.scorer import Scorer
 from tibwer.model.errors import option
@@ -16,6 +17,7 @@ def hints(experiment: ScoredSystems, scorer: Scorer) -> Iterator[str]:
             "some texts start or end with whitespace, which is scored; "
             f"{option('normalize', True)} strips it"
         )
+    yield from health_caveats(experiment, scorer)
 
 
 def _has_outer_spaces(scorer: Scorer, corpus: Corpus, step: int) -> bool:

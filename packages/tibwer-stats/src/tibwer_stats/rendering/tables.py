@@ -49,6 +49,8 @@ class Table:
     aligns: list[Align]
     sentences: list[list[int]] | None
     """For each record, the rows of the input behind it."""
+    excerpt: list[int] | None = None
+    """The records that are printed, if a reader could not take in them all."""
 
     def __init__(
         self,
@@ -59,6 +61,7 @@ class Table:
         *,
         title: str = "",
         sentences: Iterable[ArrayLike] | None = None,
+        excerpt: Iterable[int] | None = None,
     ) -> None:
         self._records = [{key: _defined(value) for key, value in row.items()} for row in records]
         # The columns themselves hold lambdas, and would not pickle.
@@ -66,6 +69,7 @@ class Table:
         self.aligns = [column.align for column in columns]
         self._verbatim = [column.verbatim for column in columns]
         self.cells = [[column.cell(row) for column in columns] for row in self._records]
+        self.excerpt = None if excerpt is None else [k for k in excerpt if k < len(records)]
         self.title, self.note, self.caveats = title, note, caveats
         self.sentences = None if sentences is None else [np.asarray(s).tolist() for s in sentences]
 
@@ -107,8 +111,13 @@ class Table:
         renamed = {names.get(key, key): value for key, value in state.items()}
         vars(self).update({"title": "", "sentences": None} | renamed)
 
+    def _printed(self) -> list[list[str]]:
+        return self.cells if self.excerpt is None else [self.cells[k] for k in self.excerpt]
+
     def _around(self, table: str, line: Callable[[str], str]) -> list[str]:
-        below = [self.note, *(f"Caveat: {caveat}." for caveat in self.caveats)]
+        left_out = len(self.cells) - len(self._printed())
+        more = f"{left_out:,} more rows are in CSV and JSON." * (left_out > 0)
+        below = [more, self.note, *(f"Caveat: {caveat}." for caveat in self.caveats)]
         title, notes = ([line(visible(t)) for t in part if t] for part in ([self.title], below))
         return [*title, table, *notes]
 
@@ -120,7 +129,7 @@ class Table:
                 cell if verbatim else escape(visible(cell))
                 for cell, verbatim in zip(row, self._verbatim, strict=True)
             ]
-            for row in self.cells
+            for row in self._printed()
         ]
         headings = [escape(visible(heading)) for heading in self.headings]
         rows = rows or [["(none)", *[""] * (len(headings) - 1)]]

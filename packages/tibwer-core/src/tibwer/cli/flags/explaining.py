@@ -4,7 +4,7 @@ from argparse import Namespace
 from collections.abc import Callable
 from typing import Any, get_args
 
-from tibwer.cli.flags.values import Add
+from tibwer.cli.flags.values import Add, names
 from tibwer.experiment.experiment import Experiment
 from tibwer.metrics.records import Level
 from tibwer.model import siblings
@@ -12,13 +12,16 @@ from tibwer.model.errors import warn
 from tibwer.read.text import read_lines
 
 TITLE = "explaining errors (needs tibwer-stats)"
-NEED_STATISTICS = ("profile",)
+NEED_STATISTICS = ("analysis", "terms", "profile")
 
 _BUILT_IN_VOCABULARIES = ("-", "standard")
 
 
 # fmt: off
 def add_flags(add: Add) -> None:
+    add("--analysis", type=names, action="extend", default=[], metavar="NAME[,NAME...]",
+        help="diff, audit, units, terms or health, under the first metric")
+    add("--terms", metavar="FILE", help="names and terms for --analysis terms, one on each line")
     add("--profile", action="store_true", help="what kinds of error were made")
     add("--level", choices=get_args(Level), default="char", help="of --profile; default: char")
     add("--vocabulary", metavar="FILE",
@@ -28,16 +31,19 @@ def add_flags(add: Add) -> None:
 
 def keywords(args: Namespace, experiment: Experiment) -> dict[str, Any]:
     """For `Experiment.findings`."""
-    if not args.profile or args.level != "syllable":
-        if args.vocabulary:
-            warn("--vocabulary is used only with --profile --level syllable")
-        return {"profile": args.level if args.profile else None}
-    return {"profile": args.level, "vocabulary": args.vocabulary and _vocabulary(args, experiment)}
+    asked = {"analysis": args.analysis, "profile": args.level if args.profile else None}
+    if args.terms:
+        asked["terms"] = read_lines(args.terms, args.encoding)
+    if args.vocabulary and args.profile and args.level == "syllable":
+        asked["vocabulary"] = _vocabulary(args, experiment)
+    elif args.vocabulary:
+        warn("--vocabulary is used only with --profile --level syllable")
+    return asked
 
 
-def inputs(args: Namespace) -> list[str]:
+def inputs(args: Namespace) -> list[str | None]:
     """The files that these flags read."""
-    return [] if args.vocabulary in (None, *_BUILT_IN_VOCABULARIES) else [args.vocabulary]
+    return [args.terms, None if args.vocabulary in _BUILT_IN_VOCABULARIES else args.vocabulary]
 
 
 def _vocabulary(args: Namespace, experiment: Experiment) -> set[str] | Callable[[str], bool]:

@@ -25,14 +25,17 @@ def at_least(minimum: int) -> Callable[[str], int]:
     return parse
 
 
+def names(text: str) -> list[str]:
+    return [name.strip().lower() for name in text.split(",")]
+
+
 def names_among(known: Collection[str], kind: str) -> Callable[[str], list[str]]:
     def parse(text: str) -> list[str]:
-        names = [name.strip().lower() for name in text.split(",")]
-        for name in names:
+        for name in names(text):
             if name not in known:
                 listed = ", ".join(known)
                 raise argparse.ArgumentTypeError(f"unknown {kind} {name!r} (choose from {listed})")
-        return names
+        return names(text)
 
     return parse
 

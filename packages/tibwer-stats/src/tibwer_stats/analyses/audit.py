@@ -1,0 +1,127 @@
+"""Which references are probably wrong: the places where the systems agree on another text."""
+
+import math
+from collections import Counter
+
+import numpy as np
+from numpy.typing import NDArray
+
+import tibwer
+from tibwer.extend import check_whole
+from tibwer_stats.analyses.shared import change, number, plain
+from tibwer_stats.rendering.cells import Record
+from tibwer_stats.rendering.tables import Column, Table
+
+_NEARLY_ALL = 0.8
+_CONTEXT = 15  # code points on each side
+
+
+def audit(
+    experiment: tibwer.Experiment,
+    scorer: tibwer.Scorer,
+    *,
+    min_systems: int | None = None,
+    top: int = 20,
+) -> Table:
+    """A record for each edit that `min_systems` systems share: by default four fifths of them.
+
+    The default also lists a unit that no system reads as the reference has it, if more than half
+    agree on what it is instead.
+    """
+    size = len(experiment.systems)
+    if size < 3:
+        raise tibwer.InputError(
+            f"audit looks for edits that systems share, and needs 3 or more; there are {size}"
+        )
+    needed = math.ceil(_NEARLY_ALL * size) if min_systems is None else min_systems
+    check_whole("min_systems", needed, 2)
+    every = [experiment.edits(name, scorer) for name in experiment.systems]
+    first, votes, wrong, shared_edit = _count_votes(every)
+    listed = votes >= needed
+    if min_systems is None:
+        listed |= (wrong == size) & (2 * votes > size)
+    chosen = np.flatnonzero(listed)
+    chosen = chosen[np.argsort(-votes[chosen], kind="stable")]
+
+    starts = np.cumsum([0, *map(len, every)])
+    records, sentences = [], []
+    for index, agreeing in zip(first[chosen].tolist(), votes[chosen].tolist(), strict=True):
+        system = int(starts.searchsorted(index, "right")) - 1
+        edits, k = every[system], index - starts[system]
+        row = int(edits.sentence[k])
+        id = str(experiment.corpus.ids[row])
+        records.append({"id": id, **_place(edits, k), "systems": agreeing})
+        sentences.append([row])
+
+    best = int(np.diff(starts).argmin())
+    of_best = votes[shared_edit[starts[best] : starts[best + 1]]] >= needed
+    agreed = [record for record in records if record["systems"] >= needed]
+    note = _note(agreed, len(records), f"{needed} or more of {size}", of_best)
+    columns = [
+        plain("id"),
+        Column("edit", lambda row: change(row["reference"], row["suggested"]), "left"),
+        number("systems"),
+        plain("context"),
+    ]
+    title = f"References to check, by {scorer.settings.title}"
+    caveats = ["systems that were trained alike share errors too, so listen or look before editing"]
+    return Table(
+        records, columns, note, caveats, title=title, sentences=sentences, excerpt=range(top)
+    )
+
+
+def _count_votes(every: list[tibwer.Edits]) -> tuple[NDArray[np.intp], ...]:
+    """For each distinct edit: where it first occurs among all systems' edits, the systems that
+    make it, and those that get its reference unit wrong in any way. Last, which one each edit is.
+    """
+    numbers: dict[str | None, int] = {None: 0}
+    places, refs, hyps = [], [], []
+    longest = 1 + max(int(edits.ref_index.max(initial=0)) for edits in every)
+    for edits in every:
+        shared = np.array([numbers.setdefault(u, len(numbers)) for u in (*edits.units, None)])
+        places.append(edits.sentence.astype(np.int64) * longest + edits.ref_index)
+        refs.append(shared[edits.ref])
+        hyps.append(shared[edits.hyp])
+    systems = np.repeat(np.arange(len(every)), list(map(len, every)))
+    place = np.unique(np.concatenate(places), return_inverse=True)[1]
+    unit = np.unique(place * len(numbers) + np.concatenate(refs), return_inverse=True)[1]
+    edit = unit * len(numbers) + np.concatenate(hyps)
+    _, first, edit = np.unique(edit, return_index=True, return_inverse=True)
+    # A system that inserts the same unit twice at one place still has one vote.
+    votes, wrong = (
+        np.bincount(np.unique(k * len(every) + systems) // len(every)) for k in (edit, unit)
+    )
+    is_unit = np.concatenate(refs)[first] > 0
+    return first, votes, wrong[unit[first]] * is_unit, edit
+
+
+def _place(edits: tibwer.Edits, k: int) -> Record:
+    text = edits.references.texts[edits.sentence[k]]
+    start, end = edits.ref_span[k].tolist()
+    reference, suggested = (
+        edits.units[id] if id >= 0 else "" for id in (edits.ref[k], edits.hyp[k])
+    )
+    before, after = max(0, start - _CONTEXT), end + _CONTEXT
+    # Whole syllables only.
+    before = text.rfind("་", max(0, before - _CONTEXT), before) + 1 or before
+    after = text.find("་", after, after + _CONTEXT) + 1 or after
+    context = f"{text[before:start]}[{text[start:end]}]{text[end:after]}".strip()
+    return {
+        "reference": reference,
+        "suggested": suggested,
+        "start": start,
+        "end": end,
+        "context": context,
+    }
+
+
+def _note(agreed: list[Record], total: int, share: str, of_best: NDArray[np.bool_]) -> str:
+    note = f"{len(agreed)} edits are shared by {share} systems"
+    if agreed:
+        counts = Counter((record["reference"], record["suggested"]) for record in agreed)
+        led = ", ".join(f"{change(*edit)} ({times})" for edit, times in counts.most_common(5))
+        part = of_best.sum() / max(1, len(of_best))
+        note += f": {part:.0%} of the best system's errors, led by {led}"
+    if rest := total - len(agreed):
+        note += f". At {rest} more, most systems agree and none has the reference's text"
+    return note + "."
