@@ -1,0 +1,56 @@
+"""Aligning a pair of any length in time that grows in line with it."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tibwer.alignment.backends import Aligner
+from tibwer.alignment.table import DELETION, INSERTION
+
+EXACT = 750_000
+"""Units up to which a pair is aligned whole: about 50 hours of syllables, or 13 of characters."""
+
+_WINDOW = 1 << 16
+_AROUND = 256  # edits over which the two sides are judged to be in step
+_IN_STEP = 0.6  # edits per unit. Unrelated texts have over 0.7.
+
+
+def trace_long(
+    aligner: Aligner,
+    hyp: NDArray[np.uint32],
+    ref: NDArray[np.uint32],
+    exact: int = EXACT,
+    window: int = _WINDOW,
+) -> NDArray[np.int32]:
+    """A row per edit, as from `Aligner.trace`.
+
+    Past `exact` units, each window is kept up to a run of matches that a best path all but surely
+    takes, and the next begins there. A window that has no such run is doubled.
+    """
+    size = first = window if min(len(hyp), len(ref)) > exact else max(len(hyp), len(ref))
+    parts, i, j = [], 0, 0
+    while True:
+        last = min(len(ref) - i, len(hyp) - j) <= size
+        refs, hyps = (ref[i:], hyp[j:]) if last else (ref[i : i + size], hyp[j : j + size])
+        offsets = np.array([0, len(hyps), len(hyps) + len(refs)], np.int64)
+        _, edits = aligner.trace(np.concatenate([hyps, refs]), offsets)
+        edits += np.array([0, i, j], np.int32)
+        if last:
+            return np.concatenate([*parts, edits])
+        if not len(edits) or edits[0, 1] - i >= size // 2:
+            i, j, size = i + size // 4, j + size // 4, first
+        elif (count := _safe_count(edits, i + size // 4, i + 3 * size // 4)) is None:
+            size *= 2
+        else:
+            parts.append(edits[:count])
+            op, i, j = edits[count - 1].tolist()
+            i, j, size = i + (op != INSERTION), j + (op != DELETION), first
+
+
+def _safe_count(edits: NDArray[np.int32], low: int, high: int) -> int | None:
+    """How many edits precede the longest run of matches from `low` to `high` that is in step."""
+    at = edits[:, 1]
+    runs = np.diff(at, append=high).clip(0)
+    padded = np.pad(at, _AROUND // 2, mode="edge")
+    runs[(padded[_AROUND:] - padded[:-_AROUND]) * _IN_STEP + runs < _AROUND] = 0
+    runs[(at + runs < low) | (at >= high)] = 0
+    return int(runs.argmax()) + 1 if runs.any() else None
