@@ -1,0 +1,144 @@
+"""Pairing whole recordings: each prediction is cut where its references are."""
+
+import re
+import reprlib
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import PurePath
+
+from tibwer.model.errors import InputError, option
+from tibwer.read.options import Options
+from tibwer.read.pairing import composed
+from tibwer.read.rows import Rows, is_ignored
+from tibwer.read.text import unpacked
+from tibwer.read.uncut import Time, Uncut
+
+_SIDE = re.compile(r"\.(gt|pred|ocr)$", re.IGNORECASE)
+_SLACK = 0.05  # seconds of overlap that rounding explains
+
+Recordings = dict[str, list[int]]
+"""The rows of each recording, in order."""
+
+
+def pair_recordings(
+    references: Rows, systems: list[Rows], options: Options
+) -> tuple[Rows, list[Rows]]:
+    """A row for each cue of the references, with what each system said during it."""
+    if options.split == "time":
+        for rows in (references, *systems):
+            if rows.times is None:
+                remedy = option("split", "text")
+                raise InputError(f"{rows.name} has no times to split by; pass ", remedy)
+    in_rows = references.times is None and references.kind == "rows"
+    as_one = in_rows and not any(rows.ids for rows in systems)
+    references = _in_lines(references)
+    everything = _recordings(references, as_one)
+    recordings = {
+        name: [row for row in rows if not is_ignored(references.texts[row])]
+        for name, rows in everything.items()
+    }
+    cues = references.take([row for rows in recordings.values() for row in rows])
+    if not cues:
+        raise InputError(f"{references.name} has nothing but ignored segments; add some to score")
+    names = [name for name, rows in recordings.items() for _ in rows]
+    ids = [f"{name}:{k}" for name, rows in recordings.items() for k in range(1, len(rows) + 1)]
+    cues = replace(
+        cues,
+        ids=cues.ids if in_rows and cues.ids else ids,
+        labels={"recording": names, **cues.labels},
+        kind="rows",
+    ).noting(*_overlaps(references, recordings))
+    return cues, [_cut(_in_lines(rows), references, everything, options) for rows in systems]
+
+
+def _in_lines(rows: Rows) -> Rows:
+    """The lines of a transcript without times stand for its cues."""
+    if rows.kind != "pages":
+        return rows
+    pages = [text.split("\n") for text in rows.texts]
+    lines = rows.take([row for row, page in enumerate(pages) for _ in page])
+    return replace(lines, texts=[line for page in pages for line in page])
+
+
+def _recordings(rows: Rows, as_one: bool = False) -> Recordings:
+    found: Recordings = {}
+    if as_one or not rows.ids:
+        found[_SIDE.sub("", unpacked(PurePath(rows.name).name).stem)] = list(range(len(rows)))
+    else:
+        for row, id in enumerate(rows.ids):
+            found.setdefault(id, []).append(row)
+    if times := rows.times:
+        for each in found.values():
+            each.sort(key=lambda row: times[row][0])
+    return {composed(name): each for name, each in found.items()}
+
+
+def _cut(rows: Rows, references: Rows, wanted: Recordings, options: Options) -> Rows:
+    """One system's text for each scored reference, or None where it lacks the recording."""
+    found = _recordings(rows)
+    if len(found) == len(wanted) == 1 and not (rows.ids and references.ids):
+        found = dict(zip(wanted, found.values(), strict=True))  # two files need not share a name
+    if loosen := rows.loose_id or references.loose_id:
+        spellings = {loosen(name): name for name in wanted if name not in found}
+        found = {n if n in wanted else spellings.pop(loosen(n), n): v for n, v in found.items()}
+    caveats = _surplus(rows, references, found, wanted)
+    texts: list[str | None] = []
+    for name, cues in wanted.items():
+        scored = [None if is_ignored(text := references.texts[row]) else text for row in cues]
+        if (said := _said(rows, found.get(name, []))) is None:
+            texts += [None for text in scored if text is not None]
+            continue
+        if None in scored and rows.times is None:
+            caveats.append(
+                f"{rows.name} has no times, so what it says in the ignored segments of "
+                f"{references.name} is charged"
+            )
+        texts += Uncut(
+            [rows.texts[row] for row in said],
+            _times(rows, said),
+            scored,
+            _times(references, cues),
+            options.split == "time",
+        ).pieces()
+    return Rows(rows.name, texts, range(len(texts)), caveats=(*rows.caveats, *caveats))
+
+
+def _said(rows: Rows, found: list[int]) -> list[int] | None:
+    """None if there is no prediction, which is not the same as an empty one."""
+    given = [row for row in found if rows.texts[row] is not None]
+    return [row for row in given if not is_ignored(rows.texts[row])] if given else None
+
+
+def _times(rows: Rows, chosen: Sequence[int]) -> list[Time] | None:
+    return None if rows.times is None else [rows.times[row] for row in chosen]
+
+
+def _surplus(rows: Rows, references: Rows, found: Recordings, wanted: Recordings) -> list[str]:
+    if not (surplus := [name for name in found if name not in wanted]):
+        return []
+    first = f"{rows.place(found[surplus[0]][0])} begins the recording {surplus[0]!r}"
+    if len(surplus) == len(found):
+        raise InputError(
+            f"{first}, but {references.name} has {reprlib.repr(list(wanted))[1:-1]}; "
+            "give each recording the same name on both sides"
+        )
+    others = f", nor were {len(surplus) - 1} more" if surplus[1:] else ""
+    return [f"{first}, which has no reference and was not scored{others}"]
+
+
+def _overlaps(references: Rows, recordings: Recordings) -> list[str]:
+    late = []
+    for rows in recordings.values():
+        spoken = [row for row in rows if references.texts[row].strip()]
+        busy = 0.0
+        for row, (start, end) in zip(spoken, _times(references, spoken) or (), strict=False):
+            if start < busy - _SLACK:
+                late.append(row)
+            busy = max(busy, end)
+    if not late:
+        return []
+    return [
+        f"{len(late)} reference cue(s) overlap an earlier one, first at {references.place(late[0])}"
+        "; overlapping speakers are scored one after the other, so words heard in another order "
+        "count as errors (this is not cpWER)"
+    ]

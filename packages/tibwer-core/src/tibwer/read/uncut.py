@@ -1,0 +1,109 @@
+"""One system's transcript of one recording, which is cut anew for each metric."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import accumulate, pairwise
+from typing import TypeAlias
+
+import numpy as np
+
+from tibwer.metrics.scorer import Scorer
+from tibwer.metrics.splitting import find_cuts
+from tibwer.read.formats.timed import TimedWords
+from tibwer.read.whole import unbreak
+
+Time: TypeAlias = tuple[float, float]
+
+
+class Piece(str):
+    """What was said during one reference cue. It remembers its source through any selection."""
+
+    source: "Uncut"
+    index_in_source: int
+
+
+def recut(texts: Sequence[str], scorer: Scorer) -> Sequence[str]:
+    """These predictions as they are cut for one metric. Those that were never cut stay."""
+    if Piece not in set(map(type, texts)):
+        return texts
+    return [t.source.cut(scorer)[t.index_in_source] if type(t) is Piece else t for t in texts]
+
+
+@dataclass(eq=False)
+class Uncut:
+    cues: Sequence[str]
+    times: Sequence[Time] | None
+    references: Sequence[str | None]
+    """None for a segment that is to be ignored."""
+    reference_times: Sequence[Time] | None
+    by_time: bool
+    _cuts: dict[str, list[str]] = field(default_factory=dict)
+
+    def pieces(self) -> list[Piece]:
+        """One for each reference that is scored, cut by syllable."""
+        pieces = list(map(Piece, self.cut(Scorer("ser"))))
+        for index, piece in enumerate(pieces):
+            piece.source, piece.index_in_source = self, index
+        return pieces
+
+    def cut(self, scorer: Scorer) -> list[str]:
+        if scorer.signature not in self._cuts:
+            # Only where a space is a unit does it matter that a break between cues is none.
+            join = unbreak if scorer.segmenter.unit in ("cer", "stack") else _spaced
+            pieces = map(join, self._by_time()) if self.by_time else self._by_text(scorer, join)
+            self._cuts[scorer.signature] = list(pieces)
+        return self._cuts[scorer.signature]
+
+    def _parts(self) -> tuple[list[str], list[float]]:
+        """Each timed word or cue, the last of a cue with a line break, and their midpoints."""
+        assert self.times is not None
+        texts, midpoints = [], []
+        for text, (start, end) in zip(self.cues, self.times, strict=True):
+            if isinstance(text, TimedWords):
+                cuts = [0, *(at for at, _ in text.words[1:]), None]
+                texts += [f"{text}\n"[a:b] for a, b in pairwise(cuts)]
+                midpoints += [midpoint for _, midpoint in text.words]
+            else:
+                texts.append(f"{text}\n")
+                midpoints.append((start + end) / 2)
+        return texts, midpoints
+
+    def _by_time(self) -> list[str]:
+        """As sclite: each cue in turn takes words until one has its midpoint past the cue's end.
+
+        So words between two cues go to the later one, and the last cue takes what is left.
+        """
+        assert self.reference_times is not None
+        texts, midpoints = self._parts()
+        ends = np.array([end for _, end in self.reference_times[:-1]], np.float32)
+        taken = np.maximum.accumulate(midpoints).searchsorted(np.maximum.accumulate(ends))
+        spans = zip(self.references, pairwise([0, *taken.tolist(), None]), strict=True)
+        return ["".join(texts[a:b]).strip() for text, (a, b) in spans if text is not None]
+
+    def _by_text(self, scorer: Scorer, join: Callable[[str], str]) -> list[str]:
+        """What stands for a break belongs to no piece if the references break there too."""
+        lines = [line for line in self._heard().split("\n") if line]
+        between = cache(lambda last, first: join(f"{last}\n{first}")[1:-1])
+        glues = [between(line[-1], following[0]) for line, following in pairwise(lines)]
+        glued = list(map(str.__add__, lines, [*glues, ""]))
+        text, breaks = "".join(glued), list(accumulate(map(len, glued)))
+        spaces = {at - 1 for at, glue in zip(breaks, glues, strict=False) if glue}
+        references = [reference for reference in self.references if reference is not None]
+        cuts = find_cuts(text, breaks, references, scorer) if references else []
+        return [text[a + (a in spaces) : b - (b - 1 in spaces)] for a, b in pairwise(cuts)]
+
+    def _heard(self) -> str:
+        """The cues as lines, without what was said during ignored segments."""
+        if None not in self.references or not (self.times and self.reference_times):
+            return "\n".join(self.cues)
+        texts, midpoints = self._parts()
+        at, ignored = np.array(midpoints), np.zeros(len(texts), bool)
+        for reference, (start, end) in zip(self.references, self.reference_times, strict=True):
+            if reference is None:
+                ignored |= (start <= at) & (at < end)
+        return "".join("\n" if out else text for text, out in zip(texts, ignored, strict=True))
+
+
+def _spaced(text: str) -> str:
+    return text.replace("\n", " ")
