@@ -1,15 +1,18 @@
 """Every format, and every way of saving it, gives the same texts."""
 
 import csv
+import gzip
 import io
 import json
+import os
 import random
 from itertools import product
+from pathlib import Path
 from xml.sax.saxutils import escape, quoteattr
 
 import pytest
 
-from tibwer import read_corpus
+from tibwer import ScoringWarning, read_corpus
 
 IDS = ["0002", "2", "a/1", "x.y"]
 REFERENCES = ["ཀ་ཁ། ག", 'ང་, "ཅ"; <ཆ>', "ཇ་(ཉ)\u2028ཏ", "ཐ་ད"]
@@ -40,7 +43,27 @@ def alto(text):
     return f'<alto xmlns="urn:alto"><TextBlock><TextLine>{words}</TextLine></TextBlock></alto>'
 
 
+def hocr(text):
+    words = "\n".join(f"<span class='ocrx_word'>{escape(word)}</span>" for word in text.split(" "))
+    return f"<html><div class='ocr_page'>\n<span class='ocr_line'>{words}</span></div></html>"
+
+
+TESSERACT = (
+    "level page_num block_num par_num line_num word_num left top width height conf text\n"
+).replace(" ", "\t")
+
+
+def tesseract(text):
+    words = (f"5\t1\t1\t1\t1\t1\t0\t0\t9\t9\t90\t{word}\n" for word in text.split(" "))
+    return TESSERACT + "1\t1\t0\t0\t0\t0\t0\t0\t9\t9\t-1\t\n" + "".join(words)
+
+
+def document(value):
+    return json.dumps(value, ensure_ascii=False, indent=1) + "\n"
+
+
 FILES = {
+    "json": lambda rows: document(dict(rows)),
     "csv": lambda rows: table([("id", "text"), *rows]),
     "tsv": lambda rows: table([("id", "text"), *rows], "\t"),
     "jsonl": lambda rows: "".join(
@@ -62,6 +85,13 @@ SAVED = {
 }
 
 
+@pytest.mark.parametrize("saved", SAVED)
+@pytest.mark.parametrize(("name", "content"), [("p.hocr", hocr), ("p.tsv", tesseract)])
+def test_however_a_page_of_tesseract_was_saved(write, name, content, saved):
+    path = write(name, SAVED[saved](content(REFERENCES[1]).replace("\n", "\n\n") + "\n"))
+    assert read_corpus(path, path).references == [REFERENCES[1]]
+
+
 def save(write, name, format, texts):
     rows = list(zip(IDS, texts, strict=True))
     random.Random(name + format).shuffle(rows)
@@ -81,8 +111,10 @@ def triples(corpus):
 EXPECTED = list(zip(IDS, PREDICTIONS, REFERENCES, strict=True))
 
 
-@pytest.mark.parametrize(("left", "right"), list(product([*FILES, *FOLDERS], repeat=2)))
-def test_any_two_formats_pair_by_id(write, left, right):
+@pytest.mark.parametrize("format", [*FILES, *FOLDERS])
+@pytest.mark.parametrize("side", [1, -1])
+def test_any_format_pairs_by_id_on_either_side(write, format, side):
+    left, right = (format, "jsonl")[::side]
     corpus = read_corpus(save(write, "p", left, PREDICTIONS), save(write, "r", right, REFERENCES))
     assert (triples(corpus), corpus.caveats) == (EXPECTED, [])
 
@@ -212,7 +244,7 @@ def test_whole_files_do_not_differ_by_their_line_breaks(write):
         ("p.txt", "ཀ\n".encode("utf-16"), "UTF-16; pass encoding="),
         ("p.txt", "ཀ\n".encode("utf-16-le"), "NUL bytes, as UTF-16"),
         ("p.txt", b"a\nb\xe9\n", "not utf-8.*line 2.*encoding="),
-        ("p.xlsx", b"PK\x03\x04\x14\x00", "workbook.*CSV"),
+        ("p.csv", b"PK\x03\x04\x14\x00", "workbook.*CSV"),
         ("p.txt", b"", "is empty"),
         ("p.csv", "\n\n", "is empty"),
         ("p.csv", "id,text\n", "no rows"),
@@ -223,7 +255,16 @@ def test_whole_files_do_not_differ_by_their_line_breaks(write):
         ("p.csv", "id,text\n1,ཀ,ཁ\n", "line 2 has 3 cells"),
         ("p.csv", "ཀ\nཁ\n", "cannot tell which column.*add a header"),
         ("p.jsonl", '{"text": "ཀ"}\n{"text"\n', "line 2 is not a JSON Lines record"),
-        ("p.json", '[{"text": "ཀ"}]', "line 1 .*not an object"),
+        ("p.json", '[{"text": "ཀ"},\n{"text"', "line 2 is broken JSON"),
+        ("p.json", '[{"text": "ཀ"}, 3]', "item 2 is not an object"),
+        ("p.json", '{"a": "ཀ", "a": "ཁ"}', "the key 'a' twice"),
+        ("p.json", '{"a": ["ཀ"], "b": "ཁ"}', "key 'a'.*holds a list"),
+        ("p.json", '{"audio_filepath": "a.wav", "duration": 1.5}', "cannot tell which column"),
+        ("p.txt.gz", gzip.compress(b"abc" * 9)[:-9], "broken gzip"),
+        ("p.csv", "id,text\n1,ཀ\n2,ཁ\0\n", "line 3 holds a NUL character; remove it"),
+        ("p.hocr", "<div class='ocr_page'>\n<span class='ocr_line'>ཀ", "line 2: the file ends"),
+        ("p.hocr", "ཀ", "is not hOCR"),
+        ("p.tsv", TESSERACT + "5\t1\t1", "line 2 is not a whole row"),
         ("p.jsonl", '{"text": ["ཀ"]}', "line 1: 'text' holds a list"),
         ("p.trn", "ཀ (1)\nཁ\n", r"line 2 .*text \(id\)"),
     ],
@@ -251,3 +292,197 @@ def test_quotation_marks_in_a_tsv_that_quotes_nothing_are_text(write, texts):
 def test_a_blank_line_in_a_table_of_one_column_is_a_sentence(write, empty):
     corpus = read_corpus(write("p.csv", f"text\nཀ\n{empty}\nག\n\n"), write("r.txt", "ཀ\nཁ\nག\n"))
     assert corpus.systems == {"text": ["ཀ", "", "ག"]}
+
+
+RECORDS = [{"id": id, "text": text} for id, text in zip(IDS, REFERENCES, strict=True)]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        RECORDS,
+        {"version": 1, "data": RECORDS},
+        {"id": IDS, "text": REFERENCES},
+        {"id": dict(enumerate(IDS)), "text": dict(enumerate(REFERENCES))},
+        {record["id"]: {"text": record["text"]} for record in RECORDS},
+    ],
+    ids=["records", "wrapped", "columns", "pandas", "records by id"],
+)
+def test_the_shapes_of_a_json_document(write, value):
+    predictions = save(write, "p", "csv", PREDICTIONS)
+    for content in (document(value), json.dumps(value)):
+        assert triples(read_corpus(predictions, write("r.json", content))) == EXPECTED
+
+
+def test_an_array_of_texts_pairs_by_position(write):
+    corpus = read_corpus(write("p.json", '["ཀ", ""]'), write("r.json", '["ཁ", "ག"]'))
+    assert triples(corpus) == [(1, "ཀ", "ཁ"), (2, "", "ག")]
+
+
+def test_gzip_of_a_file_or_of_pages(write):
+    rows = list(zip(IDS, PREDICTIONS, strict=True))
+    predictions = write("p.csv.gz", gzip.compress(FILES["csv"](rows).encode()))
+    for id, text in zip(IDS, REFERENCES, strict=True):
+        write(f"r/{id}.xml.gz", gzip.compress(alto(text).encode()))
+    assert triples(read_corpus(predictions, "r")) == EXPECTED
+
+
+def test_trn_has_comments_and_is_marked_up(write):
+    path = write("r.trn", ";; made today (v2)\nཀ (ཁ) (a-1)\n")
+    corpus = read_corpus(path, path)
+    assert (corpus.ids, corpus.references, corpus.markup) == (["a-1"], ["ཀ (ཁ)"], "sclite")
+
+
+@pytest.mark.parametrize(
+    "content", [page(region("r", "ཀ ཁ")), alto("ཀ ཁ"), hocr("ཀ ཁ"), tesseract("ཀ ཁ")]
+)
+def test_a_page_is_known_whatever_its_name(write, content):
+    assert read_corpus(write("p", content), write("r.txt", content)).references == ["ཀ ཁ"]
+
+
+@pytest.mark.skipif(not Path("/dev/fd").is_dir(), reason="needs /dev/fd")
+def test_a_page_through_a_pipe(write):
+    source, sink = os.pipe()
+    with open(source, "rb"):
+        with open(sink, "wb") as file:
+            file.write(page(region("r", "ཀ", "ཁ")).encode())
+        assert read_corpus(write("p.xml", alto("ག")), f"/dev/fd/{source}").references == ["ཀ\nཁ"]
+
+
+def test_hocr_as_other_programs_write_it(write):
+    content = """<!DOCTYPE html><title>x</title><meta charset=utf-8><div class=ocr_page>
+    <p class=ocr_par><span class=ocr_header>ཀ  &amp;
+    ཁ</span><span class=ocr_line><span class=ocrx_word>
+      <span class=ocrx_cinfo>ག</span>
+      <span class=ocrx_cinfo id=lstm_choices_1><span class=ocrx_cinfo>x</span></span>
+      <span class=ocrx_cinfo>ི</span></span><span class=ocrx_word> </span><span
+      class=ocrx_word><ins class=alt>ང</ins><del class=alt>x</del></span></span>
+    <p class=ocr_par>ཅ<br>ཆ</div><p>x"""
+    path = write("p.html", content)
+    assert read_corpus(path, path).references == ["ཀ & ཁ\nགི ང\nཅ\nཆ"]
+
+
+def read_page(write, content, **options):
+    path = write("p.xml", content)
+    return read_corpus(path, path, **options).references[0].split("\n")
+
+
+def test_a_group_with_a_region_of_its_own_orders_what_that_region_holds(write):
+    order = (
+        '<OrderedGroupIndexed index="1" regionRef="both">'
+        '<RegionRefIndexed index="0" regionRef="b"/>'
+        '<RegionRefIndexed index="1" regionRef="a"/></OrderedGroupIndexed>'
+        '<RegionRefIndexed index="0" regionRef="c"/>'
+    )
+    both = f'<TextRegion id="both">{region("a", "ག")}{region("b", "ཁ")}</TextRegion>'
+    content = page(
+        f"<ReadingOrder><OrderedGroup>{order}</OrderedGroup></ReadingOrder>", both, region("c", "ཀ")
+    )
+    assert read_page(write, content) == ["ཀ", "ཁ", "ག"]
+
+
+def test_text_held_only_in_glyphs(write):
+    words = "".join(
+        f"<Word>{''.join(f'<Glyph>{equiv(each)}</Glyph>' for each in word)}</Word>"
+        for word in ("ཀ་ཁ།", "ག")
+    )
+    content = page(f"<TextRegion><TextLine>{words}</TextLine></TextRegion>")
+    assert read_page(write, content) == ["ཀ་ཁ། ག"]
+
+
+def test_a_region_that_disagrees_with_its_lines_gets_a_warning(write):
+    content = page(f'<TextRegion id="r"><TextLine>{equiv("ཀ")}</TextLine>{equiv("ཁ")}</TextRegion>')
+    with pytest.warns(ScoringWarning, match=r"p\.xml: .*region 'r' and that of its lines disagree"):
+        assert read_page(write, content) == ["ཀ"]
+
+
+def blocks(*attributes, before=""):
+    """Blocks with the ids a, b and c, which hold ཀ, ཁ and ག."""
+    body = "".join(
+        f'<TextBlock ID="{id}" {more}><TextLine ID="{id}1"><String CONTENT="{text}"/></TextLine>'
+        "</TextBlock>"
+        for id, text, more in zip("abc", "ཀཁག", attributes, strict=True)
+    )
+    return f"<alto>{before}<Layout>{body}</Layout></alto>"
+
+
+ORDER = '<ElementRef REF="c"/><OrderedGroup><ElementRef REF="b1 gone"/></OrderedGroup>'
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (blocks("", 'IDNEXT="a"', 'IDNEXT="b"'), "གཁཀ"),
+        (blocks('IDNEXT="c"', "", 'IDNEXT="gone"'), "ཀགཁ"),
+        (blocks('IDNEXT="c"', 'IDNEXT="a"', 'IDNEXT="b"'), "ཀགཁ"),
+        (blocks('IDNEXT="b"', "", "", before=f"<ReadingOrder>{ORDER}</ReadingOrder>"), "གཁཀ"),
+    ],
+    ids=["chain", "broken chain", "ring", "reading order"],
+)
+def test_the_order_of_alto(write, content, expected):
+    assert read_page(write, content) == list(expected)
+
+
+TYPED = page(
+    region("a", "ཀ").replace("id=", 'type="heading" id='),
+    region("b", "ཁ").replace("id=", 'type="marginalia" id='),
+    region("c", "ག").replace("id=", 'custom="structure {type:Paragraph;}" id='),
+    region("d", "ང"),
+)
+TAGS = '<Tags><OtherTag ID="h" LABEL="heading"/><OtherTag ID="p" LABEL="paragraph"/></Tags>'
+
+
+@pytest.mark.parametrize("content", [TYPED, blocks('TAGREFS="h"', "", 'TAGREFS="p"', before=TAGS)])
+def test_regions_keeps_some_types(write, content):
+    assert read_page(write, content, regions="paragraph, heading,caption") == ["ཀ", "ག"]
+    assert read_corpus("p.xml", "p.xml", regions=["heading"]).reading == ("regions:heading",)
+    with pytest.raises(ValueError, match=r"'paragraf'; give regions= one of: heading"):
+        read_page(write, content, regions="heading,paragraf")
+
+
+def test_a_page_without_types_is_kept_whole(write):
+    files = write("p.xml", alto("ཀ ཁ")), write("r.xml", TYPED)
+    with pytest.warns(ScoringWarning, match=r"p\.xml has no types of region"):
+        assert triples(read_corpus(*files, regions="heading")) == [("r.xml", "ཀ ཁ", "ཀ")]
+    with pytest.raises(ValueError, match="regions= is for PAGE-XML or ALTO with types"):
+        read_corpus("p.xml", "p.xml", regions="heading")
+
+
+def test_blank_lines_between_the_blocks_of_a_page_are_not_text(write):
+    write("pages/1.txt", "\nཀ\n\n \nཁ\n\n\f")
+    assert read_corpus("pages", "pages").references == ["ཀ\nཁ"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "<?xml version='1.0'?>\n<TEI>ཀ</TEI>",
+        "[00:00.000 --> 00:02.000]  ཀ",
+        "[00:12.50]ཀ",
+        "0.500000\t1.250000\tཀ",
+        "[Script Info]\nDialogue: ཀ",
+        'File type = "ooTextFile"\ntext = "ཀ"',
+    ],
+)
+def test_a_format_with_no_reader_is_not_scored_without_a_word(write, content):
+    path = write("p.txt", content)
+    with pytest.warns(ScoringWarning, match="scored as plain text, but looks like"):
+        read_corpus(path, path)
+    assert read_corpus(path, path, input_format="lines").caveats == []
+
+
+@pytest.mark.parametrize("rows", ['1,ཀ,"ཁ\n2,ག,ང\n3,ཅ,ཆ"\n', '1,"ཀ,ཁ\n2,ག",ང\n3,ཅ,ཆ\n'])
+def test_a_stray_quote_that_joins_rows_gets_a_warning(write, rows):
+    with pytest.warns(ScoringWarning, match=r"t\.csv, line 2: a cell holds what look like"):
+        read_corpus(write("t.csv", "id,ref,hyp\n" + rows))
+
+
+def test_tibetan_lost_to_an_encoding(write):
+    content = "ref,hyp\nབཀྲ་ཤིས། 2,བདེ་ལེགས\n"
+    with pytest.raises(ValueError, match=r"t\.csv: .* became \?, as when a spreadsheet saves ANSI"):
+        read_corpus(write("t.csv", content.encode("cp1252", "replace")))
+    for misread in ("latin-1", "mac-roman"):
+        with pytest.warns(ScoringWarning, match="no Tibetan; they look like UTF-8 read in another"):
+            read_corpus(write("t.csv", content.encode().decode(misread)))
+    with pytest.warns(ScoringWarning, match=r"predictions are not; their Tibetan became \?"):
+        read_corpus(write("t.csv", "ref,hyp\nཀ་ཁ,???\n"))

@@ -2,6 +2,7 @@ import pytest
 
 import tibwer
 from tibwer import ScoringWarning, read_corpus
+from tibwer.text.markup.any_of import any_of
 
 REFERENCES = "id,dialect,reference\n1,Amdo,ཀ\n2,Kham,ཁ\n3,Amdo,ག\n"
 
@@ -154,3 +155,119 @@ def test_plain_text_under_kaldis_name_gets_a_warning(write):
     path = write("text", "ཀ་ཁ ག\nང\n")
     with pytest.warns(ScoringWarning, match='input_format="lines"'):
         read_corpus(path, path)
+
+
+def pairs(corpus):
+    (system,) = corpus.systems.values()
+    return dict(zip(corpus.ids, zip(system, corpus.references, strict=True), strict=True))
+
+
+@pytest.mark.parametrize("mark", [".pred", ".ocr", ""])
+def test_one_folder_may_hold_both_sides(write, mark):
+    write(f"d/x.1{mark}.txt", "ཀ"), write("d/x.1.gt.txt", "ཁ")
+    write(f"p/x.1{mark}.txt", "ཀ"), write("r/x.1.gt.txt", "ཁ")
+    for sides in [("d", "d"), ("d", "./d/"), ("d",), ("p", "r"), ("d", "r"), ("p", "d")]:
+        assert pairs(read_corpus(*sides)) == {"x.1": ("ཀ", "ཁ")}
+
+
+def test_a_reference_is_never_its_own_prediction(write):
+    write("d/x.gt.txt", "ཁ")
+    with pytest.raises(ValueError, match="d holds no pages or recordings of predictions"):
+        read_corpus("d", "d")
+    write("d/x.pred.txt", "ཀ"), write("d/y.gt.txt", "ག")
+    with pytest.raises(ValueError, match="missing the prediction for id 'y'"):
+        read_corpus("d", "d")
+
+
+def test_a_page_in_two_formats_is_read_once(write):
+    write("p/1.txt", "ཀ"), write("p/1.hocr", "<p class='ocr_line'>ཁ</p>"), write("r/1.txt", "ག")
+    write("p/notes.json", "{}"), write("p/index.html", "<html/>")
+    with pytest.warns(ScoringWarning, match='several formats.*input_format="hocr"'):
+        assert pairs(read_corpus("p", "r")) == {"1": ("ཀ", "ག")}
+    assert pairs(read_corpus("p", "r", input_format="hocr")) == {"1": ("ཁ", "ག")}
+
+
+def test_spellings_of_one_id(write):
+    clip = '{{"audio_filepath": "a.wav", {}"text": "{}"}}\n'.format
+    references = write("r.json", clip('"offset": 0, ', "ཀ") + clip('"offset": 1.5, ', "ཁ"))
+    for zero in ('"offset": 0.0, ', ""):
+        predictions = write("p.json", clip('"offset": 1.50, ', "ང") + clip(zero, "ག"))
+        assert read_corpus(predictions, references).systems == {"text": ["ག", "ང"]}
+    corpus = read_corpus(
+        write("p.trn", "ག (SPK-1)\nང (spk-2)"), write("r.trn", "ཀ (spk-1)\nཁ (Spk-2)")
+    )
+    assert pairs(corpus) == {"spk-1": ("ག", "ཀ"), "Spk-2": ("ང", "ཁ")}
+
+
+def test_a_column_of_numbers_is_never_guessed_to_be_text(write):
+    manifest = write("m.json", '{"audio_filepath": "a.wav", "duration": 1.5, "pred_text": "ཀ"}')
+    with pytest.raises(ValueError, match="cannot tell which column holds the references"):
+        read_corpus(manifest)
+
+
+def test_a_pattern_leaves_out_what_holds_no_transcripts(write):
+    columns = {
+        "ref": [f"བཀྲ་ཤིས་{letter}" for letter in "ཀཁགངཅཆཇཉ"],
+        "tibetan": [f"ཤིས་{letter}" for letter in "ཀཁགངཅཆཇཉ"],
+        "wylie": [f"bkra shis {letter}a" for letter in "kgcjtdnp"],
+        "failed": [""] * 8,
+        "cer": [f"0.{k}" for k in range(8)],
+        "url": [f"https://example.org/{k}.wav" for k in range(8)],
+        "dialect": ["ཨ་མདོ", "ཁམས"] * 4,
+    }
+    path = write("t.csv", "\n".join(map(",".join, [columns, *zip(*columns.values(), strict=True)])))
+    with pytest.warns(ScoringWarning) as caught:
+        assert list(read_corpus(path, hyp_column="*").systems) == ["tibetan", "wylie", "failed"]
+    assert "left out cer, url, dialect, which hold no transcripts" in str(caught[0].message)
+    with pytest.warns(ScoringWarning):
+        assert "cer" in read_corpus(path, hyp_column=["*", "cer"]).systems
+    with pytest.raises(ValueError, match="no column that matches holds transcripts"):
+        read_corpus(path, hyp_column="c*")
+
+
+def test_labels_join_by_page_by_image_or_by_folder(write):
+    write("d/a/1.txt", "ཀ"), write("d/b/2.txt", "ཁ")
+    assert read_corpus("d", "d").labels == {"folder": ["a", "b"]}
+    for first, second in [("a/1", "b/2"), ("a/1.jpg", "b/2.jpg"), ("a", "b")]:
+        labels = write("m.csv", f"scan,Script\n{second},ume\nx,y\n{first},uchen\n")
+        corpus = read_corpus("d", "d", labels=labels, label_column="script")
+        assert corpus.labels["script"] == ["uchen", "ume"]
+    with pytest.warns(ScoringWarning, match=r"no row for 1 sentence.*d/b/2\.txt"):
+        corpus = read_corpus("d", "d", labels=write("m.csv", "id,script\na/1,uchen\n"))
+    assert corpus.labels["script"] == ["uchen", ""]
+    with pytest.raises(ValueError, match=r"m\.csv shares no id"):
+        read_corpus("d", "d", labels=write("m.csv", "id,script\n7,uchen\n"))
+
+
+def test_labels_of_lines_join_by_position_or_number(write):
+    path = write("r.txt", "ཀ\nཁ\n")
+    for content in ("speaker\nx\ny\n", "id,speaker\n2,y\n1,x\n"):
+        assert read_corpus(path, path, labels=write("m.csv", content)).labels == {
+            "speaker": ["x", "y"]
+        }
+    with pytest.raises(ValueError, match=r"no column 'speaker'; join a table .* labels="):
+        read_corpus(path, path, label_column="speaker")
+
+
+def test_a_repeated_column_gives_several_references(write):
+    path = write("t.csv", "a,b,hyp\nཀ,ཁ,ཁ\n,ག,\n")
+    assert read_corpus(path, ref_column=["a", "b"]).references == [any_of("ཀ", "ཁ"), "ག"]
+
+
+def test_an_e_text_is_cut_at_its_page_marks(write):
+    volume = write("v.txt", "[1a]\n[1a.1]\n[1b]\n[1b.1]ཀ་\n[1b.2](ཁ,ག)\n[2a]\n[2a.1]ང\n[2a.2]\n")
+    write("p/2a.txt", "ཅ"), write("p/1b.txt", "ཀ་\nག")
+    assert pairs(read_corpus("p", volume, markup="derge")) == {
+        "1b": ("ཀ་\nག", "[1b.1]ཀ་\n[1b.2](ཁ,ག)"),
+        "2a": ("ཅ", "[2a.1]ང"),
+    }
+    assert read_corpus("p", volume, markup="derge", whole=True).references == ["ཀ་(ཁ,ག)", "ང"]
+
+
+def test_a_part_of_a_corpus_and_its_signature(write):
+    path = write("t.csv", "id,who,ref,hyp\na,x,ཀ,ཁ\nb,y,།,ང\n")
+    part = read_corpus(path, label_column="who", missing="skip").select([1])
+    assert (pairs(part), part.labels) == ({"b": ("ང", "།")}, {"who": ["y"]})
+    assert part.reading == ("missing:skip",)
+    with pytest.raises(ValueError, match=r"t\.csv, line 3 is empty"):
+        tibwer.ser(part.systems["hyp"], part.references, empty_references="error")

@@ -30,8 +30,8 @@ def is_title(cell: str, options: Options) -> bool:
 
 def choose_columns(
     references: Table | Rows, predictions: Sequence[Table | Rows], options: Options
-) -> tuple[Rows, list[list[Rows]]]:
-    """The references, and the systems in each of `predictions`."""
+) -> tuple[list[Rows], list[list[Rows]]]:
+    """Each column of references, and the systems in each of `predictions`."""
     tables = [each for each in (references, *predictions) if isinstance(each, Table)]
     for name in options.id_column if tables else ():
         if all(table.find(name) is None for table in tables):
@@ -39,9 +39,9 @@ def choose_columns(
     taken: list[int] = []
     if isinstance(references, Table):
         taken = Columns(references, options).references()
-        truth = Columns(references, options).rows(taken)[0]
+        truth = Columns(references, options).rows(taken)
     else:
-        truth = references
+        truth = [references]
     offered = {
         k: Columns(each, options, taken if each is references else [])
         for k, each in enumerate(predictions)
@@ -51,7 +51,7 @@ def choose_columns(
         if not any(columns.matches(pattern) for columns in offered.values()):
             raise next(iter(offered.values())).table.lacks(pattern, "hyp_column")
     return truth, [
-        [each] if isinstance(each, Rows) else offered[k].systems(truth)
+        [each] if isinstance(each, Rows) else offered[k].systems(truth[0])
         for k, each in enumerate(predictions)
     ]
 
@@ -77,10 +77,16 @@ class Columns:
             return found + table.among({"offset"})  # NeMo cuts one file into many clips
         return found if len(found) == 1 else []
 
+    def spell_ids(self, columns: list[int]) -> list[str]:
+        keys = zip(*map(self.table.cells, columns), strict=True)
+        return ["/".join((part or "").strip() for part in key) for key in keys]
+
     def references(self) -> list[int]:
         table = self.table
         if self.options.ref_column:
-            return [table.named(name, "ref_column") for name in self.options.ref_column]
+            return [
+                table.named(name, "ref_column") for name in dict.fromkeys(self.options.ref_column)
+            ]
         found = table.among(_REFERENCES) or table.among(_EITHER) or self._sole_text(_PREDICTIONS)
         if len(found) != 1:
             raise self._ask("references", "ref_column")
@@ -119,8 +125,7 @@ class Columns:
     def rows(self, columns: list[int]) -> list[Rows]:
         """The rows of each of these columns of texts."""
         table, keys = self.table, self.ids()
-        parts = zip(*map(table.cells, keys), strict=True)
-        ids = ["/".join((part or "").strip() for part in key) for key in parts] if keys else None
+        ids = self.spell_ids(keys) if keys else None
         clips = len(keys) == 2 and keys[1:] == table.among({"offset"})
         wanted = {name: table.find(name) for name in self.options.label_column}
         labels = {name: table.cells(k) for name, k in wanted.items() if k is not None}

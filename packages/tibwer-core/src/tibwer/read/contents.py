@@ -27,6 +27,10 @@ def tibetan_share(cells: Sequence[Any]) -> float:
     return len(_TIBETAN.findall(text)) / letters if letters else -1
 
 
+def is_text(cells: Sequence[Any]) -> bool:
+    return {str, type(None)}.issuperset(map(type, cells))
+
+
 def is_tibetan(cells: Sequence[Any]) -> bool:
     return tibetan_share(cells) > 0.5
 
@@ -45,7 +49,7 @@ def holds_transcripts(cells: Sequence[Any], references: Sequence[Any]) -> bool:
     """False only if it plainly does not: numbers, a few values over and over, names or paths."""
     texts = sample(cells)
     if not texts:  # a system that failed throughout must still be charged
-        return all(isinstance(cell, str | None) for cell in cells)
+        return is_text(cells)
     distinct = min(len(texts), len(set(sample(references))))
     if (
         holds_numbers(texts)

@@ -5,17 +5,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self, TypeAlias
 
-from tibwer.model.errors import InputError, check_choice, warn
+from tibwer.model.errors import check_choice, warn
 from tibwer.model.inputs.rows import Located
 from tibwer.read.formats import InputFormat
-from tibwer.read.labels import gather_labels
+from tibwer.read.labels import gather_labels, join_labels
 from tibwer.read.missing import handle_missing
-from tibwer.read.options import Missing, Options, several
-from tibwer.read.options import Wylie as Wylie
+from tibwer.read.options import Missing, Options, Wylie, several
 from tibwer.read.pairing import composed, pair_rows
+from tibwer.read.references import cut_pages, merge
 from tibwer.read.rows import Rows, pick
 from tibwer.read.sources import read_sources
-from tibwer.read.suspicions import other_script
+from tibwer.read.suspicions import check_scripts
 from tibwer.read.whole import unwrap
 from tibwer.read.wylie import from_wylie
 
@@ -76,12 +76,19 @@ def read_corpus(
     whole: bool = False,
     wylie: Wylie | None = None,
     wylie_ignore: str | None = None,
+    ref_encoding: str | None = None,
+    labels: FilePath | None = None,
+    regions: str | Iterable[str] | None = (),
+    markup: str | None = None,
 ) -> Corpus:
     """Read and pair files or folders as the command does; its flags are these keywords.
 
     Without `references`, the first of `predictions` is a table or a folder that holds them too.
-    `label_column` names further columns to keep, such as a speaker or a dialect. Matches of
-    `wylie_ignore` are removed from Wylie before it is converted, which would disguise a tag.
+    `label_column` names further columns to keep, such as a speaker or a dialect, and `labels` a
+    table of them to join by id. With several `ref_column`s, a sentence may match any of them.
+    Matches of `wylie_ignore` are removed from Wylie before it is converted, which would disguise a
+    tag. `regions` are the types of region to keep of PAGE-XML and ALTO. Under `markup="derge"`, an
+    e-text is cut at its page marks to pair with pages.
     """
     keywords = {k: v for k, v in locals().items() if k not in ("predictions", "references")}
     return _read(predictions, references, Options(**keywords))
@@ -93,23 +100,23 @@ def _read(
     if options.input_format is not None:
         check_choice("input_format", options.input_format, InputFormat)
     paths = [os.fspath(path) for path in several(predictions)]
-    references, files = read_sources(paths, None if truth is None else os.fspath(truth), options)
-    if None in references.texts:
-        place = references.place(references.texts.index(None))
-        raise InputError(f"{place} has no reference; fill it in, or remove the row")
+    columns, files = read_sources(paths, None if truth is None else os.fspath(truth), options)
     sources = _name_systems(files)
-    references = _prepare(references, "references", options)
     found = [_prepare(rows, "predictions", options) for file in files for rows in file]
+    if options.markup == "derge":
+        columns = [cut_pages(rows, found) for rows in columns]
+    references = merge([_prepare(rows, "references", options) for rows in columns])
     references, found = _pair(references, found, options)
+    if options.labels is not None:
+        references = join_labels(references, os.fspath(options.labels), options)
     systems = dict(zip(sources, found, strict=True))
     references, systems = handle_missing(references, systems, options.missing)
 
     sides = [references, *systems.values()]
     caveats = [caveat for rows in sides for caveat in rows.caveats]
-    for name, rows in systems.items():
-        caveats += other_script(name, rows.texts, references.texts)
+    caveats += check_scripts(references, systems)
     corpus = Corpus(
-        list(map(composed, references.ids)) if references.ids else references.origins,
+        list(map(composed, references.ids)) if references.ids else references.numbers,
         Located(references.texts, references.name, references.origins),
         {name: list(rows.texts) for name, rows in systems.items()},
         gather_labels(sides, options),
@@ -126,7 +133,7 @@ def _read(
 
 def _prepare(rows: Rows, side: Wylie, options: Options) -> Rows:
     if options.whole:
-        rows = unwrap(rows)
+        rows = unwrap(rows, options.markup if side == "references" else None)
     return from_wylie(rows, options.wylie_ignore) if options.wylie in (side, "both") else rows
 
 

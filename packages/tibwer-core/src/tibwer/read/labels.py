@@ -1,11 +1,18 @@
 """The labels of each sentence, such as its speaker."""
 
+import posixpath
 from collections.abc import Sequence
+from dataclasses import replace
 
 from tibwer.model.errors import InputError, option
+from tibwer.read.columns import Columns
+from tibwer.read.contents import is_text
 from tibwer.read.options import Options
-from tibwer.read.rows import Rows
-from tibwer.read.table import offer
+from tibwer.read.pairing import composed, index_ids
+from tibwer.read.rows import Rows, pick
+from tibwer.read.sources import read_file
+from tibwer.read.table import Table, offer, plain
+from tibwer.read.text import File
 
 BUILT_IN = ("length",)
 """Labels that an experiment works out for itself, unless a file has them."""
@@ -14,12 +21,61 @@ BUILT_IN = ("length",)
 def gather_labels(sides: Sequence[Rows], options: Options) -> dict[str, list[str]]:
     """The references' own labels, and those asked for from whichever side has them first."""
     found = {name: values for rows in reversed(sides) for name, values in rows.labels.items()}
+    labels = dict(sides[0].labels)
     for name in options.label_column:
-        if name not in found and name not in BUILT_IN:
+        if same := [
+            each for each in (name, *found) if each in found and plain(each) == plain(name)
+        ]:
+            labels[name] = found[same[0]]
+        elif name not in BUILT_IN:
             known = dict.fromkeys([*found, *(title for rows in sides for title in rows.spare)])
             cause = f"{sides[0].name} has no column {name!r}"
             if not known:
                 raise InputError(f"{cause}; join a table of them by id, with ", option("labels"))
             raise InputError(cause, *offer("label_column", [*known, *BUILT_IN]))
-    names = dict.fromkeys([*options.label_column, *sides[0].labels])
-    return {name: [(cell or "").strip() for cell in found[name]] for name in names if name in found}
+    return {name: [(cell or "").strip() for cell in cells] for name, cells in labels.items()}
+
+
+def join_labels(references: Rows, path: str, options: Options) -> Rows:
+    """Add the columns of a table of metadata. Its ids may name sentences, recordings or folders."""
+    table = read_file(File(path, options, "ref_encoding"), as_table=True)
+    if not isinstance(table, Table):
+        cause = f"{table.name} is not a table"
+        raise InputError(f"{cause}; give ", option("labels"), " a header with id and each label")
+    named = all(table.find(name) is not None for name in options.id_column)
+    columns = Columns(table, options if named else replace(options, id_column=()))
+    keys = columns.ids()
+    if not keys and not references.ids and len(table) == len(references):
+        rows: Sequence[int | None] = range(len(table))
+    else:
+        keys = keys or [0]
+        index = index_ids(Rows(table.name, (), table.origins, columns.spell_ids(keys)))
+        rows = _rows_of(references, index, table.name)
+    found = {
+        title: pick(table.columns[k], rows)
+        for k, title in enumerate(table.header)
+        if (k not in keys or len(keys) > 1) and is_text(table.columns[k])
+    }
+    references = replace(references, labels={**references.labels, **found}).noting(*table.caveats)
+    if None not in rows:
+        return references
+    return references.noting(
+        f"{table.name} has no row for {rows.count(None)} sentence(s), whose labels are blank; "
+        f"the first is {references.place(rows.index(None))}"
+    )
+
+
+def _rows_of(references: Rows, index: dict[str, int], name: str) -> list[int | None]:
+    # Metadata often names the image or the sound that a text was made from.
+    stems = {posixpath.splitext(id)[0]: row for id, row in index.items()}
+    known = (stems if len(stems) == len(index) else {}) | index
+    ids = references.ids or [str(number) for number in references.numbers]
+    groups = [references.labels.get(label, ()) for label in ("recording", "folder")]
+    options = [[known.get(composed(id)) for id in keys] for keys in (ids, *groups) if keys]
+    rows = min(options, key=lambda rows: rows.count(None))
+    if rows.count(None) < len(rows):
+        return rows
+    raise InputError(
+        f"{name} shares no id with the references: it has {next(iter(index))!r}, and they have "
+        f"{ids[0]!r}; name its column of ids id"
+    )

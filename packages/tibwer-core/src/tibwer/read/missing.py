@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from tibwer.model.errors import InputError, option
-from tibwer.read.options import Missing as Missing
+from tibwer.read.options import Missing
 from tibwer.read.rows import Rows
 
 

@@ -26,10 +26,16 @@ class Options:
     whole: bool = False
     wylie: Wylie | None = None
     wylie_ignore: str | None = None
+    ref_encoding: str | None = None
+    labels: str | os.PathLike[str] | None = None
+    regions: tuple[str, ...] = ()
+    markup: str | None = None
 
     def __post_init__(self) -> None:
         for name in _REPEATING:
             object.__setattr__(self, name, several(getattr(self, name)))
+        names = (name for each in several(self.regions) for name in each.casefold().split(","))
+        object.__setattr__(self, "regions", tuple(sorted(set(map(str.strip, names)))))
         check_choice("missing", self.missing, Missing)
         if self.wylie is not None:
             check_choice("wylie", self.wylie, Wylie)
@@ -40,6 +46,7 @@ class Options:
         fields = {
             "whole": self.whole and "yes",
             "wylie": self.wylie,
+            "regions": ",".join(self.regions),
             "missing": self.missing != "error" and self.missing,
         }
         return tuple(f"{key}:{value}" for key, value in fields.items() if value)

@@ -1,20 +1,23 @@
 """A folder, in which each file is a page or a recording."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import NoReturn, cast
 
 from tibwer.model.errors import InputError, option
-from tibwer.read.formats import FORMATS, LINES, Format, named_format, recognise
+from tibwer.read.formats import FORMATS, LINES, Format, recognise
+from tibwer.read.options import Options
 from tibwer.read.rows import Rows
 from tibwer.read.table import Table
 from tibwer.read.text import File, join_lines, unpacked
 
 _TRUTH = ".gt"  # as Tesseract and kraken name their references
 _OUTPUT = (".pred", ".ocr")
-_MAY_BE_DOCUMENTS = {".txt", ".tsv", ".json", ".html", ".htm", ".xhtml"}
+_EXTENSIONS = {".txt", ".tsv", ".json", ".html", ".htm", ".xhtml"}.union(
+    *(format.extensions for format in FORMATS if format.document)
+)
 
 
 @dataclass(frozen=True)
@@ -26,25 +29,16 @@ class _Member:
     format: Format
 
 
-def page_files(folder: str) -> list[Path]:
-    """The files under a folder whose names allow them to be pages or recordings."""
-
-    def fail(error: OSError) -> NoReturn:
-        raise error  # an unreadable subfolder must not pass for an empty one
-
-    found = []
-    for parent, folders, names in os.walk(folder, onerror=fail, followlinks=True):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        found += [Path(parent, name) for name in names if not name.startswith(".")]
-    extensions = _MAY_BE_DOCUMENTS.union(*(each.extensions for each in FORMATS if each.document))
-    return sorted(path for path in found if unpacked(path).suffix.lower() in extensions)
+def page_files(folder: str) -> list[str]:
+    """The files under a folder that are pages or recordings."""
+    return [member.file.path for member in _members(File(folder, Options()))]
 
 
 def read_folder(
     folder: File, read: Callable[[File, Format], Rows | Table], truth: bool, shared: bool
 ) -> Rows:
     """Its references if `truth`, or else its predictions. A `shared` folder is both sides."""
-    members = _one_side(_members(folder), truth, shared)
+    members = _one_side(list(_members(folder)), truth, shared)
     members, caveats = _one_format(members, folder)
     parts = [
         (member.id, _as_one(cast(Rows, read(member.file, member.format)))) for member in members
@@ -70,25 +64,32 @@ def read_folder(
         [time for _, rows in parts for time in rows.times or ()] or None,
         labels | {"folder": [str(PurePosixPath(id).parent) for id in ids]},
         parts[0][1].kind,
+        region_types=frozenset().union(*(rows.region_types for _, rows in parts)),
         caveats=(*caveats, *_few([caveat for _, rows in parts for caveat in rows.caveats])),
     )
 
 
-def _members(folder: File) -> list[_Member]:
-    members = []
-    for path in page_files(folder.path):
-        file, name = replace(folder, path=str(path)), unpacked(path.relative_to(folder.path))
-        format = recognise(file)
-        if not format.document or (format is LINES and name.suffix.lower() != ".txt"):
-            if name.suffix.lower() != ".txt":
+def _members(folder: File) -> Iterator[_Member]:
+    for path in sorted(_walk(folder.path)):
+        file = replace(folder, path=str(path))
+        if file.extension not in _EXTENSIONS:
+            continue
+        if (format := recognise(file)) is LINES or not format.document:
+            if file.extension != ".txt":
                 continue  # notes or metadata, kept beside the pages
-            format = named_format(file.path)
-        name = name.with_suffix("")
+            format = LINES
+        name = unpacked(path.relative_to(folder.path)).with_suffix("")
         mark = name.suffix.lower() if name.suffix.lower() in (_TRUTH, *_OUTPUT) else ""
-        members.append(
-            _Member((name.with_suffix("") if mark else name).as_posix(), mark, file, format)
-        )
-    return members
+        yield _Member((name.with_suffix("") if mark else name).as_posix(), mark, file, format)
+
+
+def _walk(folder: str) -> Iterator[Path]:
+    def fail(error: OSError) -> NoReturn:
+        raise error  # an unreadable subfolder must not pass for an empty one
+
+    for parent, folders, names in os.walk(folder, onerror=fail, followlinks=True):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        yield from (Path(parent, name) for name in names if not name.startswith("."))
 
 
 def _one_side(members: list[_Member], truth: bool, shared: bool) -> list[_Member]:

@@ -69,9 +69,9 @@ def _check_order(*sides: Rows) -> list[str]:
     if first.origins is second.origins:
         return []
     shared = first.spare.keys() & second.spare.keys()
-    in_step = bool(shared) and all(first.spare[title] == second.spare[title] for title in shared)
+    in_step = bool(shared) and all(list(first.spare[k]) == list(second.spare[k]) for k in shared)
     doubtful = [rows for rows in sides if rows.spare and not in_step]
-    if doubtful and all(rows.kind != "lines" for rows in sides):
+    if doubtful and not any(rows.padded for rows in sides):
         rows = next((rows for rows in doubtful if not rows.ids), doubtful[0])
         cause = f"{rows.name}: cannot tell which column pairs its rows with the other file"
         raise InputError(cause, *offer("id_column", [*rows.spare, *filter(None, [rows.column])]))

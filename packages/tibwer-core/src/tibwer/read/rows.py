@@ -37,9 +37,17 @@ class Rows:
     """Gives the same string for spellings of an id that this file does not tell apart."""
     resembles: str | None = None
     """The format that plain lines seem to be in."""
+    region_types: frozenset[str] = frozenset()
+    """Those that its pages have, whether they were kept or not."""
 
     def __len__(self) -> int:
         return len(self.origins)
+
+    @property
+    def numbers(self) -> Sequence[int] | Sequence[str]:
+        """What stands for ids where there are none: lines, single pages, or else a count."""
+        counted = self.kind == "rows" and any(isinstance(first, str) for first in self.origins[:1])
+        return range(1, len(self) + 1) if counted else self.origins
 
     def place(self, row: int) -> str:
         return locate(self.name, self.origins[row])

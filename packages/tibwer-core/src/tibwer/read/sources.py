@@ -6,18 +6,19 @@ from pathlib import Path
 
 from tibwer.model.errors import InputError, option
 from tibwer.read.columns import choose_columns
-from tibwer.read.formats import BY_NAME, LINES, Format, named_format, recognise, resemblance
+from tibwer.read.formats import BY_NAME, LINES, Format, named_format, page, recognise, resemblance
 from tibwer.read.options import Options
 from tibwer.read.pages import read_folder
 from tibwer.read.rows import Rows
-from tibwer.read.table import Table
+from tibwer.read.suspicions import unread_format
+from tibwer.read.table import Table, offer
 from tibwer.read.text import STDIN, File
 
 
 def read_sources(
     predictions: Sequence[str], references: str | None, options: Options
-) -> tuple[Rows, list[list[Rows]]]:
-    """The references, and the systems that each of `predictions` holds."""
+) -> tuple[list[Rows], list[list[Rows]]]:
+    """Each column of references, and the systems that each of `predictions` holds."""
     if not predictions:
         raise InputError("predictions is empty; name at least one file or folder")
     if [*predictions, references].count(STDIN) > 1:
@@ -29,13 +30,16 @@ def read_sources(
     )
 
     def read(path: str, is_truth: bool) -> Rows | Table:
-        file = File(path, options)
+        file = File(path, options, "ref_encoding" if is_truth else "encoding")
         if _is_folder(path):
             return read_folder(file, _read_as, is_truth, shared and Path(path).samefile(truth))
         return read_file(file, forced.get(path))
 
-    source = read(truth, True)
-    others = [source if p == truth and not _is_folder(p) else read(p, False) for p in predictions]
+    # Predictions first: if only the references then fail to decode, the remedy is `ref_encoding`.
+    others = [read(path, False) for path in predictions]
+    is_read = truth in predictions and not _is_folder(truth)
+    source = others[predictions.index(truth)] if is_read else read(truth, True)
+    _check_regions([each for each in (source, *others) if isinstance(each, Rows)], options)
     named = options.ref_column or options.hyp_column or options.id_column
     if named and not any(isinstance(each, Table) for each in (source, *others)):
         raise InputError(f"columns were named, but {source.name} has none; ", *_as_table(source))
@@ -45,8 +49,9 @@ def read_sources(
     return choose_columns(source, others, options)
 
 
-def read_file(file: File, format: Format | None = None) -> Rows | Table:
-    content = _read_as(file, format or recognise(file))
+def read_file(file: File, format: Format | None = None, as_table: bool = False) -> Rows | Table:
+    format = format or recognise(file)
+    content = _read_as(file, BY_NAME["csv"] if as_table and format is LINES else format)
     if not content:
         headed = isinstance(content, Table) and content.header
         state = "has a header but no rows" if headed else "is empty"
@@ -57,16 +62,33 @@ def read_file(file: File, format: Format | None = None) -> Rows | Table:
 
 
 def _read_as(file: File, format: Format) -> Rows | Table:
-    content = format.read(file)
+    rows = format.read(file)
+    if not isinstance(rows, Rows):
+        return rows
+    if file.options.regions and not rows.region_types and any(rows.texts):
+        rows = rows.noting(f"{file.name} has no types of region, so all of its text was kept")
     if format is not LINES or file.options.input_format == LINES.name:
-        return content
-    assert isinstance(content, Rows)
+        return rows
+    cause = f"{file.name} is being scored as plain text, but looks like"
+    unless = f"if it is plain text, pass {option('input_format', 'lines')}"
+    if other := unread_format(file.head):
+        return rows.noting(f"{cause} {other}; take its text out, or {unless}")
     if other := resemblance(file):
-        return replace(content, resembles=other).noting(
-            f"{file.name} looks like {other}, but all of it is being scored as text; "
-            f"pass {option('input_format', other)}, or {option('input_format', 'lines')} if it is"
+        caveat = f"{cause} {other}; pass {option('input_format', other)}, or {unless}"
+        return replace(rows, resembles=other).noting(caveat)
+    return rows
+
+
+def _check_regions(sides: list[Rows], options: Options) -> None:
+    """A misspelled type would empty every page."""
+    types = sorted(frozenset().union(*(rows.region_types for rows in sides)))
+    if options.regions and not types:
+        raise InputError(
+            option("regions"), " is for PAGE-XML or ALTO with types of region; omit it"
         )
-    return content
+    for name in options.regions:
+        if (name not in types and name not in page.TYPES) or not set(types) & set(options.regions):
+            raise InputError(f"no page has a region of the type {name!r}", *offer("regions", types))
 
 
 def _forced_formats(paths: list[str], name: str | None) -> dict[str, Format]:

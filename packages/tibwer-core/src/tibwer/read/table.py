@@ -7,6 +7,7 @@ from typing import Any
 
 from tibwer.model.errors import InputError, option
 from tibwer.model.inputs.rows import locate
+from tibwer.read.contents import is_text
 
 UNNAMED = "Unnamed: "
 """With its number, the title of a column that has none, as in pandas."""
@@ -28,7 +29,7 @@ class Table:
     def cells(self, column: int) -> Sequence[Any]:
         """A column that is about to be used, and so must hold nothing but text."""
         cells = list(self.columns[column])
-        if not {str, type(None)}.issuperset(map(type, cells)):
+        if not is_text(cells):
             row = next(k for k, cell in enumerate(cells) if not isinstance(cell, str | None))
             raise InputError(
                 f"{locate(self.name, self.origins[row])}: {self.header[column]!r} holds a "

@@ -48,8 +48,12 @@ class File:
         return unpacked(self.path).stem
 
     @property
+    def extension(self) -> str:
+        return unpacked(self.path).suffix.lower()
+
+    @property
     def encoding(self) -> str:
-        return str(getattr(self.options, self.encoding_option))
+        return str(getattr(self.options, self.encoding_option) or self.options.encoding)
 
     def place(self, line: int) -> str:
         return locate(self.name, line)
@@ -122,10 +126,12 @@ class File:
         if isinstance(error, UnicodeDecodeError):
             line = lines_read + error.object.count(b"\n", 0, error.start) + 1
             detail = f"{error.reason} on line {line}{' or soon after' if lines_read else ''}"
-        cause = (
-            f"{self.name} is not {self.encoding} text ({detail}); save it as UTF-8, or name its "
-        )
-        return self._refusal(cause, option(self.encoding_option))
+        cause = f"{self.name} is not {self.encoding} text ({detail}); "
+        if codecs.lookup(self.encoding).name != "utf-8":
+            return self._refusal(
+                f"{cause}if it is UTF-8, pass ", option(self.encoding_option, "utf-8")
+            )
+        return self._refusal(f"{cause}save it as UTF-8, or name its ", option(self.encoding_option))
 
     def _refusal(self, *parts: str) -> InputError:
         """These words, unless the first bytes tell a better cause."""

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from tibwer.model.errors import InputError, option
+from tibwer.read.references import unwrap_marked
 from tibwer.read.rows import Rows
 from tibwer.read.text import join_lines
 from tibwer.text.builtin import SYLLABLE_DELIMITERS
@@ -12,7 +13,7 @@ _LETTER = rf"[^\s{SYLLABLE_DELIMITERS}]"
 _BREAK_BETWEEN_LETTERS = re.compile(rf"(?<={_LETTER})\n+(?={_LETTER})")
 
 
-def unwrap(rows: Rows) -> Rows:
+def unwrap(rows: Rows, markup: str | None = None) -> Rows:
     """Take the line breaks out of each page. A plain file is one page, and so is a recording."""
     if rows.times is not None:
         rows = _by_recording(rows)
@@ -21,6 +22,9 @@ def unwrap(rows: Rows) -> Rows:
     elif rows.kind != "pages":
         cause = f" is for plain text and pages, but {rows.name} has rows; omit it"
         raise InputError(option("whole", True), cause)
+    if markup == "derge":
+        texts = [unwrap_marked(text, rows.place(row)) for row, text in enumerate(rows.texts)]
+        return replace(rows, texts=texts)
     # A break that alone parts two syllables becomes a space, so that they stay apart.
     texts = [_BREAK_BETWEEN_LETTERS.sub(" ", text).replace("\n", "") for text in rows.texts]
     return replace(rows, texts=texts)

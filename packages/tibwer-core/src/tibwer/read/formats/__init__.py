@@ -4,7 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from tibwer.read.formats import delimited, layout, records, transcripts
+from tibwer.read.formats import (
+    delimited,
+    hocr,
+    layout,
+    parquet,
+    records,
+    tesseract,
+    transcripts,
+    xlsx,
+)
 from tibwer.read.rows import Rows
 from tibwer.read.table import Table
 from tibwer.read.text import File, unpacked
@@ -30,8 +39,13 @@ LINES = Format("lines", (), transcripts.read_lines, document=True)
 FORMATS = (
     LINES,
     Format("xml", (".xml",), layout.read, layout.looks_like, sure=True, document=True),
-    Format("jsonl", (".jsonl", ".ndjson", ".json"), records.read_lines, records.looks_like_lines),
-    Format("tsv", (".tsv",), delimited.read_tsv),
+    Format("hocr", (".hocr",), hocr.read, hocr.looks_like, sure=True, document=True),
+    Format("tesseract", (), tesseract.read, tesseract.looks_like, sure=True, document=True),
+    Format("parquet", (".parquet",), parquet.read, parquet.looks_like, sure=True),
+    Format("xlsx", (".xlsx", ".xlsm"), xlsx.read),
+    Format("jsonl", (".jsonl", ".ndjson"), records.read_lines, records.looks_like_lines),
+    Format("json", (".json",), records.read_document, records.looks_like_document),
+    Format("tsv", (".tsv",), delimited.read_tsv, delimited.looks_like_tsv, sure=True),
     Format("trn", (".trn",), transcripts.read_trn, transcripts.looks_like_trn),
     Format("kaldi", (".kaldi", "text"), transcripts.read_kaldi, transcripts.looks_like_kaldi),
     Format("csv", (".csv",), delimited.read_csv, delimited.looks_like_csv),

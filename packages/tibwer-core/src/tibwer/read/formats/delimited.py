@@ -4,17 +4,18 @@ import contextlib
 import csv
 import re
 from collections.abc import Iterator
-from itertools import islice
+from dataclasses import replace
+from itertools import islice, pairwise
 
-from tibwer.model.errors import InputError
+from tibwer.model.errors import InputError, option
 from tibwer.model.inputs.rows import locate
 from tibwer.read.columns import is_title
-from tibwer.read.contents import is_keyed
+from tibwer.read.contents import is_keyed, tibetan_share
+from tibwer.read.formats.grid import SAMPLE_ROWS, header_merit, to_table
 from tibwer.read.options import Options
-from tibwer.read.table import UNNAMED, Table
+from tibwer.read.table import Table
 from tibwer.read.text import File
 
-_SAMPLE_ROWS = 20
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 
 
@@ -23,7 +24,26 @@ def read_csv(file: File) -> Table:
 
 
 def read_tsv(file: File) -> Table:
-    return _read(file, "\t,;")
+    table = _read(file, "\t,;")
+    # Excel saves "Unicode text" as .txt, in UTF-16.
+    if file.extension == ".tsv" or file.options.input_format or "16" in file.encoding:
+        return table
+    caveat = (
+        f"{file.name} was read as a table, as its first line looks like a header; "
+        f"pass {option('input_format', 'tsv')} to say so, or {option('input_format', 'lines')}"
+    )
+    return replace(table, caveats=(*table.caveats, caveat))
+
+
+def looks_like_tsv(head: str) -> bool:
+    """Whether it begins with a header: of usual names, or of three words above Tibetan."""
+    first, _, rest = head.lstrip("\n").partition("\n")
+    titles = [title.strip('" ') for title in first.split("\t")]
+    if len(titles) < 2 or "\t" not in rest or tibetan_share(titles) or re.search(r"\d", titles[0]):
+        return False
+    usual = any(is_title(title, Options()) for title in titles)
+    words = len(titles) > 2 and not any(title[:1].isdigit() for title in titles)
+    return usual or (words and tibetan_share(rest.split("\t")) > 0)
 
 
 def looks_like_csv(head: str) -> bool:
@@ -39,27 +59,30 @@ def _read(file: File, delimiters: str) -> Table:
     else:
         found = _quoted_rows(name, lines, delimiter, start)
     header = found.pop(start + 1, [])
-    if not any(map(str.strip, header)):
-        return Table(name, [], [], [])
-    if len(header) == 1:  # a spreadsheet saves an empty cell of its only column as a blank line
-        rows = {number: row or [""] for number, row in found.items()}
-    else:
-        rows = {number: row for number, row in found.items() if any(map(str.strip, row))}
-    # Joining files repeats their header.
-    rows = {number: row for number, row in rows.items() if row != header}
-    for number, row in rows.items():
-        if any(map(str.strip, row[len(header) :])):
+    for number, row in found.items():
+        if header and any(map(str.strip, row[len(header) :])):
             raise InputError(
                 f"{locate(name, number)} has {len(row)} cells under a header of {len(header)}; "
                 f"put cells that hold {delimiter!r} in double quotes"
             )
-    titles, columns = [], []
-    for k, title in enumerate(map(str.strip, header)):
-        cells = [row[k] if k < len(row) else None for row in rows.values()]
-        if title or _says_something(cells):
-            titles.append(title or f"{UNNAMED}{k}")
-            columns.append(cells)
-    return Table(name, titles, columns, list(rows))
+    table = to_table(name, header, found)
+    return replace(table, caveats=_joined_rows(file, found, delimiter, len(header) - 1))
+
+
+def _joined_rows(
+    file: File, rows: dict[int, list[str]], delimiter: str, in_a_row: int
+) -> tuple[str, ...]:
+    """A caveat if a cell has a row's delimiters for each of its line breaks."""
+    tall = (number for number, following in pairwise([*rows, -1]) if following != number + 1)
+    for number in tall:
+        for cell in rows[number]:
+            breaks = len(re.findall(r"\n\s*\S", cell))
+            if 0 < breaks * in_a_row <= cell.count(delimiter):
+                return (
+                    f"{file.place(number)}: a cell holds what look like {breaks} more row(s); if a "
+                    "stray quotation mark joined them, put its cell in quotes and double it",
+                )
+    return ()
 
 
 def _quoted_rows(name: str, lines: list[str], delimiter: str, start: int) -> dict[int, list[str]]:
@@ -93,33 +116,25 @@ def _is_unquoted(lines: list[str]) -> bool:
     return len(tabs) == 1 and tabs != {0} and any(stray)
 
 
-def _says_something(cells: list[str | None]) -> bool:
-    """Whether a column without a title is more than padding, or the row numbers of pandas or R."""
-    numbers = list(map(str, range(len(cells) + 1)))
-    return any(cell and cell.strip() for cell in cells) and cells not in (numbers[:-1], numbers[1:])
-
-
 def _is_spaced(lines: list[str], delimiter: str, start: int) -> bool:
     """Whether a space follows each delimiter in the first rows, and so is no part of a cell."""
     cells: list[str] = []
     with contextlib.suppress(csv.Error):  # reported later, with its line
-        for _, row in islice(_rows(lines, delimiter, start), _SAMPLE_ROWS):
+        for _, row in islice(_rows(lines, delimiter, start), SAMPLE_ROWS):
             cells += filter(None, row[1:])
     return bool(cells) and all(cell.startswith(" ") for cell in cells)
 
 
 def _find_header(lines: list[str], delimiters: str, options: Options) -> tuple[str, int]:
     """The delimiter, and the number of lines above the first row that names the most columns."""
-    best, found = (0, False, -len(lines), 0), (delimiters[0], 0)
+    best, found = header_merit([], 0, options), (delimiters[0], 0)
     for delimiter in delimiters:
         start, seen = 0, 0
         with contextlib.suppress(csv.Error):  # a wrong delimiter, or a fault reported later
             for end, row in _rows(lines, delimiter):
-                filled = sum(bool(cell.strip()) for cell in row)
-                merit = (sum(is_title(cell, options) for cell in row), filled > 1, -start, filled)
-                if filled and merit > best:
+                if (merit := header_merit(row, start, options)) > best:
                     best, found = merit, (delimiter, start)
-                start, seen = end, seen + bool(filled)
-                if seen > _SAMPLE_ROWS:
+                start, seen = end, seen + any(map(str.strip, row))
+                if seen > SAMPLE_ROWS:
                     break
     return found
