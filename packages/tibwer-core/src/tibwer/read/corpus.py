@@ -10,12 +10,14 @@ from tibwer.model.inputs.rows import Located
 from tibwer.read.formats import InputFormat
 from tibwer.read.labels import gather_labels, join_labels
 from tibwer.read.missing import handle_missing
-from tibwer.read.options import Missing, Options, Wylie, several
+from tibwer.read.options import Missing, Options, Split, Wylie, several
 from tibwer.read.pairing import composed, pair_rows
+from tibwer.read.recordings import pair_recordings
 from tibwer.read.references import cut_pages, merge
 from tibwer.read.rows import Rows, pick
 from tibwer.read.sources import read_sources
 from tibwer.read.suspicions import check_scripts
+from tibwer.read.volumes import pair_pages
 from tibwer.read.whole import unwrap
 from tibwer.read.wylie import from_wylie
 
@@ -42,6 +44,8 @@ class Corpus:
     """What the format of the references says that they are marked up in."""
     reading: tuple[str, ...] = ()
     """The signature's `key:value` for each reading option in use that changes the number."""
+    coverage: float | None = None
+    """Under `locate`, the share of the volume in which pages were found."""
 
     def __repr__(self) -> str:
         return f"<Corpus of {len(self.ids)} sentences: {', '.join(self.systems)}>"
@@ -80,6 +84,8 @@ def read_corpus(
     labels: FilePath | None = None,
     regions: str | Iterable[str] | None = (),
     markup: str | None = None,
+    split: Split | None = None,
+    locate: bool = False,
 ) -> Corpus:
     """Read and pair files or folders as the command does; its flags are these keywords.
 
@@ -88,7 +94,8 @@ def read_corpus(
     table of them to join by id. With several `ref_column`s, a sentence may match any of them.
     Matches of `wylie_ignore` are removed from Wylie before it is converted, which would disguise a
     tag. `regions` are the types of region to keep of PAGE-XML and ALTO. Under `markup="derge"`, an
-    e-text is cut at its page marks to pair with pages.
+    e-text is cut at its page marks to pair with pages. `split` says how a recording's prediction
+    is cut to fit the references, and `locate` finds each page in the references' one text.
     """
     keywords = {k: v for k, v in locals().items() if k not in ("predictions", "references")}
     return _read(predictions, references, Options(**keywords))
@@ -103,9 +110,11 @@ def _read(
     columns, files = read_sources(paths, None if truth is None else os.fspath(truth), options)
     sources = _name_systems(files)
     found = [_prepare(rows, "predictions", options) for file in files for rows in file]
-    if options.markup == "derge":
+    if options.markup == "derge" and not options.locate:
         columns = [cut_pages(rows, found) for rows in columns]
     references = merge([_prepare(rows, "references", options) for rows in columns])
+    if any(rows.times for rows in (references, *found)) and not (options.split or options.locate):
+        options = replace(options, split="text")
     references, found = _pair(references, found, options)
     if options.labels is not None:
         references = join_labels(references, os.fspath(options.labels), options)
@@ -125,6 +134,7 @@ def _read(
         references.times,
         references.markup,
         options.signature,
+        references.coverage,
     )
     for caveat in corpus.caveats:
         warn(caveat)
@@ -132,14 +142,15 @@ def _read(
 
 
 def _prepare(rows: Rows, side: Wylie, options: Options) -> Rows:
-    if options.whole:
+    if options.whole and not options.locate:
         rows = unwrap(rows, options.markup if side == "references" else None)
     return from_wylie(rows, options.wylie_ignore) if options.wylie in (side, "both") else rows
 
 
 def _pair(references: Rows, systems: list[Rows], options: Options) -> tuple[Rows, list[Rows]]:
     """Each way of pairing has this signature, and gives everything back row for row."""
-    return pair_rows(references, systems, options)
+    pair = pair_pages if options.locate else pair_recordings if options.split else pair_rows
+    return pair(references, systems, options)
 
 
 def _name_systems(files: list[list[Rows]]) -> dict[str, int]:

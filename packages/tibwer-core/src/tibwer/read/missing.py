@@ -28,7 +28,7 @@ def handle_missing(
                 option("missing", "skip"),
             )
         fate = "scored as empty" if missing == "empty" else "skipped"
-        filled[name] = replace(rows, texts=[text or "" for text in rows.texts]).noting(
+        filled[name] = replace(rows, texts=["" if t is None else t for t in rows.texts]).noting(
             f"{name}: {len(gaps)} missing prediction(s) {fate}, first for {which}"
         )
         dropped.update(gaps if missing == "skip" else ())

@@ -4,9 +4,10 @@ import os
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from tibwer.model.errors import check_choice
+from tibwer.model.errors import InputError, check_choice, option
 
 Missing = Literal["error", "empty", "skip"]
+Split = Literal["text", "time"]
 Wylie = Literal["predictions", "references", "both"]
 
 _REPEATING = ("ref_column", "hyp_column", "id_column", "label_column")
@@ -30,6 +31,8 @@ class Options:
     labels: str | os.PathLike[str] | None = None
     regions: tuple[str, ...] = ()
     markup: str | None = None
+    split: Split | None = None
+    locate: bool = False
 
     def __post_init__(self) -> None:
         for name in _REPEATING:
@@ -37,6 +40,11 @@ class Options:
         names = (name for each in several(self.regions) for name in each.casefold().split(","))
         object.__setattr__(self, "regions", tuple(sorted(set(map(str.strip, names)))))
         check_choice("missing", self.missing, Missing)
+        if self.split is not None:
+            check_choice("split", self.split, Split)
+            if other := "locate" if self.locate else self.whole and "whole":
+                both = f"{option('split', self.split)} and {option(other, True)}"
+                raise InputError(f"{both} are two ways to pair the texts; choose one")
         if self.wylie is not None:
             check_choice("wylie", self.wylie, Wylie)
 
@@ -44,7 +52,9 @@ class Options:
     def signature(self) -> tuple[str, ...]:
         """A field for each option in use that changes the number."""
         fields = {
-            "whole": self.whole and "yes",
+            "whole": self.whole and not self.locate and "yes",
+            "split": self.split,
+            "locate": self.locate and "yes",
             "wylie": self.wylie,
             "regions": ",".join(self.regions),
             "missing": self.missing != "error" and self.missing,

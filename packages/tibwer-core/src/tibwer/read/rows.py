@@ -39,6 +39,8 @@ class Rows:
     """The format that plain lines seem to be in."""
     region_types: frozenset[str] = frozenset()
     """Those that its pages have, whether they were kept or not."""
+    coverage: float | None = None
+    """The share of their volume that these texts cover, if they were located in one."""
 
     def __len__(self) -> int:
         return len(self.origins)
@@ -67,6 +69,11 @@ class Rows:
             times=self.times and pick(self.times, rows),
             labels={name: pick(values, rows) for name, values in self.labels.items()},
         )
+
+
+def is_ignored(text: str) -> bool:
+    """Whether a timed text marks a stretch that is not to be scored, as in STM."""
+    return text.upper() == "IGNORE_TIME_SEGMENT_IN_SCORING"
 
 
 def pick(values: Sequence[Any], rows: Sequence[int | None]) -> Sequence[Any]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tibwer.model.errors import InputError, option
 from tibwer.read.references import unwrap_marked
-from tibwer.read.rows import Rows
+from tibwer.read.rows import Rows, is_ignored
 from tibwer.read.text import join_lines
 from tibwer.text.builtin import SYLLABLE_DELIMITERS
 
@@ -25,9 +25,12 @@ def unwrap(rows: Rows, markup: str | None = None) -> Rows:
     if markup == "derge":
         texts = [unwrap_marked(text, rows.place(row)) for row, text in enumerate(rows.texts)]
         return replace(rows, texts=texts)
-    # A break that alone parts two syllables becomes a space, so that they stay apart.
-    texts = [_BREAK_BETWEEN_LETTERS.sub(" ", text).replace("\n", "") for text in rows.texts]
-    return replace(rows, texts=texts)
+    return replace(rows, texts=list(map(unbreak, rows.texts)))
+
+
+def unbreak(text: str) -> str:
+    """A break that alone parts two syllables becomes a space, so that they stay apart."""
+    return _BREAK_BETWEEN_LETTERS.sub(" ", text).replace("\n", "")
 
 
 def _by_recording(rows: Rows) -> Rows:
@@ -36,6 +39,12 @@ def _by_recording(rows: Rows) -> Rows:
         cues.setdefault(id, []).append(row)
     times = rows.times or []
     in_order = (sorted(found, key=lambda row: times[row][0]) for found in cues.values())
-    texts = [join_lines([rows.texts[row] for row in found]) for found in in_order]
+    spoken = ["" if is_ignored(text) else text for text in rows.texts]
+    if spoken != list(rows.texts):
+        cause = (
+            f"{option('whole', True)} charges what is said in the ignored segments of {rows.name}"
+        )
+        rows = rows.noting(f"{cause}; omit it to leave that out")
+    texts = [join_lines([spoken[row] for row in found]) for found in in_order]
     firsts = rows.take([found[0] for found in cues.values()])
     return replace(firsts, texts=texts, times=None, kind="pages")

@@ -8,10 +8,13 @@ from tibwer.read.formats import (
     delimited,
     hocr,
     layout,
+    nist,
     parquet,
     records,
+    subtitles,
     tesseract,
     transcripts,
+    whisper,
     xlsx,
 )
 from tibwer.read.rows import Rows
@@ -38,9 +41,14 @@ LINES = Format("lines", (), transcripts.read_lines, document=True)
 # Where a file looks like two formats, or a folder has a page in two, the first is taken.
 FORMATS = (
     LINES,
+    Format("whisper", (), whisper.read, whisper.looks_like, sure=True, document=True),
+    Format("srt", (".srt",), subtitles.read, subtitles.looks_like_srt, sure=True, document=True),
+    Format("vtt", (".vtt",), subtitles.read, subtitles.looks_like_vtt, sure=True, document=True),
     Format("xml", (".xml",), layout.read, layout.looks_like, sure=True, document=True),
     Format("hocr", (".hocr",), hocr.read, hocr.looks_like, sure=True, document=True),
     Format("tesseract", (), tesseract.read, tesseract.looks_like, sure=True, document=True),
+    Format("stm", (".stm",), nist.read_stm, nist.looks_like_stm, sure=True),
+    Format("ctm", (".ctm",), nist.read_ctm, nist.looks_like_ctm, sure=True),
     Format("parquet", (".parquet",), parquet.read, parquet.looks_like, sure=True),
     Format("xlsx", (".xlsx", ".xlsm"), xlsx.read),
     Format("jsonl", (".jsonl", ".ndjson"), records.read_lines, records.looks_like_lines),
