@@ -1,9 +1,11 @@
 """The command, with the flags that need no sibling."""
 
 import csv
+import errno
 import importlib.util
 import json
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -12,6 +14,7 @@ from pathlib import Path
 import pytest
 
 import tibwer
+from tibwer.cli.arguments import build_parser
 
 TIBWER = [sys.executable, "-m", "tibwer"]
 posix_only = pytest.mark.skipif(os.name != "posix", reason="uses pipes, links or signals")
@@ -47,6 +50,60 @@ def test_json_to_stdout_or_a_file(command, files):
     assert json.loads(command(*files, "--json")[1]) == expected
     assert command(*files, "--json", "out.json") == (0, "", "")
     assert json.loads(Path("out.json").read_text()) == expected
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "--json h.txt p.txt r.txt",
+        "p.txt --json h.txt r.txt",
+        "p.txt r.txt --json h.txt",
+        "--json h.json p.txt r.txt",
+        "t.csv --json h.json",
+    ],
+)
+def test_json_never_swallows_what_could_be_an_input(command, files, write, arguments):
+    write("t.csv", "ref,pred\nཀ,ཀ\n")
+    name = write("h.json" if "h.json" in arguments else "h.txt", '{"text": "ཀ"}')
+    status, _, err = command(*arguments.split())
+    assert (status, f"--json={name}" in err) == (2, True)
+    assert Path(name).read_text(encoding="utf-8") == '{"text": "ཀ"}'
+    assert command(*arguments.replace("--json ", "--json=").split())[0] == 0
+    assert command(*arguments.split())[0] == 0, "it is now an earlier result"
+    assert command(*arguments.replace(name, write("empty", "")).split())[0] == 0
+
+
+def test_json_is_the_only_flag_whose_value_is_optional():
+    actions = [action for action in build_parser()._actions if action.nargs in ("?", "*", "+")]
+    assert [flag for action in actions for flag in action.option_strings] == ["--json"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+@pytest.mark.parametrize(
+    ("line", "status", "message"),
+    [
+        ("p.txt r.txt >&-", 2, "standard output: it is closed"),
+        ("--version >/dev/full", 2, "standard output: No space left on device; make room"),
+        ("- r.txt <&-", 2, "standard input is closed"),
+        ("p.txt r.txt --json --model m --show 1 2>/dev/full", 0, ""),
+        ("p.txt r.txt --json --model m --show 1 2>&-", 0, ""),
+    ],
+)
+def test_a_closed_or_full_stream_is_no_failed_gate(files, line, status, message):
+    line = f"{shlex.join(TIBWER)} {line}"
+    done = subprocess.run(line, shell=True, capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stderr.count("\n")) == (status, bool(message))
+    assert message in done.stderr
+    assert status or json.loads(done.stdout)["micro"] == 0.25
+
+
+def test_a_full_disk_is_named_by_the_users_file(write):
+    def pieces():
+        yield "new"
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with pytest.raises(OSError, match=r"No space left on device: 'out\.txt'"):
+        tibwer.write_atomically(write("out.txt", "old"), pieces())
 
 
 def test_an_undefined_rate_is_null_and_fails_a_gate(command, write):
@@ -254,8 +311,13 @@ def test_a_closed_pipe_prints_no_traceback(files):
 def test_ctrl_c_prints_no_traceback(files):
     os.mkfifo("slow.txt")
     with (
-        subprocess.Popen([*TIBWER, "slow.txt", "r.txt"], stderr=subprocess.PIPE) as child,
+        subprocess.Popen(
+            [*TIBWER, "slow.txt", "r.txt"],
+            stderr=subprocess.PIPE,
+            # A script's background job inherits an ignored SIGINT.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        ) as child,
         open("slow.txt", "w"),  # opens once the command is reading
     ):
         child.send_signal(signal.SIGINT)
-        assert (child.communicate()[1], child.returncode) == (b"", 130)
+        assert (child.communicate(timeout=60)[1], child.returncode) == (b"", 130)

@@ -109,6 +109,20 @@ def test_a_result_stored_in_format_1_opens_whole():
     assert np.array_equal(stored.reference_checksums, fresh.reference_checksums)
 
 
+def test_a_result_stored_in_format_2_opens_whole():
+    stored = pickle.loads((Path(__file__).parent / "stored" / "result-2.pickle").read_bytes())
+    assert stored.signature == (
+        "metric:Picky|norm:none|empty:skip|cap:none|tie:insertion|missing:skip|tibwer:0.1.0"
+    )
+    assert stored.rates.tolist() == [0, 0.5]
+    assert [stored.select([row])["num_segmentation_fallbacks"] for row in (0, 1)] == [2, 0]
+
+
+def test_pickles_keep_naming_the_first_releases_paths(result):
+    assert b"tibwer.scoring.result" in pickle.dumps(result)
+    assert pickle.loads(b"ctibwer.scoring.counts\nCounts\n.") is tibwer.Counts
+
+
 def test_a_newer_format_is_refused(result):
     restore, (state,), *_ = result.__reduce__()
     with pytest.raises(ValueError, match="upgrade"):

@@ -12,7 +12,7 @@ from tibwer.model.errors import option
 _SAMPLE = 100  # sentences of a system
 _SHORTEST, _LONGEST = 20, 2000  # code points: fewer match by chance, and more say nothing new
 _MUCH_BETTER = 0.75  # of its distance from its own reference
-_UNRELATED = 0.6  # of the longer text's length: unrelated texts are further apart than this
+_DOUBTFUL, _RELATED = 0.45, 0.6  # of the longer text's length; unrelated texts are 0.7 apart
 _OUTLIER, _LIFT = 2.0, 1.2
 
 
@@ -27,7 +27,7 @@ def fits_another(
     ]
     hyps = [predictions[row][:_LONGEST] for row, _ in chosen]
     own, far = (_distances(hyps, [references[p[k]][:_LONGEST] for p in chosen]) for k in (0, 1))
-    better = (far < _MUCH_BETTER * own) & (far < _UNRELATED) & (own > _UNRELATED)
+    better = (far < _MUCH_BETTER * own) & (far < _RELATED) & (own > _DOUBTFUL)
     return dict(chosen[k] for k in np.flatnonzero(better).tolist())
 
 

@@ -1,6 +1,8 @@
 """Where each unit stands: in the text that was segmented, and in the text that was given."""
 
+import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -45,7 +47,7 @@ def _changes(normalize: Pass, text: str) -> Iterator[Spans]:
     for each in normalize if isinstance(normalize, Passes) else [normalize]:
         before, text = text, each(text)
         if text != before:
-            yield _replaced(each, before) if isinstance(each, Replace) else _rewritten(before, text)
+            yield _origins(each, before, text)
 
 
 def _through(origins: Spans, spans: Spans) -> Spans:
@@ -59,38 +61,47 @@ def _characters(start: int, stop: int) -> Spans:
     return np.arange(start, stop, dtype=np.int64)[:, None] + (0, 1)
 
 
-def _replaced(replace: Replace, before: str) -> Spans:
-    origins, kept = _characters(0, len(before)), np.ones(len(before), bool)
-    for match in replace.pattern.finditer(before):
-        kept[match.start() + len(replace.by) : match.end()] = False
-        if replace.by:
-            origins[match.start(), 1] = match.end()
-    return origins[kept]
-
-
-def _rewritten(before: str, after: str) -> Spans:
-    """Code that only returns a text, such as a Unicode form, is followed by aligning the two."""
+def _origins(change: Pass, before: str, after: str) -> Spans:
+    origins = _characters(0, len(before))
+    if isinstance(change, Replace):
+        kept = np.ones(len(before), bool)
+        for match in change.pattern.finditer(before):
+            kept[match.start() + len(change.by) : match.end()] = False
+            if change.by:
+                origins[match.start(), 1] = match.end()
+        return origins[kept]
     if (start := before.find(after)) >= 0:
-        return _characters(start, start + len(after))
+        return origins[start : start + len(after)]
+    # Any other pass, such as a Unicode form, is asked what it makes of each stack.
+    marks = "".join(filter(is_mark, set(before)))
+    stacks = re.findall(rf"(?s)\w?[{marks}]+|." if marks else "(?s).", before)
+    made = {stack: change(stack) for stack in set(stacks)}
+    if "".join(map(made.__getitem__, stacks)) != after:
+        return _aligned(before, after)
+    within = {stack: _within(stack, new) for stack, new in made.items()}
+    parts, sizes = [within[stack] for stack in stacks], list(map(len, stacks))
+    starts = np.repeat(np.cumsum(sizes) - sizes, list(map(len, parts)))
+    return np.concatenate(parts) + starts[:, None]
+
+
+@lru_cache(maxsize=4096)
+def _within(stack: str, new: str) -> Spans:
+    """The new characters share out the whole stack. Of two made from one, the first has it."""
+    origins = len(stack) - _aligned(stack[::-1], new[::-1])[::-1, ::-1]
+    origins[:1, 0], origins[:, 1] = 0, np.append(origins[1:, 0], len(stack))[: len(new)]
+    return origins
+
+
+def _aligned(before: str, after: str) -> Spans:
+    """A new character has an empty span."""
     edits = align(before, after)
-    sources, origins = _characters(0, len(before)), np.empty((len(after), 2), np.int64)
     gone = [edit.ref_index for edit in edits if edit.op == "D"]
-    new = [edit for edit in edits if edit.op == "I"]
-    # What was merged into a stack, or moved within it, still belongs to that stack.
-    changed = {edit.ref_index for edit in edits if edit.op == "S" and is_mark(edit.ref)}
-    for k in reversed(gone):
-        if k + 1 in changed:
-            changed.add(k)
-    kept = np.delete(np.arange(len(before)), gone)
-    for k in gone:
-        at = int(kept.searchsorted(k))
-        if k in changed:
-            sources[kept[at], 0] = min(sources[kept[at], 0], k)
-        elif at and is_mark(before[k]) and sources[kept[at - 1], 1] == k:
-            sources[kept[at - 1], 1] = k + 1
-    origins[np.delete(np.arange(len(after)), [edit.hyp_index for edit in new])] = sources[kept]
-    for edit in new:
-        origins[edit.hyp_index] = edit.ref_index
+    new = {edit.hyp_index: edit.ref_index for edit in edits if edit.op == "I"}
+    origins = np.empty((len(after), 2), np.int64)
+    origins[np.delete(np.arange(len(after)), list(new))] = np.delete(
+        _characters(0, len(before)), gone, 0
+    )
+    origins[list(new), 0] = origins[list(new), 1] = list(new.values())
     return origins
 
 
@@ -105,4 +116,4 @@ def _look_up(tokens: Sequence[str], text: str) -> Spans:
     # The segmenter rewrote its tokens, as by folding their case.
     sizes = np.array(list(map(len, tokens)))
     ends = np.maximum.accumulate(np.where(sizes > 0, np.cumsum(sizes + 1) - 1, 0))
-    return _through(_rewritten(text, "\0".join(tokens)), np.column_stack([ends - sizes, ends]))
+    return _through(_aligned(text, "\0".join(tokens)), np.column_stack([ends - sizes, ends]))

@@ -25,7 +25,7 @@ def audit(
 ) -> Table:
     """A record for each edit that `min_systems` systems share: by default four fifths of them.
 
-    The default also lists a unit that no system reads as the reference has it, if more than half
+    The default also lists a unit that no system reads as the reference has it, if a third of them
     agree on what it is instead.
     """
     size = len(experiment.systems)
@@ -39,7 +39,7 @@ def audit(
     first, votes, wrong, shared_edit = _count_votes(every)
     listed = votes >= needed
     if min_systems is None:
-        listed |= (wrong == size) & (2 * votes > size)
+        listed |= (wrong == size) & (votes >= max(2, size / 3))
     chosen = np.flatnonzero(listed)
     chosen = chosen[np.argsort(-votes[chosen], kind="stable")]
 
@@ -123,5 +123,5 @@ def _note(agreed: list[Record], total: int, share: str, of_best: NDArray[np.bool
         part = of_best.sum() / max(1, len(of_best))
         note += f": {part:.0%} of the best system's errors, led by {led}"
     if rest := total - len(agreed):
-        note += f". At {rest} more, most systems agree and none has the reference's text"
+        note += f". At {rest} more, no system has the reference's text, and a third agree"
     return note + "."

@@ -18,6 +18,7 @@ KINDS = ("empty", "other script", "loop", "wrong reference", "cut short")
 _TIBETAN = re.compile("[\u0f40-\u0fbc]")
 _LETTER = re.compile("[\u0f40-\u0fbc]|[^\\W\\d_]")
 _PROBE, _PROBES = 6, 8  # code points in each, and how many are spread over a text
+_SHORT = 0.6  # of the length of the reference
 _SHORTEST_LOOP = 24  # code points beyond the first round
 
 
@@ -71,7 +72,7 @@ def _failures(edits: tibwer.Edits, index: "_Index") -> dict[int, str]:
     for row in np.flatnonzero(rates >= 0.8).tolist():
         if abs(_tibetan_share(hyps[row]) - _tibetan_share(refs[row])) > 0.5:
             found.setdefault(row, "other script")
-    for row in np.flatnonzero(rates > 0.1).tolist():
+    for row in np.flatnonzero(rates > 0).tolist():
         # A mantra repeats in the reference too.
         if (run := _repeated(hyps[row])) >= _SHORTEST_LOOP and run > 2 * _repeated(refs[row]):
             found.setdefault(row, "loop")
@@ -81,8 +82,9 @@ def _failures(edits: tibwer.Edits, index: "_Index") -> dict[int, str]:
     # A decoder that is forbidden to repeat itself loops with variations, and runs on.
     for row in np.flatnonzero((made >= 2 * wanted) & (made - wanted >= 12)).tolist():
         found.setdefault(row, "loop")
-    for row in np.flatnonzero((made <= 0.6 * wanted) & (wanted - made >= 4)).tolist():
-        found.setdefault(row, "cut short")
+    for row in np.flatnonzero((made <= _SHORT * wanted) & (wanted - made >= 4)).tolist():
+        if len(hyps[row]) <= _SHORT * len(refs[row]):  # and not merely short of tseks
+            found.setdefault(row, "cut short")
     return found
 
 

@@ -1,0 +1,116 @@
+import pickle
+import random
+
+import pytest
+
+import tibwer
+from tibwer import Experiment
+
+SYSTEMS = {"base": ["ཀ་ག", "ང", "ཅ"], "tuned": ["ཀ་ཁ", "ང", "ཆ"]}
+REFERENCES = ["ཀ་ཁ", "ང", "ཇ"]
+
+
+class Counting(tibwer.Segmenter):
+    def __init__(self):
+        self.seen = []
+
+    def segment(self, text):
+        self.seen.append(text)
+        return text.split("་")
+
+
+def test_results_are_the_scorers_and_are_remembered():
+    experiment = Experiment(SYSTEMS, REFERENCES, cap=0.5)
+    result = experiment.result("base", "cer")
+    assert result == tibwer.cer(SYSTEMS["base"], REFERENCES, cap=0.5)
+    assert experiment.result("base", "char") is result
+    assert experiment.result("base", tibwer.Scorer("cer")).settings.cap is None
+    assert pickle.loads(pickle.dumps(experiment)).result("base", "cer") == result
+
+
+def test_a_selection_scores_only_what_was_not_scored():
+    experiment, counting = Experiment(SYSTEMS, REFERENCES, labels={"by": [*"xyx"]}), Counting()
+    part = experiment.select([True, False, True]).select([1])
+    assert (part.result("base", counting).micro, counting.seen) == (1, ["ཅ", "ཇ"])
+    assert (part.label("by"), list(part.corpus.ids)) == (["x"], [3])
+    whole = experiment.result("tuned", counting)
+    assert part.result("tuned", counting) == whole.select([2])
+    assert sorted(counting.seen) == sorted({*REFERENCES, "ཅ", "ཆ"})
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda e: e.result("tunde"), "did you mean 'tuned'"),
+        (lambda e: e.result(), "name one of the systems: base, tuned"),
+        (lambda e: e.label("speaker"), "no label 'speaker'; read its column with label_column="),
+        (lambda e: Experiment(SYSTEMS, REFERENCES, labels={"x": [1]}), "x has 1 labels for 3"),
+        (lambda e: Experiment({"short": ["ཀ"]}, REFERENCES), "system 'short'.*same length"),
+    ],
+)
+def test_a_wrong_name_or_size_is_named(call, message):
+    with pytest.raises(ValueError, match=message):
+        call(Experiment(SYSTEMS, REFERENCES))
+
+
+def test_python_does_what_the_command_does(command, write):
+    files = write("p.txt", "ཀ་ཁ་ཅ\nང\n"), write("r.txt", "ཀ་ཁ་ག\nང\n")
+    experiment = Experiment.read(*files, cap=0.3)
+    findings = experiment.findings(["ser", "cer"])
+    printed = f"{tibwer.format_worst(experiment, 1)}\n{tibwer.format_findings(findings)}"
+    _, out, err = command(
+        *files, *["--cap", "0.3", "--metric", "ser,cer", "--show", "1", "--fail-above", "0.2"]
+    )
+    assert (out, err) == (printed, f"tibwer: gate failed: {findings.failures(0.2)[0]}\n")
+
+
+def test_an_error_names_a_keyword_or_a_flag_and_keeps_the_users_words(command, write):
+    table = write("t.csv", "ref,pred\nཀ,ཀ\n")
+    with pytest.raises(tibwer.InputError, match="hyp_column=") as caught:
+        Experiment.read(table, hyp_column="n_iterations")
+    assert caught.value.option == "hyp_column"
+    assert (
+        "no column 'n_iterations'; give --hyp-column"
+        in command(table, "--hyp-column", "n_iterations")[2]
+    )
+
+
+def test_the_signature_names_the_reading_options_in_use(write):
+    files = write("p.txt", "ཀ\n"), write("r.txt", "ཀ\n")
+    plain = tibwer.ser([], []).signature
+    assert Experiment.read(*files).result().signature == plain
+    signature = Experiment.read(*files, whole=True, missing="skip").result().signature
+    added = [field for field in signature.split("|") if field not in plain.split("|")]
+    assert sorted(field.partition(":")[0] for field in added) == ["missing", "whole"]
+
+
+def test_of_a_very_long_sentence_the_worst_stretch_is_shown():
+    reference = "ཀ་ཁ་ག་ང་" * 2000
+    prediction = "ཉ་" + reference[:8000] + "ཏ་ཐ་ད་" + reference[8002:]
+    for metric in ("ser", "cer"):
+        shown = tibwer.format_worst(Experiment([prediction], [reference]), metric=metric)
+        assert ("ཐ" in shown, "ཉ" in shown, shown.count("…"), len(shown) < 2500) == (
+            True,
+            False,
+            2,
+            True,
+        )
+
+
+PAGES = ["".join(random.Random(seed).choices("ཀཁགངཅཆཇཉཏཐདནཔཕབམ", k=30)) for seed in range(12)]
+
+
+@pytest.mark.parametrize(
+    ("predictions", "caveat"),
+    [
+        (PAGES[1:] + PAGES[:1], "as at line 1, so the rows may be shifted"),
+        ([*PAGES[:-1], PAGES[-1] * 7], "1 of 12 sentences, led by line 12, lift the macro CER"),
+        ([page[:12] + "ཀ" * 18 for page in PAGES], None),
+    ],
+)
+def test_the_command_says_when_rows_are_shifted_or_a_few_decide(
+    command, write, predictions, caveat
+):
+    files = write("p.txt", "\n".join(predictions)), write("r.txt", "\n".join(PAGES))
+    warnings = command(*files, "--metric", "cer")[2].splitlines()
+    assert [caveat in line for line in warnings] == [True] * bool(caveat)

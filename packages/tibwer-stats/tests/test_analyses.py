@@ -1,0 +1,144 @@
+import json
+import random
+
+import pytest
+
+from tibwer import Experiment
+from tibwer_stats import ANALYSES
+
+pytestmark = pytest.mark.filterwarnings("ignore::tibwer.ScoringWarning")
+
+SYLLABLES = [letter + vowel for letter in "ཀཁགངཅཆཇཉཏཐདནཔཕབམ" for vowel in "ིེོུ"]
+LINES = ["་".join(random.Random(seed).choices(SYLLABLES, k=14)) for seed in range(30)]
+
+
+@pytest.fixture(scope="module")
+def speech(garchen, garchen_expected):
+    systems = {name: garchen[name] for name in garchen_expected}
+    return Experiment(systems, garchen["uni"], ids=garchen["file_name"])
+
+
+def rows(table, *keys):
+    return [tuple(record[key] for key in keys) for record in table.records()]
+
+
+def test_diff_tells_what_was_fixed_and_broken():
+    systems = {"old": ["ཀ་ཅ་ག", "ང་ཅ", "ཇ"], "new": ["ཀ་ཁ་ག", "ཁ", "ཇ་ཉ"]}
+    table = Experiment(systems, ["ཀ་ཁ་ག", "ང་ཁ", "ཇ"], ids=[*"abc"]).analysis("diff")
+    assert rows(table, "kind", "reference", "output", "id", "count") == [
+        ("fixed", None, None, None, 2),
+        ("fixed most", "ཁ", "ཅ", None, 2),
+        ("broke", None, None, None, 1),
+        ("broke most", "ང", None, None, 1),
+        ("insertions", None, None, None, 1),
+        ("improved", None, None, "a", -1),
+        ("worsened", None, None, "c", 1),
+    ]
+    assert table.sentences[:3] == [[0, 1], [0, 1], [1]]
+
+
+def test_audit_lists_what_nearly_all_systems_agree_on():
+    systems = {name: ["ཀ་ཀྱི་ག", "ང་ཅ་ཅ", "ཇ"] for name in "abcd"} | {"e": ["ཀ་ཀི་ག", "ང", "ཉ"]}
+    table = Experiment(systems, [" ཀ་ཀི་ག", "ང", "ཇ"], normalize=True).analysis("audit")
+    assert rows(table, "id", "reference", "suggested", "systems", "context") == [
+        ("1", "ཀི", "ཀྱི", 4, "ཀ་[ཀི]་ག"),
+        ("2", "", "ཅ", 4, "ང[]"),
+    ]
+
+
+def test_units_count_each_unit_and_what_it_became():
+    table = Experiment(["ཀ་ག་ང", "ག", "ཅ"], ["ཀ་ཁ", "ཁ་ཁ", "ཀ"]).analysis("units")
+    assert rows(table, "unit", "count", "correct", "became") == [
+        ("ཁ", 3, 0, {"ག": 1, "ང": 1, "": 1}),
+        ("ཀ", 2, 1, {"ཅ": 1}),
+    ]
+    assert table.sentences == [[0, 1], [2]]
+
+
+def test_terms_span_whole_syllables_within_a_sentence():
+    predictions, references = ["ཀ་ཁ་ཀ་ཁ", "ཀ", "ཁ་ཀ་ཁས"], ["ཀ་ཁ། ག", "ཀ་ཁ", "ག་ཀ་ཁ"]
+    table = Experiment(predictions, references).analysis("terms", "cer", terms=["ཀ་ཁ།", "", "ཉ"])
+    assert rows(table, "term", "in_references", "in_predictions", "recall", "precision") == [
+        (None, 3, 2, 1 / 3, 1 / 2),
+        ("ཀ་ཁ།", 3, 2, 1 / 3, 1 / 2),
+    ]
+    assert table.caveats == ["1 of 2 terms are in no reference, such as ཉ"]
+
+
+MANTRA = "ཨོཾ་མ་ཎི་པདྨེ་ཧཱུྃ་" * 6
+
+
+@pytest.mark.parametrize(
+    ("kind", "failed", "sound", "reference"),
+    [
+        ("empty", " །", LINES[0], LINES[0]),
+        ("other script", "bkra shis bde legs", "ཉ་" * 3 + LINES[0][:30] + " OK", LINES[0]),
+        ("loop", LINES[0][:21] + "དེ་ནས་" * 6, LINES[0] + "་དེ་ནས་" * 2, LINES[0]),
+        ("loop", LINES[0] + "ཀ" * 40, LINES[0] + "ཀ" * 4, LINES[0]),
+        ("loop", MANTRA * 3, MANTRA.replace("ཎ", "ན"), MANTRA),
+        ("cut short", LINES[0][:18], LINES[0].replace("་", "", 9), LINES[0]),
+        ("wrong reference", LINES[1], LINES[0][::-1], LINES[0]),
+        ("wrong reference", LINES[17][3:], LINES[0][9:], LINES[0]),
+    ],
+)
+def test_health_finds_a_planted_failure_and_not_its_sound_twin(kind, failed, sound, reference):
+    systems = {"bad": [failed, *LINES[1:]], "good": [sound, *LINES[1:]]}
+    table = Experiment(systems, [reference, *LINES[1:]]).analysis("health")
+    assert rows(table, "system", "kind", "ids", "median") == [
+        ("bad", "any", ["1"], 0),
+        ("bad", kind, ["1"], 0),
+        ("good", "any", [], 0),
+    ]
+    assert table.records()[0]["macro_without"] == 0 < table.records()[0]["macro"]
+
+
+@pytest.mark.parametrize("name", ANALYSES)
+@pytest.mark.parametrize("size", [0, 3])
+def test_every_analysis_renders_even_with_nothing_to_say(name, size):
+    experiment = Experiment(dict.fromkeys(("=a", "b", "c"), LINES[:3]), LINES[:3]).select(
+        range(size)
+    )
+    options = {"diff": {"baseline": "b"}, "terms": {"terms": "ཀི"}}.get(name, {})
+    table = experiment.analysis(name, **options)
+    assert all(table.title in table.render(format) for format in ("text", "markdown", "latex"))
+    assert json.loads(table.render("json"))["records"] == table.records()
+    assert "\n=a" not in table.render("csv")
+    assert len(table.sentences) == len(table.records())
+
+
+@pytest.mark.parametrize(
+    ("systems", "name", "message"),
+    [
+        ("abc", "diff", "name it in baseline="),
+        ("a", "diff", "only one"),
+        ("ab", "audit", "needs 3 or more"),
+        ("a", "terms", "list them in terms="),
+        ("a", "audti", "did you mean 'audit'"),
+    ],
+)
+def test_an_analysis_says_what_it_lacks(systems, name, message):
+    with pytest.raises(ValueError, match=message):
+        Experiment({system: ["ཀ"] for system in systems}, ["ཀ"]).analysis(name)
+
+
+def test_the_real_findings(speech):
+    baseline, system = (f"ft_v8_scartch_inference_checkpoint-{step}" for step in (55000, 59000))
+    diff = rows(speech.analysis("diff", baseline=baseline), "system", "kind", "count")
+    assert {(system, "fixed", 356), (system, "broke", 751)} <= set(diff)
+    note = speech.analysis("audit").note
+    assert note.startswith("1010 edits are shared by 15 or more of 18 systems: 21% of the best")
+    assert "led by ཀི→ཀྱི" in note
+    assert [scores.hints for scores in speech.findings("ser", n_iterations=10).scores] == [[]]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_audit_recalls_references_that_were_corrupted_at_random(speech, seed):
+    rng, references = random.Random(seed), list(speech.corpus.references)
+    tokens, planted = speech.scorer("ser").tokens(references), set()
+    for row in rng.sample(range(len(references)), 50):
+        start, end = rng.choice(tokens.spans[tokens.of(row)].tolist())
+        wrong = rng.choice(tokens.units)
+        references[row] = references[row][:start] + wrong + references[row][end:]
+        planted.add((str(row + 1), wrong))
+    table = Experiment(speech.corpus.systems, references).analysis("audit")
+    assert len(planted & set(rows(table, "id", "reference"))) >= 45
