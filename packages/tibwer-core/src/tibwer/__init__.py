@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from tibwer.alignment.backends import Backend, available_backends, simd_path
 from tibwer.alignment.sequences import EditOperation, align, distance, edit_counts
+from tibwer.alignment.volumes import locate
 from tibwer.compat.displays import aligned_pieces, format_alignment
 from tibwer.compat.edits import EditTable, edit_operations, edit_table, segment_all
 from tibwer.compat.lesson import align_words, score_corpus
@@ -21,6 +22,7 @@ from tibwer.metrics.options import Detail, ScoringOptions
 from tibwer.metrics.records import Level, Metric, make_segmenter
 from tibwer.metrics.scorer import Scorer
 from tibwer.metrics.segments import score_segments
+from tibwer.metrics.splitting import split_like
 from tibwer.model import siblings
 from tibwer.model.counts import Counts
 from tibwer.model.errors import InputError, ScoringWarning, check_choice, warn
@@ -146,6 +148,7 @@ __all__ = [
     "gemini_wer",
     "gini",
     "is_degenerate",
+    "locate",
     "make_normalizer",
     "make_segmenter",
     "normalize",
@@ -163,6 +166,7 @@ __all__ = [
     "significance_matrix",
     "simd_path",
     "spell_out",
+    "split_like",
     "spreadsheet_safe",
     "stack_er",
     "syllable_segment",

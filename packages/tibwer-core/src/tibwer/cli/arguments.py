@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from tibwer.alignment.backends import simd_path
-from tibwer.cli.flags import explaining, output, reading, report, scoring, statistics
+from tibwer.cli.flags import explaining, output, reading, recordings, report, scoring, statistics
 from tibwer.model.errors import spell_as_keyword
 from tibwer.version import __version__
 
-GROUPS = (reading, scoring, statistics, explaining, report, output)
+GROUPS = (reading, recordings, scoring, statistics, explaining, report, output)
 
 # The keywords of the library whose flags are not simply their own names.
 _FLAGS = {

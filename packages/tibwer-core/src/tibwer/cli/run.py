@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from tibwer.cli.flags import explaining, reading, report, scoring, statistics
+from tibwer.cli.flags import explaining, reading, recordings, report, scoring, statistics
 from tibwer.cli.flags.output import STDOUT
 from tibwer.cli.streams import Stream
 from tibwer.experiment.experiment import Experiment
@@ -20,6 +20,7 @@ def run(args: Namespace, out: Stream, err: Stream) -> list[str]:
         args.references,
         label_column=statistics.labels(args) + report.labels(args),
         **reading.keywords(args),
+        **recordings.keywords(args),
         **scoring.keywords(args),
     )
     if args.fail_if_worse and len(experiment.systems) < 2:

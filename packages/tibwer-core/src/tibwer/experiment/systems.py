@@ -17,6 +17,7 @@ from tibwer.model.inputs.selection import Selection, selected_rows
 from tibwer.model.inputs.texts import Texts
 from tibwer.model.result import Result
 from tibwer.read.corpus import Corpus
+from tibwer.read.uncut import recut
 from tibwer.text.segmenter import Segmenter
 
 AnyMetric: TypeAlias = Metric | Level | Segmenter | Scorer
@@ -85,8 +86,13 @@ class ScoredSystems:
         return self._scorers[-1][1]
 
     def predictions(self, system: str | None = None, metric: AnyMetric = "ser") -> Sequence[str]:
-        """A system's text for each reference. The only system needs no name."""
-        return self.corpus.systems[self._named(system)]
+        """A system's text for each reference. The only system needs no name.
+
+        A whole recording is cut for each metric by that metric's own alignment.
+        """
+        system, scorer = self._named(system), self.scorer(metric)
+        texts = self.corpus.systems[system]
+        return self._remember(("predictions", system, scorer), lambda: recut(texts, scorer))
 
     def result(self, system: str | None = None, metric: AnyMetric = "ser") -> Result:
         """A system's result."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from tibwer.alignment.backends import Aligner, make_aligner
+from tibwer.metrics.bag import Bag, in_reference_order
 from tibwer.metrics.options import OPTIONS
 from tibwer.model import siblings
 from tibwer.model.errors import nearest
@@ -13,7 +14,7 @@ from tibwer.text.builtin import Characters, Stacks, Syllables, Whitespace
 from tibwer.text.cache import Cached
 from tibwer.text.segmenter import Segmenter
 
-Metric = Literal["cer", "stack", "ser", "whitespace", "wer", "wer-strict", "bert", "gemini"]
+Metric = Literal["cer", "stack", "ser", "bag", "whitespace", "wer", "wer-strict", "bert", "gemini"]
 Level = Literal["char", "stack", "syllable", "whitespace", "botok", "wer-strict", "bert", "gemini"]
 
 
@@ -33,6 +34,8 @@ class MetricRecord:
     """Its other name, as a `level=`."""
     aligner: Callable[..., Aligner] = make_aligner
     """Its way of comparing, from `backend`, `tie_break` and `poll`."""
+    arrange: Callable[[str, str], str] | None = None
+    """Rewrites each normalised prediction, given its reference."""
 
 
 _BOTOK, _MODEL = ("dictionary", "cache"), ("model", "cache")
@@ -41,6 +44,7 @@ METRICS = (
     MetricRecord("cer", "CER", "characters", Characters, level="char"),
     MetricRecord("stack", "stack ER", "stacks", Stacks),
     MetricRecord("ser", "SER", "syllables", Syllables, level="syllable"),
+    MetricRecord("bag", "bag SER", "syllables", Bag, arrange=in_reference_order),
     MetricRecord("whitespace", "whitespace WER", "words", Whitespace),
     MetricRecord("wer", "WER", "words", "BotokSegmenter", shared=_BOTOK, level="botok"),
     MetricRecord("wer-strict", "strict WER", "words", "BotokSegmenter", {"strict": True}, _BOTOK),

@@ -164,6 +164,8 @@ class Scorer:
         if self._normalizer:
             hyps, refs = self._normalize(hyps, "prediction"), self._normalize(refs, "reference")
             right.items = refs
+        if arrange := self._record.arrange:
+            hyps = tuple(map(arrange, hyps, refs))
         screened = normalized = hyps, refs
         if (kept := self.segmenter.screen(hyps, refs)) is not None:
             screened = tuple(compress(hyps, kept.tolist())), tuple(compress(refs, kept.tolist()))

@@ -96,6 +96,8 @@ def _result(findings: Findings, scores: Scores, name: str) -> Record:
         "profile": findings.profiles.get(name),
         "caveats": findings.experiment.corpus.caveats + [c for t in tables if t for c in t.caveats],
     }
+    if findings.experiment.corpus.coverage is not None:
+        record["coverage"] = findings.experiment.corpus.coverage
     if scores.ranking:
         row = next(row for row in scores.ranking.records() if row["system"] == name)
         extras["ranking"] = {key: row[key] for key in row if key not in ("system", "rate")}
