@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tibwer.alignment.table import DELETION, INSERTION
 from tibwer.alignment.windows import trace_long
-from tibwer.metrics.records import Metric
+from tibwer.metrics.records import Metric, record_of
 from tibwer.metrics.scorer import Scorer
 from tibwer.model.errors import InputError
 from tibwer.model.inputs.texts import as_texts
@@ -43,10 +43,22 @@ def split_like(
     return [prediction[start:end] for start, end in pairwise(cuts)]
 
 
+def _cutting(scorer: Scorer) -> Scorer:
+    """The scorer whose alignment cuts for this one.
+
+    The words of a dictionary or a model change with the text around them, so that cutting by them
+    would charge even a faultless transcript. Syllables cut for those.
+    """
+    if isinstance(record_of(scorer.segmenter).segmenter, str):
+        return Scorer("ser", **vars(scorer._options))
+    return scorer
+
+
 def find_cuts(
     prediction: str, breaks: Sequence[int], references: Sequence[str], scorer: Scorer
 ) -> list[int]:
     """Where each reference's piece starts, then the end. `breaks` are the prediction's own cuts."""
+    scorer = _cutting(scorer)
     blocks = _BLOCK.findall(prediction)
     hyp, ref = scorer.tokens(blocks, "prediction"), scorer.tokens(references)
     starts = np.fromiter(accumulate(map(len, blocks), initial=0), np.int64)

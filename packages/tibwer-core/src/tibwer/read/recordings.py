@@ -105,8 +105,11 @@ def _cut(rows: Rows, references: Rows, wanted: Recordings, options: Options) -> 
 
 def _said(rows: Rows, found: list[int]) -> list[int] | None:
     """None if there is no prediction, which is not the same as an empty one."""
-    given = [row for row in found if rows.texts[row] is not None]
-    return [row for row in given if not is_ignored(rows.texts[row])] if given else None
+    texts = rows.texts
+    marks = {text for text in {texts[row] for row in found} if text is None or is_ignored(text)}
+    if not found or (len(found) == 1 and None in marks):
+        return None
+    return [row for row in found if texts[row] not in marks] if marks else found
 
 
 def _times(rows: Rows, chosen: Sequence[int]) -> list[Time] | None:

@@ -1,7 +1,7 @@
 """One system's transcript of one recording, which is cut anew for each metric."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import accumulate, pairwise
 from typing import TypeAlias
@@ -27,7 +27,8 @@ def recut(texts: Sequence[str], scorer: Scorer) -> Sequence[str]:
     """These predictions as they are cut for one metric. Those that were never cut stay."""
     if Piece not in set(map(type, texts)):
         return texts
-    return [t.source.cut(scorer)[t.index_in_source] if type(t) is Piece else t for t in texts]
+    cut = cache(lambda source: source.cut(scorer))
+    return [cut(t.source)[t.index_in_source] if type(t) is Piece else t for t in texts]
 
 
 @dataclass(eq=False)
@@ -38,7 +39,7 @@ class Uncut:
     """None for a segment that is to be ignored."""
     reference_times: Sequence[Time] | None
     by_time: bool
-    _cuts: dict[str, list[str]] = field(default_factory=dict)
+    _cuts: dict[Hashable, list[str]] = field(default_factory=dict)
 
     def pieces(self) -> list[Piece]:
         """One for each reference that is scored, cut by syllable."""
@@ -48,12 +49,13 @@ class Uncut:
         return pieces
 
     def cut(self, scorer: Scorer) -> list[str]:
-        if scorer.signature not in self._cuts:
-            # Only where a space is a unit does it matter that a break between cues is none.
-            join = unbreak if scorer.segmenter.unit in ("cer", "stack") else _spaced
+        # Only where a space is a unit does it matter that a break between cues is none.
+        join = unbreak if scorer.segmenter.unit in ("cer", "stack") else _spaced
+        key = join if self.by_time else replace(scorer.settings, reading=())
+        if key not in self._cuts:
             pieces = map(join, self._by_time()) if self.by_time else self._by_text(scorer, join)
-            self._cuts[scorer.signature] = list(pieces)
-        return self._cuts[scorer.signature]
+            self._cuts[key] = list(pieces)
+        return self._cuts[key]
 
     def _parts(self) -> tuple[list[str], list[float]]:
         """Each timed word or cue, the last of a cue with a line break, and their midpoints."""

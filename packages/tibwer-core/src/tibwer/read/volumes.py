@@ -19,7 +19,7 @@ def pair_pages(references: Rows, systems: list[Rows], options: Options) -> tuple
     """A row for each page, with the same stretch for every system."""
     volume = "\n".join(_in_order(references).texts)
     pages, systems = _by_page([_as_pages(rows) for rows in systems])
-    markup = cast(Any, references.markup)
+    markup = cast(Any, options.markup or references.markup)
     try:
         found = [locate([t or "" for t in rows.texts], volume, markup=markup) for rows in systems]
     except InputError as error:
@@ -49,7 +49,7 @@ def pair_pages(references: Rows, systems: list[Rows], options: Options) -> tuple
         coverage=_covered(spans) / len(volume),
     )
     kept = [row for row, span in enumerate(spans) if span or options.missing == "empty"]
-    return unwrap(stretches.take(kept)), [_unwrapped(rows.take(kept)) for rows in systems]
+    return unwrap(stretches.take(kept), markup), [_unwrapped(rows.take(kept)) for rows in systems]
 
 
 def _in_order(rows: Rows) -> Rows:

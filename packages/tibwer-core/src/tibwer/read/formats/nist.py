@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -16,7 +17,8 @@ _CTM = re.compile(rf"{_COMMENTS}{_CHANNEL}[ \t]+\d+\.\d*{_NUMBER}[ \t]+\S", re.A
 _STM = re.compile(rf"{_COMMENTS}{_CHANNEL}[ \t]+\S+{_NUMBER}{_NUMBER}\s", re.ASCII)
 _WORD = "recording channel start duration word [confidence]"
 _SEGMENT = "recording channel speaker start end text"
-_SUBSETS = re.compile(r"<(?!\*>)[^\s<>]*>(\s+|$)")  # <*> is text that nobody could make out
+_CONFIDENCE = re.compile(r"[-+.0-9]|<?NA\b")
+_SUBSETS = re.compile(r"\A<(?!\*>)[^\s<>]*>(\s+|$)")  # <*> is text that nobody could make out
 
 
 def looks_like_ctm(head: str) -> bool:
@@ -28,38 +30,37 @@ def looks_like_stm(head: str) -> bool:
 
 
 def read_ctm(file: File) -> Rows:
-    words = []
-    for number, (name, channel, start, duration, rest) in _records(file, 4, _WORD):
-        word, *more = rest.split()
-        if word.startswith("<ALT") or (more and not re.fullmatch(r"[-+.\deE]+|NA|<NA>", more[0])):
+    rows = _Columns()
+    for number, fields in _records(file):
+        # A second word where the confidence belongs, or a list of alternatives, would be lost.
+        if len(fields) < 5 or fields[4].startswith("<ALT") or not _is_confidence(fields[5:6]):
             raise _refusal(file, number, _WORD)
-        begin, length = _seconds(start, duration, file, number)
-        time = checked_time(begin, begin + length, file, number)
-        words.append((number, sys.intern(name), channel, time, sys.intern(word)))
-    return _as_rows(file, words)
+        start, duration = _seconds(fields[2], fields[3], file, number)
+        rows.add(number, fields, checked_time(start, start + duration, file, number), fields[4])
+    return rows.named(file)
 
 
 def read_stm(file: File) -> Rows:
-    segments, speakers = [], []
-    for number, (name, channel, speaker, start, rest) in _records(file, 4, _SEGMENT):
-        end, text = [*rest.split(None, 1), ""][:2]
-        time = checked_time(*_seconds(start, end, file, number), file, number)
-        if subsets := _SUBSETS.match(text):
-            text = text[subsets.end() :]
-        elif re.fullmatch(r"<[^\s>]*", text):
+    rows, speakers = _Columns(), []
+    for number, fields in _records(file):
+        text = "".join(fields[5:])
+        if len(fields) < 5 or re.fullmatch(r"<[^\s>]*", text):
             raise _refusal(file, number, _SEGMENT)
-        segments.append((number, name, channel, time, text))
-        speakers.append(speaker)
-    return replace(_as_rows(file, segments), labels={"speaker": speakers}, markup="sclite")
+        time = checked_time(*_seconds(fields[3], fields[4], file, number), file, number)
+        rows.add(number, fields, time, _SUBSETS.sub("", text, 1))
+        speakers.append(fields[2])
+    return replace(rows.named(file), labels={"speaker": speakers}, markup="sclite")
 
 
-def _records(file: File, fields: int, shape: str) -> Iterator[tuple[int, list[str]]]:
-    """The first `fields` of each line, and the rest of it."""
+def _records(file: File) -> Iterator[tuple[int, list[str]]]:
+    """The first five fields of each line, and the rest of it."""
     for number, line in enumerate(file.lines(), 1):
-        if (line := line.strip()) and not line.startswith(";;"):
-            if len(parts := line.split(None, fields)) <= fields:
-                raise _refusal(file, number, shape)
-            yield number, parts
+        if (fields := line.rstrip().split(None, 5)) and not fields[0].startswith(";;"):
+            yield number, fields
+
+
+def _is_confidence(rest: list[str]) -> bool:
+    return not rest or bool(_CONFIDENCE.match(rest[0]))
 
 
 def _refusal(file: File, number: int, shape: str) -> InputError:
@@ -74,14 +75,26 @@ def _seconds(first: str, second: str, file: File, number: int) -> tuple[float, f
         raise InputError(f"{file.place(number)} {cause}; write seconds, as 62.5") from None
 
 
-def _as_rows(file: File, rows: list[tuple[int, str, str, tuple[float, float], str]]) -> Rows:
-    """Each channel is a recording. It is named only where a file has several, as sides differ."""
-    if not rows:
-        return Rows(file.name, (), ())
-    numbers, names, channels, times, texts = zip(*rows, strict=True)
-    first = dict(zip(names, channels, strict=True))
-    if several := {n for n, channel in zip(names, channels, strict=True) if channel != first[n]}:
-        names = tuple(
-            f"{n}/{c}" if n in several else n for n, c in zip(names, channels, strict=True)
-        )
-    return Rows(file.name, texts, numbers, names, times, loose_id=str.casefold)
+class _Columns:
+    def __init__(self) -> None:
+        self.numbers: list[int] = []
+        self.names: list[str] = []
+        self.channels: list[str] = []
+        self.times: list[tuple[float, float]] = []
+        self.texts: list[str] = []
+
+    def add(self, number: int, fields: list[str], time: tuple[float, float], text: str) -> None:
+        self.numbers.append(number)
+        self.names.append(sys.intern(fields[0]))  # a hundred hours are over a million words
+        self.channels.append(fields[1])
+        self.times.append(time)
+        self.texts.append(sys.intern(text))
+
+    def named(self, file: File) -> Rows:
+        """Each channel is a recording. One alone goes unnamed, since 1 is A to other tools."""
+        names = self.names
+        channels = Counter(name for name, _ in set(zip(names, self.channels, strict=True)))
+        if len(channels) < channels.total():
+            pairs = zip(names, self.channels, strict=True)
+            names = [f"{name}/{channel}" if channels[name] > 1 else name for name, channel in pairs]
+        return Rows(file.name, self.texts, self.numbers, names, self.times, loose_id=str.casefold)
