@@ -46,13 +46,38 @@ def test_a_large_corpus_keeps_edits_with_their_lengths():
 
 
 def test_groups_are_resampled_whole():
-    copied = bootstrap_ci(np.tile(RATES, 5), groups=list(range(60)) * 5)
+    copied = bootstrap_ci(np.tile(RATES, 5), groups=list(range(60)) * 5, interval="percentile")
     assert copied == pytest.approx(bootstrap_ci(RATES))
 
 
 @pytest.mark.filterwarnings("ignore:too few")
 def test_a_larger_group_weighs_more():
-    assert bootstrap_ci([0, 0, 0, 1], percentiles=(40, 60), groups=[*"aaab"]) == (0.25,) * 3
+    options = {"percentiles": (40, 60), "groups": [*"aaab"], "interval": "percentile"}
+    assert bootstrap_ci([0, 0, 0, 1], **options) == (0.25,) * 3
+
+
+@pytest.mark.filterwarnings("ignore:too few")
+@pytest.mark.parametrize("size", [2, 3, 12, 5000])
+@pytest.mark.parametrize("percentiles", [(2.5, 97.5), (0.5, 80)])
+def test_equal_groups_get_students_interval_of_their_differences(size, percentiles):
+    a, b = np.random.default_rng(size).random((2, size, 3))
+    groups, means = np.repeat(range(size), 3), (a - b).mean(axis=1)
+    expected = scipy.stats.t.ppf(np.divide(percentiles, 100), size - 1) * scipy.stats.sem(means)
+    found = tibwer.compare(a.ravel(), b.ravel(), 50, percentiles=percentiles, groups=groups)
+    assert np.subtract(found["ci"], means.mean()) == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.mark.filterwarnings("ignore:too few")
+@pytest.mark.parametrize("size", [2, 4, 10])
+def test_intervals_over_few_skewed_groups_of_unequal_size_cover(size):
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(300):
+        groups = np.repeat(range(size), rng.integers(3, 60, size))
+        rates = rng.gamma(3, rng.gamma(9, 0.1 / 9, size)[groups])
+        _, low, high = bootstrap_ci(rates, groups=groups)
+        assert low >= 0
+        covered.append(low <= 0.3 <= high)
+    assert 0.93 <= np.mean(covered) < 0.99
 
 
 def test_groups_stay_with_their_sentences_when_some_are_skipped():
@@ -69,16 +94,18 @@ def test_bca_agrees_with_scipy():
     assert bootstrap_ci(RATES)[1:] != pytest.approx(found.confidence_interval, abs=1e-3)
 
 
-@pytest.mark.parametrize("rates", [[0.1], [0.1] * 7, [0.0] * 7])
-def test_bca_of_equal_rates_is_a_point(rates):
-    assert bootstrap_ci(rates, interval="bca") == pytest.approx((rates[0],) * 3)
+@pytest.mark.parametrize("rates", [[0.1] * 12, [0.0] * 12])
+@pytest.mark.parametrize("interval", ["bca", "jackknife"])
+def test_the_interval_of_equal_rates_is_a_point(rates, interval):
+    assert bootstrap_ci(rates, interval=interval) == pytest.approx((rates[0],) * 3)
 
 
 @pytest.mark.parametrize("form", [lambda result: result, dict])
 def test_the_micro_interval_follows_the_policy_for_empty_references(form):
-    pair = ["ཀ", "ཁ་ག་ང"], ["ཀ", ""]
+    pair = ["ཀ", "ཁ་ག་ང"] * 10, ["ཀ", ""] * 10
     counted = form(tibwer.ser(*pair, empty_references="count"))
-    assert bootstrap_ci(counted, statistic="micro") == (3.0, 0.0, 3.0)
+    point, low, high = bootstrap_ci(counted, statistic="micro")
+    assert 0 < low < point == 3 < high
     assert bootstrap_ci(counted) == (0.0, 0.0, 0.0)
     with pytest.warns(tibwer.ScoringWarning):
         skipped = form(tibwer.ser(*pair))

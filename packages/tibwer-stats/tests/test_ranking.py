@@ -60,6 +60,18 @@ def test_holm_steps_down_and_decides():
     assert any(pair["p_permutation"] < 0.05 <= pair["p_holm"] for pair in pairs)
 
 
+def test_a_baseline_is_the_only_rival(results):
+    ranking = rank(results, baseline="fair")
+    rows = ranking.records()
+    assert [row["verdict"] for row in rows] == ["better", "better", "baseline", "worse"]
+    assert rows[0]["delta"] == pytest.approx(results["top"].macro - results["fair"].macro)
+    assert min(pair["p_holm"] for pair in ranking.comparisons()) == pytest.approx(3 / 10001)
+    assert all("fair" in pair.values() for pair in ranking.comparisons())
+    assert "vs baseline" in ranking.headings
+    with pytest.raises(ValueError, match="""baseline="fiar" is no system; did you mean 'fair'"""):
+        rank(results, baseline="fiar")
+
+
 def test_equal_systems_share_a_rank_in_the_order_given():
     ranking = rank({"b": [0.1 + 0.2] * 9, "c": [0.9] * 9, "a": [0.3] * 9})
     rows = ranking.records()
@@ -85,8 +97,7 @@ def test_the_order_of_two_best_systems_decides_no_verdict():
 
 
 def test_a_ranking_that_could_never_reject_says_so(results):
-    with pytest.warns(tibwer.ScoringWarning, match="another seed"):
-        assert len(rank(results, n_iterations=120).caveats) == 1
+    assert rank(results, n_iterations=120).records()[-1]["verdict"] == "worse"
     with pytest.warns(tibwer.ScoringWarning, match="too few iterations.*at least 120, not 119"):
         ranking = rank(results, n_iterations=119)
     assert not any(pair["significant"] for pair in ranking.comparisons())
@@ -136,7 +147,9 @@ def test_a_breakdown_has_the_interval_of_each_labels_sentences(results, grouped)
 @pytest.mark.filterwarnings("ignore:too few")
 def test_a_label_with_one_cluster_or_no_scored_sentence_has_no_interval():
     result = tibwer.cer(["ཀ", "ཁཁཁ", "ཀ", "ཁ", ""], ["ཀ", "ཀཀཀ", "ཀ", "ཀ", ""])
-    table = breakdown(result, [10, 10, 9, 9, ""], groups=[*"aabcd"], statistic="micro")
+    table = breakdown(
+        result, [10, 10, 9, 9, ""], groups=[*"aabcd"], statistic="micro", interval="percentile"
+    )
     assert [tuple(row.values()) for row in table.records()] == [
         (9, 2, 2, 0.5, 0.0, 1.0),
         (10, 2, 1, 0.75, None, None),

@@ -1,19 +1,15 @@
 """Whether two systems differ."""
 
-from typing import Any, Literal
+from typing import Any
 
-import numpy as np
-
-import tibwer
-from tibwer_stats.resampling.bounds import CENTRAL_95, Bounds, check_percentiles
-from tibwer_stats.resampling.caveats import few_groups, lack_of_power
-from tibwer_stats.resampling.draws import Draws
-from tibwer_stats.resampling.evidence import level_of, tolerance, weigh
+from tibwer.extend import check_choice, warn
+from tibwer_stats.resampling.bounds import CENTRAL_95, Bounds
+from tibwer_stats.resampling.caveats import lack_of_power, too_few
+from tibwer_stats.resampling.evidence import level_of
+from tibwer_stats.resampling.trial import Interval, Method, Plan, Trial
 from tibwer_stats.samples.labels import Labels
 from tibwer_stats.samples.sample import pair_scores
 from tibwer_stats.samples.scores import Scored, Statistic, read_scores
-
-Method = Literal["both", "bootstrap", "permutation"]
 
 
 def compare(
@@ -27,6 +23,7 @@ def compare(
     chunk_size: int = 500,
     *,
     groups: Labels | None = None,
+    interval: Interval = "auto",
 ) -> dict[str, Any]:
     """Paired tests of two systems on the same references. A negative `delta` means a is better.
 
@@ -34,37 +31,29 @@ def compare(
     `groups` labels each sentence with its speaker, recording or book, which are then resampled
     and swapped whole.
 
-    >>> references = ["ཀ་ཁ་ག་ང"] * 8
-    >>> a, b = tibwer.ser(references, references), tibwer.ser(["ཀ་ཁ་ག"] * 8, references)
+    >>> import tibwer
+    >>> references = ["ཀ་ཁ་ག་ང"] * 10
+    >>> a, b = tibwer.ser(references, references), tibwer.ser(["ཀ་ཁ་ག"] * 10, references)
     >>> comparison = compare(a, b)
     >>> comparison["delta"], comparison["significant"]
     (-0.25, True)
     """
-    tibwer.check_choice("method", method, Method)
-    check_percentiles(percentiles)
-    draws = Draws(n_iterations, seed, chunk_size)
+    check_choice("method", method, Method)
+    plan = Plan(n_iterations, seed, interval, percentiles, chunk_size)
     a, b = (
         read_scores(result_a, "result_a", statistic),
         read_scores(result_b, "result_b", statistic),
     )
     paired = pair_scores([a, b], groups)
-    if not paired.sentences.weights.any():
+    if not paired.sentences.has_rates:
         raise ValueError("no sentence was scored by both systems; check for empty references")
-    rate_a, rate_b = paired.sentences.rates.tolist()
-    sample, level = paired.sample(), level_of(percentiles)
-    # One row of differences repeats itself far more than two rows of scores, so it draws faster.
-    differences = sample._replace(values=-np.diff(sample.values, axis=0))
-    resampled = swapped = None
-    caveats = []
-    if method != "permutation":
-        (resampled,) = draws.resample(differences)
-        caveats += few_groups(paired)
-    if method != "bootstrap":
-        (swapped,) = draws.swap(differences)
-        caveats += lack_of_power(paired, n_iterations, 1, level)
+    level = level_of(percentiles)
+    caveats = too_few(paired, plan) if method != "permutation" else []
+    caveats += lack_of_power(paired, n_iterations, 1, level) if method != "bootstrap" else []
     for caveat in caveats:
-        tibwer.warn(caveat)
-    evidence = weigh(rate_a - rate_b, resampled, swapped, tolerance(sample), percentiles)
+        warn(caveat)
+    trial = Trial(paired, plan, differences_only=True)
+    (rate_a, rate_b), evidence = trial.rates.tolist(), trial.test(0, 1, method)
     return {
         "rate_a": rate_a,
         "rate_b": rate_b,
@@ -73,5 +62,5 @@ def compare(
         "n_paired": len(paired.rows),
         "n_dropped": paired.total - len(paired.rows),
         **evidence._asdict(),
-        "significant": sample.has_spread and evidence.significant(level),
+        "significant": evidence.significant(level),
     }

@@ -3,23 +3,16 @@
 import math
 import reprlib
 from collections.abc import Mapping, Sequence
-from typing import Literal, TypeVar
+from typing import TypeVar
 
-import tibwer
-from tibwer_stats.resampling.bounds import (
-    CENTRAL_95,
-    Bounds,
-    bca_bounds,
-    check_percentiles,
-    percentile_bounds,
-)
-from tibwer_stats.resampling.caveats import few_groups
-from tibwer_stats.resampling.draws import Draws
+from tibwer.extend import warn
+from tibwer_stats.resampling.bounds import CENTRAL_95, Bounds
+from tibwer_stats.resampling.caveats import too_few
+from tibwer_stats.resampling.trial import Interval, Plan, Trial
 from tibwer_stats.samples.labels import Labels
 from tibwer_stats.samples.sample import pair_scores
 from tibwer_stats.samples.scores import Scored, Statistic, read_scores
 
-Interval = Literal["percentile", "bca"]
 Name = TypeVar("Name")
 
 
@@ -32,30 +25,25 @@ def bootstrap_ci(
     chunk_size: int = 500,
     *,
     groups: Labels | None = None,
-    interval: Interval = "percentile",
+    interval: Interval = "auto",
 ) -> tuple[float, float, float]:
     """A rate and the ends of its interval, from a result or a list of per-sentence rates.
 
-    `groups` labels each sentence with its speaker, recording or book, which are then resampled
-    whole. `chunk_size` limits memory and never changes the draws.
+    `groups` labels each sentence with its speaker, recording or book, which then count as one
+    draw each, and "auto" is then the jackknife and not the percentile bootstrap. One sentence has
+    nan for its ends. `chunk_size` limits memory and never changes the draws.
 
-    >>> bootstrap_ci([0.0, 0.25, 0.5, 0.25])
-    (0.25, 0.0625, 0.4375)
+    >>> bootstrap_ci([0.0, 0.25, 0.5, 0.25] * 4)
+    (0.25, 0.171875, 0.328125)
     """
-    tibwer.check_choice("interval", interval, Interval)
-    check_percentiles(percentiles)
-    draws = Draws(n_iterations, seed, chunk_size)
+    plan = Plan(n_iterations, seed, interval, percentiles, chunk_size)
     paired = pair_scores([read_scores(scores, "scores", statistic)], groups)
-    point = float(paired.sentences.rates[0])
-    if math.isnan(point):
+    if not paired.sentences.has_rates:
         return math.nan, math.nan, math.nan
-    for caveat in few_groups(paired):
-        tibwer.warn(caveat)
-    sample = paired.sample()
-    (resampled,) = draws.resample(sample)
-    if interval == "bca":
-        return point, *bca_bounds(sample, resampled, percentiles)
-    return point, *percentile_bounds(resampled, percentiles)
+    for caveat in too_few(paired, plan):
+        warn(caveat)
+    trial = Trial(paired, plan)
+    return float(trial.rates[0]), *trial.bounds(0)
 
 
 def cis_overlap(ci_a: Sequence[float], ci_b: Sequence[float]) -> bool:

@@ -15,6 +15,4 @@ def p_text(p: float | None) -> str:
 
 
 def verdict(row: Record) -> str:
-    if row["rank"] == 1:
-        return "best"
-    return "not separable" if row["tied_with_best"] else "worse"
+    return str(row["verdict"] or "")

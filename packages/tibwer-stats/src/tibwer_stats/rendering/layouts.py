@@ -1,8 +1,11 @@
 """The columns of a ranking and of a breakdown."""
 
+from collections.abc import Iterable, Sequence
+
+from numpy.typing import ArrayLike
+
 from tibwer_stats.rendering.cells import Record, label_text, p_text, verdict
 from tibwer_stats.rendering.tables import Column, Table
-from tibwer_stats.samples.numbers import Indices
 
 _SYSTEM = Column("system", lambda row: str(row["system"]), "left")
 _INTERVAL = Column(
@@ -12,32 +15,34 @@ _INTERVAL = Column(
 )
 
 
-class Ranking(Table):
-    """What `rank` returns: a record per system, best first. The constructor is not public."""
+class Rates(Table):
+    """A table of rates, and the tests behind its verdicts."""
 
-    def __init__(
-        self, systems: list[Record], pairs: list[Record], rate: str, note: str, caveats: list[str]
-    ) -> None:
-        columns = [
-            Column("rank", lambda row: str(row["rank"])),
-            _SYSTEM,
-            _rate_column(rate),
-            _INTERVAL,
-            Column("vs best", lambda row: "" if row["rank"] == 1 else f"{row['delta']:+.4f}"),
-            Column("p (Holm)", lambda row: p_text(row["p_holm"])),
-            Column("verdict", verdict, "left"),
-        ]
-        if len(pairs) > 1:
-            note += f" Permutation tests, with Holm's correction over {len(pairs)} pairs."
-        super().__init__(systems, columns if pairs else columns[1:4], note, caveats)
-        self._pairs = pairs
+    rate: str
+    """The name of the rate, such as "macro SER"."""
+    finding: str = ""
+    """What the table shows that a reader might miss. The note ends with it."""
+    _pairs: Sequence[Record] = ()
 
     def comparisons(self) -> list[Record]:
         """A JSON-safe dict per pair. `system_a` ranks above `system_b`; `delta` is a minus b."""
         return [dict(pair) for pair in self._pairs]
 
 
-class Breakdown(Table):
+class Ranking(Rates):
+    """What `rank` returns: a record per system, best first. The constructor is not public."""
+
+    def __init__(
+        self, systems: list[Record], pairs: list[Record], rate: str, note: str, caveats: list[str]
+    ) -> None:
+        columns = [_SYSTEM, _rate_column(rate), _INTERVAL]
+        if pairs:
+            columns = [Column("rank", lambda row: str(row["rank"])), *columns, *_verdicts(systems)]
+        super().__init__(systems, columns, note + _correction(pairs), caveats)
+        self.rate, self._pairs = rate, pairs
+
+
+class Breakdown(Rates):
     """What `breakdown` returns: a record per label and system. The constructor is not public."""
 
     def __init__(
@@ -46,7 +51,10 @@ class Breakdown(Table):
         rate: str,
         note: str,
         caveats: list[str],
-        sentences: list[Indices],
+        *,
+        pairs: Sequence[Record] = (),
+        sentences: Iterable[ArrayLike] | None = None,
+        finding: str = "",
     ) -> None:
         columns = {
             "label": Column("label", lambda row: label_text(row["label"]), "left"),
@@ -57,8 +65,30 @@ class Breakdown(Table):
             "ci_low": _INTERVAL,
         }
         shown = [columns[key] for key in records[0] if key in columns]
+        shown += _verdicts(records) if pairs else []
+        note = f"{note}{_correction(pairs)} {finding}".rstrip()
         super().__init__(records, shown, note, caveats, sentences=sentences)
+        self.rate, self._pairs, self.finding = rate, pairs, finding
 
 
 def _rate_column(heading: str) -> Column:
     return Column(heading, lambda row: "" if row["rate"] is None else f"{row['rate']:.4f}")
+
+
+def _verdicts(records: list[Record]) -> list[Column]:
+    rival = "baseline" if any(row["verdict"] == "baseline" for row in records) else "best"
+
+    def delta(row: Record) -> str:
+        return "" if row["verdict"] in (rival, None) else f"{row['delta']:+.4f}"
+
+    return [
+        Column(f"vs {rival}", delta),
+        Column("p (Holm)", lambda row: p_text(row["p_holm"])),
+        Column("verdict", verdict, "left"),
+    ]
+
+
+def _correction(pairs: Sequence[Record]) -> str:
+    if len(pairs) < 2:
+        return ""
+    return f" Permutation tests, with Holm's correction over {len(pairs)} pairs."

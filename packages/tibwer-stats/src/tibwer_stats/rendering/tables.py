@@ -93,7 +93,7 @@ class Table:
             parts = self._around(self._tabulate("pipe", _escape_markdown), _escape_markdown)
             return "### " * bool(self.title) + "\n\n".join(parts)
         if format == "latex":
-            return "\n".join(self._around(self._tabulate("latex_raw", escape_latex), "% ".__add__))
+            return self._latex()
         return "\n".join(self._around(self._tabulate("simple", str), str))
 
     def __repr__(self) -> str:
@@ -114,6 +114,9 @@ class Table:
     def _printed(self) -> list[list[str]]:
         return self.cells if self.excerpt is None else [self.cells[k] for k in self.excerpt]
 
+    def _latex(self) -> str:
+        return "\n".join(self._around(self._tabulate("latex_raw", escape_latex), "% ".__add__))
+
     def _around(self, table: str, line: Callable[[str], str]) -> list[str]:
         left_out = len(self.cells) - len(self._printed())
         more = f"{left_out:,} more rows are in CSV and JSON." * (left_out > 0)
@@ -124,16 +127,19 @@ class Table:
     def _tabulate(self, style: str, escape: Callable[[str], str]) -> str:
         from tabulate import tabulate
 
-        rows = [
+        headings = [escape(visible(heading)) for heading in self.headings]
+        rows = self._shown(style, escape) or [["(none)", *[""] * (len(headings) - 1)]]
+        return tabulate(rows, headings, style, disable_numparse=True, colalign=self.aligns)
+
+    def _shown(self, style: str, escape: Callable[[str], str]) -> list[list[str]]:
+        """The cells as a style of tabulate's must be given them."""
+        return [
             [
                 cell if verbatim else escape(visible(cell))
                 for cell, verbatim in zip(row, self._verbatim, strict=True)
             ]
             for row in self._printed()
         ]
-        headings = [escape(visible(heading)) for heading in self.headings]
-        rows = rows or [["(none)", *[""] * (len(headings) - 1)]]
-        return tabulate(rows, headings, style, disable_numparse=True, colalign=self.aligns)
 
     def _csv(self) -> str:
         output = io.StringIO()

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tibwer_stats.samples.numbers import Floats, Indices, check_whole
+from tibwer.extend import check_whole
+from tibwer_stats.samples.numbers import Floats, Indices
 from tibwer_stats.samples.sample import Sample, ratio
 
 LARGEST_PUBLISHED = 20_000
@@ -27,37 +28,38 @@ def check_draws(n_iterations: int, seed: int | None) -> None:
 
 
 class Draws:
-    """Each method returns rates with a row per system and a column per iteration."""
+    """Each method returns a row per system and a column per iteration."""
 
     def __init__(self, n_iterations: int, seed: int | None, chunk_size: int = 500) -> None:
-        check_draws(n_iterations, seed)
-        check_whole("chunk_size", chunk_size, 1)
         self._iterations, self._chunk_size = n_iterations, chunk_size
         self._rng = np.random.default_rng(seed)
 
     def resample(self, sample: Sample) -> Floats:
         """The rates after drawing as many sentences again, with replacement."""
         if (sample.weights == 1).all():
-            return self._resampled_sums(sample.values) / sample.size
-        sums = self._resampled_sums(np.vstack([sample.values, sample.weights]))
-        return ratio(sums[:-1], sums[-1])
+            return _skip_zeros(self._resampled_sums, sample.values) / sample.size
+        sums = _skip_zeros(self._resampled_sums, np.vstack(sample))
+        return ratio(*np.split(sums, [len(sample.values)]))
 
-    def swap(self, sample: Sample) -> Floats:
-        """The rates after negating a random half of the sentences.
+    def flip(self, table: Floats) -> Floats:
+        """Each row's sum after negating a random half of the columns.
 
         The difference of two rows is then that of two systems which swapped those sentences.
         """
-        rng, values, n = self._rng, sample.values, sample.size
+        return _skip_zeros(self._flipped_sums, table)
+
+    def _flipped_sums(self, table: Floats) -> Floats:
+        rng, n = self._rng, table.shape[1]
         if n > LARGEST_PUBLISHED:
             # A sign that is about to be drawn does not matter, and without it more values repeat.
-            values = values * np.where(values[0] < 0, -1, 1)
-        if repeated := _count_repeats(values):
+            table = table * np.where(table[0] < 0, -1, 1)
+        if repeated := _count_repeats(table):
             kinds, counts = repeated
             m = len(counts)
-            swapped = self._run(m, lambda k: _sums(kinds, rng.binomial(counts, 0.5, (k, m))))
+            negated = self._run(m, lambda k: _sums(kinds, rng.binomial(counts, 0.5, (k, m))))
         else:
-            swapped = self._run(n, lambda k: _sums(values, rng.random((k, n)) < 0.5))
-        return ratio(values.sum(axis=1, keepdims=True) - 2 * swapped, sample.weights.sum())
+            negated = self._run(n, lambda k: _sums(table, rng.random((k, n)) < 0.5))
+        return table.sum(axis=1, keepdims=True) - 2 * negated
 
     def _resampled_sums(self, table: Floats) -> Floats:
         rng, n = self._rng, table.shape[1]
@@ -80,6 +82,16 @@ class Draws:
         step = max(1, min(self._chunk_size, _CHUNK // width))
         starts = range(0, self._iterations, step)
         return np.hstack([draw(min(step, self._iterations - start)) for start in starts])
+
+
+def _skip_zeros(sum_rows: Callable[[Floats], Floats], table: Floats) -> Floats:
+    """A row of zeros sums to zero in any draw."""
+    live = table.any(axis=1)
+    live[0] = True
+    found = sum_rows(table[live])
+    sums = np.zeros((len(table), found.shape[1]))
+    sums[live] = found
+    return sums
 
 
 def _sums(table: Floats, times: NDArray[Any]) -> Floats:

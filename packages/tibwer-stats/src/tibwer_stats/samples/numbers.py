@@ -2,7 +2,6 @@
 
 import reprlib
 from collections.abc import Iterator
-from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,13 +9,6 @@ from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
-
-
-def check_whole(name: str, value: object, least: int) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise ValueError(
-            f"{name} must be a whole number, at least {least}, not {reprlib.repr(value)}"
-        )
 
 
 def as_numbers(values: Any, name: str) -> Floats:

@@ -10,7 +10,7 @@ import tibwer
 from tibwer_stats.samples.scores import Scores, how_much_known
 
 # Neither the tie-break nor the version is here, so that a stored baseline stays comparable.
-_SETTINGS = ("metric", "normalization", "empty_references", "cap")
+_SETTINGS = ("metric", "normalization", "empty_references", "cap", "comparing")
 
 
 def shared_rows(systems: Sequence[Scores]) -> NDArray[np.bool_]:
@@ -27,7 +27,8 @@ def shared_rows(systems: Sequence[Scores]) -> NDArray[np.bool_]:
         _check_references(a, b)
     scored: NDArray[np.bool_] = np.isfinite(sum(system.values for system in systems))
     for a, b in pairwise(systems):
-        _refuse(a, b, (a.weights != b.weights) & scored, "segment the references differently")
+        if not (a.has_branches or b.has_branches):
+            _refuse(a, b, (a.weights != b.weights) & scored, "segment the references differently")
     return scored
 
 
@@ -49,6 +50,8 @@ def _check_references(a: Scores, b: Scores) -> None:
     differ = a.lengths != b.lengths
     if isinstance(a.source, tibwer.Result) and isinstance(b.source, tibwer.Result):
         differ = a.source.reference_checksums != b.source.reference_checksums
+    elif a.has_branches or b.has_branches:
+        return
     _refuse(a, b, differ & ~np.isnan(a.lengths + b.lengths), "have different references")
 
 

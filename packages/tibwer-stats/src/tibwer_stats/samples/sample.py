@@ -16,19 +16,28 @@ class Sample(NamedTuple):
 
     values: Floats
     weights: Floats
+    """One row for all, or a row per system where alternatives give each its own lengths."""
 
     @property
     def size(self) -> int:
-        return len(self.weights)
+        return int(self.weights.shape[1])
 
     @property
     def rates(self) -> Floats:
-        return ratio(self.values.sum(axis=1), self.weights.sum())
+        return ratio(self.values.sum(axis=1), self.weights.sum(axis=1))
+
+    @property
+    def has_rates(self) -> bool:
+        return bool(self.weights.any(axis=1).all())
 
     @property
     def has_spread(self) -> bool:
         """Whether resampling can say anything. One sentence or cluster only ever draws itself."""
-        return self.size > 1 and bool(self.weights.any())
+        return self.size > 1 and self.has_rates
+
+    def of(self, systems: Sequence[int]) -> "Sample":
+        weights = self.weights if len(self.weights) == 1 else self.weights[systems]
+        return Sample(self.values[systems], weights)
 
 
 class Paired(NamedTuple):
@@ -56,16 +65,16 @@ class Paired(NamedTuple):
             return len(self.rows)
         return int(np.count_nonzero(np.bincount(self.clusters)))
 
-    def describe(self, n_iterations: int, seed: int | None) -> str:
-        """The note under a table."""
+    @property
+    def extent(self) -> str:
+        """Its size, in words."""
         sentences = f"{len(self.rows)} sentence{'s' * (len(self.rows) != 1)}"
-        groups = "" if self.clusters is None else f" in {self.size} groups"
-        return f"{sentences}{groups}; {n_iterations} resamples, seed {seed}."
+        return sentences + ("" if self.clusters is None else f" in {self.size} groups")
 
     def select(self, chosen: Indices) -> "Paired":
         values, weights = self.sentences
         return self._replace(
-            sentences=Sample(values[:, chosen], weights[chosen]),
+            sentences=Sample(values[:, chosen], weights[:, chosen]),
             rows=self.rows[chosen],
             clusters=None if self.clusters is None else self.clusters[chosen],
         )
@@ -76,8 +85,8 @@ class Paired(NamedTuple):
             return self.sentences
         codes = np.unique(self.clusters, return_inverse=True)[1]
         values, weights = self.sentences
-        sums = np.array([np.bincount(codes, row) for row in (*values, weights)], np.float64)
-        return Sample(sums[:-1], sums[-1])
+        sums = np.array([np.bincount(codes, row) for row in (*values, *weights)], np.float64)
+        return Sample(*np.split(sums, [len(values)]))
 
 
 def pair_scores(systems: Sequence[Scores], groups: Labels | None) -> Paired:
@@ -88,10 +97,14 @@ def pair_scores(systems: Sequence[Scores], groups: Labels | None) -> Paired:
         clusters = clusters[rows]
         if len(rows) and clusters.min() == clusters.max():
             raise ValueError(
-                "groups puts every scored sentence in a single group, which leaves nothing to "
-                "resample; give at least two groups, or none"
+                "every scored sentence is in a single group, which leaves nothing to resample; "
+                "give at least two groups, or none"
             )
-    sentences = Sample(np.array([s.values[rows] for s in systems]), systems[0].weights[rows])
+    weights = np.array([s.weights[rows] for s in systems])
+    shared = (weights == weights[0]).all()
+    sentences = Sample(
+        np.array([s.values[rows] for s in systems]), weights[: 1 if shared else None]
+    )
     return Paired(sentences, rows, clusters, total, max(systems, key=how_much_known).title)
 
 

@@ -8,12 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 import tibwer
+from tibwer.extend import check_choice, option
 from tibwer_stats.samples.numbers import Floats, as_numbers
 
 Statistic = Literal["macro", "micro"]
 Scored: TypeAlias = Mapping[str, Any] | ArrayLike
 
-_SIGNATURE = re.compile(r"metric:(.*)\|norm:(.*)\|empty:(skip|count|error)\|cap:([^|]+)\|.*")
+_SIGNATURE = re.compile(r"metric:(.*)\|norm:(.*)\|empty:(skip|count|error)\|cap:([^|]+)(\|.*)")
+_COMPARING = re.compile(r"\|((?:markup|equivalents|costs):[^|]*)")
 
 
 class Scores(NamedTuple):
@@ -30,6 +32,13 @@ class Scores(NamedTuple):
     settings: tibwer.Settings | None
 
     @property
+    def has_branches(self) -> bool:
+        """Whether alternatives let the length of a reference depend on the prediction."""
+        fields = self.settings.comparing if self.settings else ()
+        marked = any(field.startswith(("markup:", "equivalents:")) for field in fields)
+        return marked or getattr(self.source, "branched", False)
+
+    @property
     def title(self) -> str:
         if self.settings:
             return self.settings.title
@@ -42,7 +51,7 @@ def how_much_known(scores: Scores) -> tuple[bool, ...]:
 
 
 def read_scores(source: Scored, name: str, statistic: Statistic) -> Scores:
-    tibwer.check_choice("statistic", statistic, Statistic)
+    check_choice("statistic", statistic, Statistic)
     rates = read_rates(source, name)
     settings = _read_settings(source)
     counts = _read_counts(source, name, settings)
@@ -50,7 +59,7 @@ def read_scores(source: Scored, name: str, statistic: Statistic) -> Scores:
         values, weights = rates, np.ones(len(rates))
     elif counts is None:
         raise ValueError(
-            f"statistic='micro' needs edit counts, and {name} has only rates; "
+            f"{option('statistic', 'micro')} needs edit counts, and {name} has only rates; "
             "pass the whole result instead of its 'per_utterance'"
         )
     else:
@@ -74,10 +83,11 @@ def _read_settings(source: Scored) -> tibwer.Settings | None:
     signature = source.get("signature") if isinstance(source, Mapping) else None
     if not (found := _SIGNATURE.fullmatch(str(signature))):
         return None
-    metric, normalization, empty_references, cap = found.groups()
+    metric, normalization, empty_references, cap, rest = found.groups()
     policy = cast(tibwer.EmptyReferences, empty_references)
     limit = None if cap == "none" else float(cap)
-    return tibwer.Settings(_unit(source) or metric, metric, normalization, policy, limit)
+    unit, comparing = _unit(source) or metric, tuple(_COMPARING.findall(rest))
+    return tibwer.Settings(unit, metric, normalization, policy, limit, comparing=comparing)
 
 
 def _read_counts(

@@ -1,0 +1,163 @@
+"""One table for a paper: systems by metrics and slices."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from tibwer.extend import visible
+from tibwer_stats.rendering.cells import Record, label_text
+from tibwer_stats.rendering.layouts import Breakdown, Ranking
+from tibwer_stats.rendering.tables import Column, Table, escape_latex
+
+_KEYS = ("rate", "ci_low", "ci_high", "rank", "verdict")
+# What pdfLaTeX cannot set without further packages.
+_FOREIGN = re.compile("[^ -~À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿĀāĪīŪūŚś]+")
+_FLOAT = r"""\begin{table}
+\centering
+\small
+\caption[Error rates]{%s}
+\providecommand{\resizebox}[3]{#3}%% With graphicx, a wide table shrinks to fit.
+\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%%
+%s}
+\end{table}"""
+
+
+class Panel(NamedTuple):
+    """The systems under one metric, on all sentences or in one slice."""
+
+    rate: str
+    slice: str | None
+    rows: list[Record]
+
+    @property
+    def heading(self) -> str:
+        return self.rate if self.slice is None else f"{self.rate}, {self.slice}"
+
+
+class Summary(Table):
+    """What `Experiment.summary` returns: a record per system. The constructor is not public."""
+
+    panels: list[Panel]
+    """The columns of figures, each with a row per system in the order of the first ranking."""
+
+    def __init__(
+        self,
+        parts: Sequence[tuple[Ranking, Breakdown | None, str]],
+        by: str | None,
+        caveats: list[str],
+    ) -> None:
+        rankings, breakdowns, signatures = zip(*parts, strict=True)
+        systems = [row["system"] for row in rankings[0].records()]
+        self.panels = _distinct([p for r, b, _ in parts for p in _panels(r, b, systems)])
+        records = [
+            {"system": name}
+            | {f"{p.heading}: {key}": p.rows[k][key] for p in self.panels for key in _KEYS}
+            for k, name in enumerate(systems)
+        ]
+        columns = [Column("system", lambda row: str(row["system"]), "left")]
+        columns += [Column(p.heading, partial(self._figure, p), "left") for p in self.panels]
+        tables = [*rankings, *filter(None, breakdowns)]
+        sliced = [b.finding and f"{b.rate}: {b.finding}" for b in breakdowns if b]
+        note = [
+            f"Error rates in percent, with 95% intervals{f', overall and by {by}' if by else ''}.",
+            *dict.fromkeys(ranking.note for ranking in rankings),
+            _legend(self.panels, sliced=bool(by)),
+            _disagreement([panel for panel in self.panels if panel.slice is None]),
+            *sliced,
+            f"Signature{'s' * (len(signatures) > 1)}: {'; '.join(signatures)}",
+        ]
+        every = dict.fromkeys([*caveats, *(caveat for t in tables for caveat in t.caveats)])
+        super().__init__(records, columns, " ".join(filter(None, note)), list(every))
+
+    def _figure(self, panel: Panel, record: Record) -> str:
+        row = {key: record[f"{panel.heading}: {key}"] for key in _KEYS}
+        if row["rate"] is None:
+            return ""
+        mark = "*" * (row["rank"] == 1 and len(panel.rows) > 1) + "†" * is_tied(row)
+        ends = [row["ci_low"], row["ci_high"]]
+        interval = "" if None in ends else " [{:.1f}, {:.1f}]".format(*(100 * x for x in ends))
+        return f"{100 * row['rate']:.1f}{interval}{mark}"
+
+    def _shown(self, style: str, escape: Callable[[str], str]) -> list[list[str]]:
+        bold = {"pipe": r"**\1**", "latex_raw": r"\\textbf{\1}", "unsafehtml": r"<b>\1</b>"}
+        dagger = r"$^\dagger$" if style == "latex_raw" else "†"
+
+        def figure(cell: str) -> str:
+            cell = re.sub(r"^(\S+)(.*)\*", bold[style] + r"\2", cell) if style in bold else cell
+            return cell.replace("†", dagger)
+
+        return [[escape(visible(name)), *map(figure, cells)] for name, *cells in self.cells]
+
+    def _latex(self) -> str:
+        caption = re.sub(r"(\\textbar\{\}|=)", r"\1\\allowbreak{}", _portable(self.note))
+        caveats = [f"% Caveat: {visible(caveat)}." for caveat in self.caveats]
+        return "\n".join([_FLOAT % (caption, self._tabulate("latex_raw", _portable)), *caveats])
+
+
+def is_tied(row: Record) -> bool:
+    """Whether the data leave it open that this system equals the best, or the baseline."""
+    return row["verdict"] in ("not separable", "untested")
+
+
+def _panels(ranking: Ranking, breakdown: Breakdown | None, systems: list[str]) -> list[Panel]:
+    """Only a ranking names the system where there is one, and only several have verdicts."""
+    slices: dict[str | None, list[Record]] = {None: ranking.records()}
+    for row in breakdown.records() if breakdown else ():
+        alone = {"system": systems[0], "rank": 1, "verdict": "best"}
+        slices.setdefault(label_text(row["label"]), []).append(alone | row)
+    return [
+        Panel(ranking.rate, label, sorted(rows, key=lambda row: systems.index(row["system"])))
+        for label, rows in slices.items()
+    ]
+
+
+def _distinct(panels: list[Panel]) -> list[Panel]:
+    """Two scorers may share a title, as with and without normalisation."""
+    headings = [panel.heading for panel in panels]
+    earlier = [headings[:k].count(heading) for k, heading in enumerate(headings)]
+    return [
+        panel._replace(rate=f"{panel.rate} ({n + 1})") if n else panel
+        for panel, n in zip(panels, earlier, strict=True)
+    ]
+
+
+def _legend(panels: list[Panel], sliced: bool) -> str:
+    rows = panels[0].rows
+    if len(rows) == 1:
+        return ""
+    rival = next((f"the baseline, {r['system']}" for r in rows if r["verdict"] == "baseline"), "it")
+    within = " A metric's slices share one correction." * sliced
+    return f"The best is in bold or starred, and † marks those not separable from {rival}.{within}"
+
+
+def _disagreement(panels: list[Panel]) -> str:
+    """The best system by one metric that does worst by another."""
+    falls = [
+        (other["rank"], row["system"], panel.rate, second.rate)
+        for panel in panels
+        for second in panels
+        for row, other in zip(panel.rows, second.rows, strict=True)
+        if row["rank"] == 1 < other["rank"]
+    ]
+    found: dict[str, str] = {}
+    for place, system, first, second in sorted(falls, key=lambda fall: -fall[0]):
+        found.setdefault(system, f"{system} is 1st by {first} and {_ordinal(place)} by {second}")
+    return f"The metrics disagree: {'; '.join(found.values())}." if found else ""
+
+
+def _ordinal(number: int) -> str:
+    endings = {} if 10 < number % 100 < 14 else {1: "st", 2: "nd", 3: "rd"}
+    return f"{number}{endings.get(number % 10, 'th')}"
+
+
+def _portable(text: str) -> str:
+    """XeLaTeX and LuaLaTeX get Tibetan as it is, and pdfLaTeX gets its code points."""
+
+    def either(run: re.Match[str]) -> str:
+        if run[0] == "†":
+            return r"$\dagger$"
+        points = " ".join(f"U+{ord(character):04X}" for character in run[0])
+        return rf"\ifdefined\Umathcode {run[0]}\else {points}\fi{{}}"
+
+    return _FOREIGN.sub(either, escape_latex(visible(text)))
