@@ -1,7 +1,7 @@
 """All that was asked of an experiment, gathered for the command and the report to show."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Unpack
 
@@ -10,12 +10,12 @@ from tibwer.experiment.statistics import Resampling, Statistics, with_defaults
 from tibwer.experiment.systems import AnyMetric
 from tibwer.metrics.scorer import Scorer
 from tibwer.model import siblings
-from tibwer.model.errors import warn
+from tibwer.model.errors import InputError, option, warn
 from tibwer.model.result import Result
 from tibwer.model.tables import Record, Table
 
 if TYPE_CHECKING:
-    from tibwer_stats import Breakdown, Ranking
+    from tibwer_stats import Breakdown, Ranking, Summary
 
 
 @dataclass
@@ -78,16 +78,27 @@ class Findings:
     resampling: Resampling
     by: str | None
     scores: list[Scores]
+    baseline: str | None = None
+    summary: "Summary | None" = None
     profiles: dict[str, Record] = field(default_factory=dict)
     analyses: dict[str, Table] = field(default_factory=dict)
 
     def failures(self, fail_above: float | None = None, fail_if_worse: bool = False) -> list[str]:
         """Why the gates fail, if they do. Baselines from further files are not held to them."""
-        return [
-            failure
-            for scores in self.scores
-            for failure in _failures(scores, self.experiment.subjects, fail_above, fail_if_worse)
-        ]
+        subjects = self.experiment.subjects
+        found: list[str] = []
+        for scores in self.scores:
+            if fail_above is not None:
+                found += _above(scores, subjects, fail_above)
+            if fail_if_worse:
+                found += _worse(scores, subjects, self.baseline)
+        return found
+
+    def summarize(self) -> "Summary":
+        """One table of the rankings and breakdowns. The findings must be `ranked`."""
+        parts = [(s.ranking, s.breakdown, s.first.signature) for s in self.scores if s.ranking]
+        caveats = [*self.experiment.corpus.caveats, *(c for s in self.scores for c in s.caveats)]
+        return siblings.stats.Summary(parts, self.by, caveats)
 
 
 def gather(
@@ -95,7 +106,11 @@ def gather(
     metrics: Iterable[AnyMetric],
     *,
     by: str | None = None,
+    bins: Sequence[float] | None = None,
+    quantiles: int | None = None,
+    baseline: str | None = None,
     ci: bool = False,
+    summary: bool = False,
     ranked: bool = False,
     **options: Unpack[Resampling],
 ) -> Findings:
@@ -104,8 +119,16 @@ def gather(
     scorers = list(dict.fromkeys(map(experiment.scorer, metrics)))
     if not scorers:
         raise ValueError("metrics is empty; name at least one, such as 'ser'")
-    findings = Findings(experiment, resampling, by, [])
+    if not by and (bins is not None or quantiles is not None):
+        cut = option("quantiles" if bins is None else "bins")
+        raise InputError(f"{cut} cuts a numeric label; name one, as in ", option("by", "length"))
     several = len(experiment.systems) > 1
+    if baseline is not None:
+        baseline = experiment._named(baseline)
+        if not several:
+            raise ValueError(f"{option('baseline')} needs another system to test against it")
+    findings = Findings(experiment, resampling, by, [], baseline)
+    ranked = ranked or summary or baseline is not None
     is_pair = list(experiment.corpus.sources.values()) == [0, 1] and len(scorers) == 1
     for scorer in scorers:
         scores = Scores(scorer, experiment.results(scorer), list(hints(experiment, scorer)))
@@ -115,17 +138,30 @@ def gather(
         if not (by or ci or ranked or (several and _can_test())):
             continue
         if ranked or (several and not is_pair):
-            scores.ranking = experiment.rank(scorer, **resampling)
+            scores.ranking = experiment.rank(scorer, baseline=baseline, **resampling)
         if is_pair:
             a, b = experiment.systems
             scores.comparison = experiment.compare(a, b, scorer, **resampling)
-        for name in experiment.systems if ci else ():
-            point, low, high = experiment.interval(name, scorer, **resampling)
+        for name, (point, low, high) in _intervals(experiment, scores, resampling, ci).items():
             bounds = {"point": point, "lo": low, "hi": high}
             scores.intervals[name] = {"statistic": resampling["statistic"], **bounds}
         if by:
-            scores.breakdown = experiment.breakdown(by, scorer, **resampling)
+            scores.breakdown = experiment.breakdown(
+                by, scorer, bins=bins, quantiles=quantiles, baseline=baseline, **resampling
+            )
+    findings.summary = findings.summarize() if summary else None
     return findings
+
+
+def _intervals(
+    experiment: Statistics, scores: Scores, resampling: Resampling, asked: bool
+) -> dict[str, tuple[float, float, float]]:
+    """A ranking has drawn them all already."""
+    if scores.ranking is not None:
+        rows = scores.ranking.records()
+        return {row["system"]: (row["rate"], row["ci_low"], row["ci_high"]) for row in rows}
+    names = experiment.systems if asked else ()
+    return {name: experiment.interval(name, scores.scorer, **resampling) for name in names}
 
 
 def _can_test() -> bool:
@@ -139,15 +175,17 @@ def _can_test() -> bool:
     return True
 
 
-def _failures(
-    scores: Scores, subjects: list[str], fail_above: float | None, fail_if_worse: bool
-) -> Iterator[str]:
+def _above(scores: Scores, subjects: list[str], limit: float) -> Iterator[str]:
     for name in subjects:
-        rate = scores.results[name].micro
-        if fail_above is not None and not rate <= fail_above:
+        if not (rate := scores.results[name].micro) <= limit:
             state = f"{rate:.6g}, above" if rate >= 0 else "undefined, so not within"
-            yield f"{name}: micro {scores.title} is {state} {fail_above:g}"
-    for pair in scores.comparisons() if fail_if_worse else ():
+            yield f"{name}: micro {scores.title} is {state} {limit:g}"
+
+
+def _worse(scores: Scores, subjects: list[str], baseline: str | None) -> Iterator[str]:
+    """The first system must not lose to any other; with a baseline, none may lose to that."""
+    held = subjects[:1] if baseline is None else [name for name in subjects if name != baseline]
+    for pair in scores.comparisons():
         better, worse = (pair["a"], pair["b"]) if pair["delta"] < 0 else (pair["b"], pair["a"])
-        if pair["significant"] and worse == subjects[0]:
+        if pair["significant"] and worse in held:
             yield f"{worse} is significantly worse than {better} in {scores.title}"

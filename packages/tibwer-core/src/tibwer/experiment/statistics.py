@@ -1,6 +1,10 @@
 """The statistics of an experiment. They need tibwer-stats."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
+
+import numpy as np
+from numpy.typing import NDArray
 
 from tibwer.experiment.systems import AnyMetric, ScoredSystems
 from tibwer.model.errors import check_options
@@ -18,9 +22,16 @@ class Resampling(TypedDict, total=False):
     statistic: Literal["macro", "micro"]
     n_iterations: int
     seed: int | None
+    interval: Literal["auto", "percentile", "bca", "jackknife"]
 
 
-_DEFAULTS: Resampling = {"cluster": None, "statistic": "macro", "n_iterations": 10000, "seed": 42}
+_DEFAULTS: Resampling = {
+    "cluster": None,
+    "statistic": "macro",
+    "n_iterations": 10000,
+    "seed": 42,
+    "interval": "auto",
+}
 
 
 def with_defaults(options: Resampling) -> Resampling:
@@ -31,11 +42,17 @@ def with_defaults(options: Resampling) -> Resampling:
 class Statistics(ScoredSystems):
     """The part of `Experiment` that tells real differences from chance."""
 
-    def rank(self, metric: AnyMetric = "ser", **options: Unpack[Resampling]) -> "Ranking":
-        """The systems in order, with intervals and a paired test of every two."""
+    def rank(
+        self,
+        metric: AnyMetric = "ser",
+        *,
+        baseline: str | None = None,
+        **options: Unpack[Resampling],
+    ) -> "Ranking":
+        """The systems in order, with intervals, and a test of every two or against `baseline`."""
         return self._remember(
-            ("rank", self.scorer(metric), *with_defaults(options).values()),
-            lambda: stats.rank(self.results(metric), **self._keywords(options)),
+            ("rank", self.scorer(metric), baseline, *with_defaults(options).values()),
+            lambda: stats.rank(self.results(metric), baseline=baseline, **self._keywords(options)),
         )
 
     def compare(
@@ -52,14 +69,35 @@ class Statistics(ScoredSystems):
         return stats.bootstrap_ci(self.result(system, metric), **self._keywords(options))
 
     def breakdown(
-        self, by: str, metric: AnyMetric = "ser", **options: Unpack[Resampling]
+        self,
+        by: str,
+        metric: AnyMetric = "ser",
+        *,
+        bins: Sequence[float] | None = None,
+        quantiles: int | None = None,
+        baseline: str | None = None,
+        **options: Unpack[Resampling],
     ) -> "Breakdown":
-        """The rates for each value of the label `by`."""
-        results = self.results(metric) if len(self.systems) > 1 else self.result(None, metric)
-        return self._remember(
-            ("breakdown", by, self.scorer(metric), *with_defaults(options).values()),
-            lambda: stats.breakdown(results, self.label(by), **self._keywords(options)),
-        )
+        """The rates and tests within each value of the label `by`, which may be "length".
+
+        A numeric label is cut after each of `bins`, or in `quantiles` equal shares.
+        """
+        cut: dict[str, Any] = {"bins": bins, "quantiles": quantiles, "baseline": baseline}
+
+        def compute() -> "Breakdown":
+            built_in = by == "length" and by not in self.corpus.labels
+            labels = self.lengths(metric) if built_in else self.label(by)
+            results = self.results(metric) if len(self.systems) > 1 else self.result(None, metric)
+            return stats.breakdown(results, labels, **cut, **self._keywords(options))
+
+        key = "breakdown", by, self.scorer(metric), repr(cut), *with_defaults(options).values()
+        return self._remember(key, compute)
+
+    def lengths(self, metric: AnyMetric = "ser") -> NDArray[np.int32]:
+        """The units in each reference. Where systems chose different alternatives, the most."""
+        results = self.results(metric).values()
+        longest: NDArray[np.int32] = np.max([r.counts.reference_length for r in results], axis=0)
+        return longest
 
     def _keywords(self, options: Resampling) -> dict[str, Any]:
         """As the functions of tibwer-stats take them."""

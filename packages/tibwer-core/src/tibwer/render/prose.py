@@ -8,12 +8,17 @@ from tibwer.model.escaping import spell_out, visible
 from tibwer.model.tables import Format, Record
 
 _TOP_EDITS = 5
+_METHODS = {"percentile": "bootstrap", "bca": "BCa bootstrap", "jackknife": "jackknife"}
 
 
 def as_prose(findings: Findings, format: Format) -> str:
-    """A section per metric, each ending with its signature."""
+    """A section per metric, each ending with its signature, or else the summary."""
     render = _text_section if format == "text" else _table_section
-    sections = ["\n\n".join(render(findings, scores, format)) for scores in findings.scores]
+    if findings.summary:
+        profiles = [profile_text(findings)] if findings.profiles and format == "text" else []
+        sections = [findings.summary.render(format), *profiles]
+    else:
+        sections = ["\n\n".join(render(findings, scores, format)) for scores in findings.scores]
     return "\n\n".join([*sections, *(table.render(format) for table in findings.analyses.values())])
 
 
@@ -28,12 +33,13 @@ def profile_text(findings: Findings) -> str:
 def _text_section(findings: Findings, scores: Scores, format: Format) -> Iterator[str]:
     cluster = findings.resampling["cluster"]
     grouped = f" of {len(set(findings.experiment.label(cluster)))} groups" if cluster else ""
+    method = _METHODS.get(findings.resampling["interval"], "jackknife" if cluster else "bootstrap")
     if scores.ranking:
         yield f"{_heading(scores)}\n{scores.ranking.render(format)}"
     elif len(scores.results) > 1 and not scores.comparison:
         yield "\n".join([_heading(scores), *_plain_table(findings, scores)])
     else:
-        yield "\n".join([_heading(scores), *_rates(scores, grouped)])
+        yield "\n".join([_heading(scores), *_rates(scores, method + grouped)])
     if scores.comparison:
         yield "\n".join(map(visible, _comparison(scores.comparison, grouped)))
     if scores.breakdown:
@@ -56,15 +62,19 @@ def _heading(scores: Scores) -> str:
     return f"{scores.title} over {count} sentence{'s' * (count != 1)}"
 
 
-def _rates(scores: Scores, grouped: str) -> Iterator[str]:
+def _rates(scores: Scores, method: str) -> Iterator[str]:
     name, result = next(iter(scores.results.items()))
     yield f"  micro  {result.micro:.4f}"
     yield f"  macro  {result.macro:.4f}"
     if interval := scores.intervals.get(name):
-        bounds = f"[{interval['lo']:.4f}, {interval['hi']:.4f}]"
-        yield f"  95% CI {bounds}  ({interval['statistic']} rate, bootstrap{grouped})"
+        bounds = _bounds(interval["lo"], interval["hi"], ".4f")
+        yield f"  95% CI {bounds}  ({interval['statistic']} rate, {method})"
     if result["substitutions"] is not None:
         yield f"  S/I/D  {_operations(result)}"
+
+
+def _bounds(low: float, high: float, style: str) -> str:
+    return "none" if math.isnan(low) else f"[{low:{style}}, {high:{style}}]"
 
 
 def _operations(result: Record) -> str:
@@ -88,7 +98,7 @@ def _comparison(pair: Record, grouped: str) -> Iterator[str]:
     yield f"comparison ({pair['statistic']} rate, paired over {size})"
     yield "  a  {a}  {rate_a:.4f}".format_map(pair)
     yield "  b  {b}  {rate_b:.4f}".format_map(pair)
-    yield "  delta {delta:+.4f}  95% CI [{ci[0]:+.4f}, {ci[1]:+.4f}]".format_map(pair)
+    yield f"  delta {pair['delta']:+.4f}  95% CI {_bounds(pair['ci'][0], pair['ci'][1], '+.4f')}"
     permutation = f"{pair['p_permutation']:.4f}".replace("0.0000", "<0.0001")
     yield f"  p (bootstrap) {pair['p_bootstrap']:.4f}   p (permutation) {permutation}"
     yield f"  {'' if pair['significant'] else 'not '}significant at the 5% level"

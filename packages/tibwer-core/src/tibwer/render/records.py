@@ -15,6 +15,7 @@ from tibwer.model.tables import Record
 _COUNTS = ("substitutions", "insertions", "deletions", "num_scored", "num_skipped")
 # JSON allows these as they are, but a terminal obeys them and some readers split lines at them.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_OF_SLICE = ("ci_low", "ci_high", "rank", "delta", "p_holm", "verdict")
 _FALLBACKS = "num_segmentation_fallbacks"
 
 
@@ -38,13 +39,26 @@ def as_json(findings: Findings) -> str:
                 for pair in scores.comparisons()
             ],
         }
+    if in_slices := [
+        {"metric": scores.metric} | pair
+        for scores in findings.scores
+        for pair in (scores.breakdown.comparisons() if scores.breakdown else ())
+    ]:
+        report["slice_comparisons"] = in_slices
+    if findings.summary:
+        report["summary"] = findings.summary.to_dict()
     if findings.analyses:
         report["analyses"] = {name: table.records() for name, table in findings.analyses.items()}
     return json_text(report, indent=2) + "\n"
 
 
 def as_csv(findings: Findings) -> str:
-    """One table: a row per metric and system, and with a breakdown a row per label too."""
+    """One table: a row per metric and system, and with a breakdown a row per label too.
+
+    A summary or analyses take its place, with a blank line between two tables.
+    """
+    if tables := [table for table in (findings.summary, *findings.analyses.values()) if table]:
+        return "\n\n".join(table.render("csv") for table in tables) + "\n"
     statistic = findings.resampling["statistic"]
     rows = []
     for scores in findings.scores:
@@ -58,7 +72,7 @@ def as_csv(findings: Findings) -> str:
             rows.append(names | figures | _csv_statistics(scores, name, result) | signature)
             for part in result.get("breakdown", ()):
                 sizes = {"label": part["label"], "num_sentences": part["sentences"]}
-                bounds = {key: part[key] for key in ("ci_low", "ci_high")}
+                bounds = {key: part[key] for key in _OF_SLICE if key in part}
                 rows.append(names | sizes | {statistic: part["rate"]} | bounds | signature)
     first = ["metric", "system", *(["label"] if findings.scores[0].breakdown else [])]
     keys = dict.fromkeys([*first, *(key for row in rows for key in row if key != "signature")])
@@ -100,13 +114,8 @@ def _result(findings: Findings, scores: Scores, name: str) -> Record:
         record["coverage"] = findings.experiment.corpus.coverage
     if scores.ranking:
         row = next(row for row in scores.ranking.records() if row["system"] == name)
-        extras["ranking"] = {key: row[key] for key in row if key not in ("system", "rate")}
-        extras["ci"] = {
-            "statistic": findings.resampling["statistic"],
-            "point": row["rate"],
-            "lo": extras["ranking"].pop("ci_low"),
-            "hi": extras["ranking"].pop("ci_high"),
-        }
+        in_ci = ("system", "rate", "ci_low", "ci_high")
+        extras["ranking"] = {key: row[key] for key in row if key not in in_ci}
     if scores.breakdown:
         rows = scores.breakdown.records()
         extras["breakdown"] = [row for row in rows if row.pop("system", name) == name]
