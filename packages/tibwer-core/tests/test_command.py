@@ -222,7 +222,8 @@ def test_users_text_stays_text(command, write):
     assert ",'@b," in command(*arguments, "--format", "csv", "--per-sentence", "s.csv")[1]
     with open("s.csv", encoding="utf-8", newline="") as file:
         cells = [cell for row in csv.reader(file) for cell in row]
-    assert "'=1+1 ཀ" in cells
+    assert {"'=1+1 ཀ", "'+ཁ<U+001B>[0m"} <= set(cells)
+    assert not set("\x1b\x9b\u202e") & set("".join(cells))
     assert not any(cell.startswith(tuple("=+-@")) for cell in cells)
 
 

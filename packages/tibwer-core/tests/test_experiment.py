@@ -1,3 +1,5 @@
+import csv
+import json
 import pickle
 import random
 
@@ -114,3 +116,20 @@ def test_the_command_says_when_rows_are_shifted_or_a_few_decide(
     files = write("p.txt", "\n".join(predictions)), write("r.txt", "\n".join(PAGES))
     warnings = command(*files, "--metric", "cer")[2].splitlines()
     assert [caveat in line for line in warnings] == [True] * bool(caveat)
+
+
+@pytest.mark.parametrize("name", ["s.csv", "s.tsv", "s.jsonl"])
+def test_written_sentences_read_back_whole(tmp_path, name):
+    texts = ["ཀ", "", 'a,"b"\t\\', "x\ny\r", "\u200b\U0001f600 a-b"]
+    experiment = Experiment(texts, texts[::-1], labels={"id": [*"aabbc"]}, empty_references="count")
+    tibwer.write_sentences(tmp_path / name, experiment, "cer")
+    with open(tmp_path / name, encoding="utf-8", newline="") as file:
+        table = csv.DictReader(file, delimiter="\t" if name == "s.tsv" else ",")
+        rows = list(map(json.loads, file) if name == "s.jsonl" else table)
+    assert [(row["prediction"], row["label:id"]) for row in rows] == list(
+        zip(texts, "aabbc", strict=True)
+    )
+    for row, counts in zip(rows, experiment.result(None, "cer")["per_sentence"], strict=True):
+        assert all(
+            row[key] in (value, str(value).replace("None", "")) for key, value in counts.items()
+        )

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 LEFT_OUT = -1
 """The reference length stored for a pair that was never aligned."""
 
-_KEYS = ("substitutions", "insertions", "deletions", "edits", "reference_length", "score")
+SENTENCE_KEYS = ("substitutions", "insertions", "deletions", "edits", "reference_length", "score")
 
 
 class Counts(NamedTuple):
@@ -66,7 +66,7 @@ class PerSentence(Sequence[dict[str, Any]]):
     def _sentence(self, row: list[int], rate: float) -> dict[str, Any]:
         *operations, length = row
         if length == LEFT_OUT:
-            return dict.fromkeys(_KEYS)
+            return dict.fromkeys(SENTENCE_KEYS)
         shown = operations if self._full else [None] * 3
         values = [*shown, sum(operations), length, None if math.isnan(rate) else rate]
-        return dict(zip(_KEYS, values, strict=True))
+        return dict(zip(SENTENCE_KEYS, values, strict=True))

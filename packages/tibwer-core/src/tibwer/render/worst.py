@@ -32,6 +32,8 @@ def format_worst(
     for k, row in enumerate(worst):
         id = experiment.corpus.ids[row]
         label = visible(id) if isinstance(id, str) else f"line {id}"
+        if times := experiment.corpus.times:
+            label += "  {:.2f} to {:.2f} s".format(*times[row])
         rate = f"{result.rates[row]:.4f}" if lengths[row] else "no reference"
         lines.append(f"  {label}  {rate}  ({errors[row]} / {lengths[row]})")
         lines.append(f"    {_sentence(edits, k if whole is None else row, color)}")
