@@ -1,5 +1,6 @@
 """The compiled aligner gives the plain table's edits, positions included, on every SIMD path."""
 
+import math
 import os
 import random
 import subprocess
@@ -12,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tibwer
-from tibwer.alignment._compiled import PATHS, CompiledAligner, text_distance
+from tibwer.alignment._compiled import PATHS, CharacterRate, CompiledAligner
 from tibwer.alignment.table import table_edits
 from tibwer.text.units import number_tokens
 
@@ -48,16 +49,16 @@ def check(pairs, deletion_first, oracle=table_edits):
         for edits, (ref, _) in zip(expected, pairs, strict=True)
     ]
     units = number_tokens([hyp for _, hyp in pairs] + [ref for ref, _ in pairs])
+    rates = [sum(row[:3]) / row[3] if row[3] else None for row in counts]
     refs, hyps = (tuple("".join(map(chr, pair[side])) for pair in pairs) for side in (0, 1))
-    for index, path in enumerate(PATHS):
+    for path in PATHS:
         aligner = CompiledAligner(deletion_first, path)
         traced, edits = aligner.trace(units.ids, units.offsets)
         assert list(map(tuple, edits.tolist())) == [e for edits in expected for e in edits], path
         assert traced.tolist() == counts, path
         assert aligner.count(units.ids, units.offsets).tolist() == counts, path
         assert aligner.count_texts(hyps, refs).tolist() == counts, path
-        distances = [text_distance(*pair, index) for pair in zip(hyps, refs, strict=True)]
-        assert distances == list(map(len, expected)), path
+        assert list(map(CharacterRate(path, math.inf, 10**6).rate, hyps, refs)) == rates, path
 
 
 def text(rng, length, alphabet):

@@ -8,6 +8,7 @@ import sys
 import textwrap
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 
 import pytest
 
@@ -18,7 +19,8 @@ not_sanitized = pytest.mark.skipif(
     "asan" in os.environ.get("LD_PRELOAD", ""), reason="AddressSanitizer manages memory itself"
 )
 PRELUDE = """
-import os, random, resource, tibwer
+import os, random, resource, signal, tibwer
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a parent may have it ignored
 def text(length):
     return random.randbytes(length).decode("latin-1")
 def megabytes(field):
@@ -78,6 +80,24 @@ def test_a_failure_in_one_thread_reaches_the_caller(texts):
 
     with pytest.raises(OSError, match="model is gone"):
         tibwer.score([*texts, "bad"], [*texts, "a"], Failing(), workers=3)
+
+
+def test_threads_see_the_context_of_the_caller(texts):
+    language, seen = ContextVar("language", default=None), {}
+    both = threading.Barrier(2, timeout=20)
+
+    class Watching(tibwer.Segmenter):
+        parallel = True
+
+        def segment(self, text):
+            if (thread := threading.get_ident()) not in seen:
+                seen[thread] = language.get()
+                both.wait()
+            return [text]
+
+    language.set("bo")
+    tibwer.score(texts, texts, Watching(), workers=2)
+    assert list(seen.values()) == ["bo", "bo"]
 
 
 @linux_only

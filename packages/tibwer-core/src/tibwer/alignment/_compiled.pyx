@@ -2,9 +2,12 @@
 
 import numpy as np
 
+cimport cython
 from cpython.ref cimport PyObject
 
-from tibwer.buffers cimport copy_text, data_of, fetch_ahead, item_of, length_of, same_text
+from tibwer.buffers cimport (
+    copy_text, data_of, fetch_ahead, is_str, item_of, length_of, same_text
+)
 
 include "workspace.pxi"
 include "walk.pxi"
@@ -20,8 +23,7 @@ cdef object empty = np.empty, contiguous = np.ascontiguousarray
 cdef object INT32 = np.dtype("int32"), INT64 = np.dtype("int64"), UINT32 = np.dtype("uint32")
 
 cdef Path[MAX_PATHS] paths
-cdef int path_count = find_paths(paths)
-PATHS = tuple([paths[k].name.decode() for k in range(path_count)])
+PATHS = tuple([paths[k].name.decode() for k in range(find_paths(paths))])
 
 
 cdef class CompiledAligner:
@@ -76,14 +78,31 @@ cdef class CompiledAligner:
         return result
 
 
-def text_distance(prediction, reference, Py_ssize_t path):
-    """The distance between two strings, on `PATHS[path]`. Safe in any thread."""
-    cdef Workspace work
-    if not 0 <= path < path_count:
-        raise IndexError("no such path")
-    acquire(&work)
-    work.path, work.poll = paths[path], <void*>None
-    try:
-        return string_distance(&work, <PyObject*>prediction, <PyObject*>reference)
-    finally:
-        release(&work)
+@cython.final
+cdef class CharacterRate:
+    """The rate of one pair of strings, with nothing built around it. Threads can share it."""
+
+    cdef Path path
+    cdef double cap
+    cdef Py_ssize_t longest
+
+    def __cinit__(self, str path, double cap, Py_ssize_t longest):
+        self.path, self.cap, self.longest = paths[<Py_ssize_t>PATHS.index(path)], cap, longest
+
+    @cython.binding(False)  # a plain method is called without a tuple of its arguments
+    def rate(self, prediction, reference, /):
+        """None for an empty reference, or unless both are plain strings within `longest`."""
+        cdef PyObject* hyp = <PyObject*>prediction
+        cdef PyObject* ref = <PyObject*>reference
+        if not is_str(hyp) or not is_str(ref):
+            return None
+        cdef Py_ssize_t m = length_of(ref), n = length_of(hyp)
+        if m == 0 or max(m, n) > self.longest:
+            return None
+        cdef Workspace work
+        acquire(&work)
+        work.path, work.poll = self.path, <void*>None
+        try:
+            return min(<double>string_distance(&work, ref, m, hyp, n) / m, self.cap)
+        finally:
+            release(&work)

@@ -120,7 +120,8 @@ cdef inline uint64_t* match_strip(
 
 cdef int descend(Workspace* work, const Pair* pair, Row* row, uint64_t* planes) except -1 nogil:
     """Move `row` down by one strip, storing the planes unless they are NULL."""
-    cdef Py_ssize_t k, width = row.last - row.first, height = min(strip_height(work), pair.i - row.i)
+    cdef Py_ssize_t k, width = row.last - row.first
+    cdef Py_ssize_t height = min(strip_height(work), pair.i - row.i)
     cdef const uint64_t* masks = match_strip(work, pair.rows + row.i, height)
     cdef const uint64_t* slot_of = work.by_unit
     cdef const uint32_t* columns = pair.columns + row.first

@@ -17,7 +17,7 @@ cdef inline Py_ssize_t size_class(const Pair* pair, bint windows) noexcept nogil
 cdef inline Py_ssize_t line_up(
     Pair* pairs, Py_ssize_t count, bint windows, Py_ssize_t lanes, Pair** order
 ) noexcept nogil:
-    """List the pairs that fit in a lane, by size so that lanes finish together. Returns how many."""
+    """List and count the pairs that fit in a lane, by size so that lanes finish together."""
     cdef int32_t[SIZE_CLASSES + 1] starts
     cdef Py_ssize_t k, size, total = 0
     for k in range(count):

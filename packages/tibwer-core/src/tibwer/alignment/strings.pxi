@@ -33,16 +33,16 @@ cdef int count_strings(
 ) except -1:
     """Fill a row of `counts` for each pair. Equal strings are never copied."""
     cdef Copied[CHUNK_PAIRS] copied
-    cdef PyObject *hyp
-    cdef PyObject *ref
+    cdef PyObject* hyp
+    cdef PyObject* ref
     cdef uint32_t* codes
     cdef Py_ssize_t m, n, count, used, room = CHUNK_CODES, k = 0, total = len(references)
     while k < total:
         codes = <uint32_t*>reserve(work, CODES, 4 * room)
         count = used = 0
         while k < total and count < CHUNK_PAIRS:
-            fetch_ahead(predictions, k, total)
-            fetch_ahead(references, k, total)
+            fetch_ahead(predictions, k, total, 256)
+            fetch_ahead(references, k, total, 256)
             hyp, ref = item_of(predictions, k), item_of(references, k)
             m, n = length_of(ref), length_of(hyp)
             if used + m + n > room:
@@ -72,9 +72,10 @@ cdef inline Py_ssize_t fitting(Py_ssize_t m, Py_ssize_t n) except -1:
     return m + n
 
 
-cdef Py_ssize_t string_distance(Workspace* work, PyObject* hyp, PyObject* ref) except -1:
+cdef Py_ssize_t string_distance(
+    Workspace* work, PyObject* ref, Py_ssize_t m, PyObject* hyp, Py_ssize_t n
+) except -1:
     """The distance of one pair. A close pair needs no walk: its last diagonal adds up to it."""
-    cdef Py_ssize_t j, m = length_of(ref), n = length_of(hyp)
     if m == n and same_text(hyp, ref):
         return 0
     cdef uint32_t* codes = <uint32_t*>reserve(work, CODES, 4 * fitting(m, n))
@@ -85,7 +86,7 @@ cdef Py_ssize_t string_distance(Workspace* work, PyObject* hyp, PyObject* ref) e
     cdef Pair* group = &pair
     cdef const uint64_t* planes
     cdef uint64_t bit
-    cdef Py_ssize_t lanes = work.path.lanes, cost = pair.i - pair.j
+    cdef Py_ssize_t j, lanes = work.path.lanes, cost = pair.i - pair.j
     if pair.j == 0:
         return cost
     if may_be_close(&pair):

@@ -29,7 +29,7 @@ cdef inline void match_window(
 ) noexcept nogil:
     """Write the match word of each column into one lane.
 
-    A row keeps one bit of `by_unit` until it leaves the window, and hands it to the row that enters.
+    A row keeps one bit of `by_unit` till it leaves the window, then hands it to the next to enter.
     """
     cdef const uint32_t* rows = pair.rows
     cdef const uint32_t* columns = pair.columns

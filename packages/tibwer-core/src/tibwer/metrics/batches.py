@@ -5,14 +5,19 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import NamedTuple, TypeAlias, TypeVar
+from contextvars import copy_context
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeAlias, TypeGuard, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tibwer.alignment._compiled import CompiledAligner
 from tibwer.alignment.backends import Aligner
 from tibwer.metrics.results import Counted
 from tibwer.model.inputs._measure import cut_batches
+from tibwer.text._split import decode_lines
+from tibwer.text.builtin import Characters, Stacks, Syllables, Whitespace
 from tibwer.text.segmenter import Segmenter
 from tibwer.text.units import Units, check_complete, renumber
 
@@ -20,6 +25,9 @@ NewAligner: TypeAlias = Callable[[Callable[[], None] | None], Aligner]
 
 BATCH_SIZE = 1 << 17
 """Code points in a batch: few enough for its arrays to stay in the processor's cache."""
+
+COMPILED = (Characters, Stacks, Syllables, Whitespace)
+"""The segmenters that have quick routes. A subclass may cut otherwise, and so has none."""
 
 _BATCHES_PER_THREAD = 2  # with fewer, starting a thread costs more than it saves
 _MOST_THREADS = 8  # beyond this, threads mostly wait for the GIL to copy their texts
@@ -54,10 +62,22 @@ def count_texts(
     """Segment and align texts that are normalised."""
 
     def count(aligner: Aligner, batch: slice) -> Counted:
-        units = _encode(segmenter, predictions[batch] + references[batch])
+        if as_lines:
+            lines = b"".join(side.block(batch.start, batch.stop) for side in sides)
+            units = _encode_lines(segmenter, lines)
+            check_complete(units, 2 * (batch.stop - batch.start))
+        elif reads_strings(aligner, segmenter):
+            return Counted(aligner.count_texts(predictions[batch], references[batch]))
+        else:
+            units = _encode(segmenter, predictions[batch] + references[batch])
         return Counted.of(aligner.count(units.ids, units.offsets), units)
 
-    batches = _text_batches(predictions, references, segmenter)
+    sides: tuple[Any, Any] = predictions, references
+    as_lines = type(segmenter) in COMPILED and all(len(s) and hasattr(s, "block") for s in sides)
+    if workers == 1 and type(segmenter) is Characters and _in_memory(*sides):
+        batches = [_WHOLE]  # the aligner goes through strings a few at a time
+    else:
+        batches = _text_batches(predictions, references, segmenter)
     return Counted.join(map_batches(count, batches, new_aligner, workers))
 
 
@@ -89,6 +109,17 @@ def trace_texts(
     )
 
 
+def reads_strings(aligner: Aligner, segmenter: Segmenter) -> TypeGuard[CompiledAligner]:
+    """Whether the aligner can do without the segmenter."""
+    return type(segmenter) is Characters and type(aligner) is CompiledAligner
+
+
+def _encode_lines(segmenter: Segmenter, lines: bytes) -> Units:
+    if isinstance(segmenter, Stacks | Syllables | Whitespace):
+        return Units(*segmenter._splitter.number_lines(lines))
+    return Units(*decode_lines(lines), chr)
+
+
 def _encode(segmenter: Segmenter, texts: tuple[str, ...]) -> Units:
     units = segmenter.encode(texts)
     check_complete(units, len(texts))
@@ -99,9 +130,24 @@ def _text_batches(
     predictions: tuple[str, ...], references: tuple[str, ...], segmenter: Segmenter
 ) -> list[slice]:
     """Slices that cover the pairs. There is always one, even if it is empty."""
-    if len(references) > 1 and segmenter.parallel:
+    if not references or not segmenter.parallel:
+        return [_WHOLE]
+    if _in_memory(predictions, references):
         return cut_batches(predictions, references, BATCH_SIZE)
-    return [_WHOLE]
+    ends = _ends(predictions) + _ends(references) + 16 * np.arange(len(references))
+    cuts = np.flatnonzero(np.diff(ends // BATCH_SIZE)) + 1
+    return [slice(*span) for span in pairwise([0, *cuts.tolist(), len(references)])]
+
+
+def _in_memory(predictions: Sequence[str], references: Sequence[str]) -> bool:
+    return type(predictions) is tuple and type(references) is tuple
+
+
+def _ends(texts: Any) -> NDArray[np.int64]:
+    """Roughly the code points up to the end of each text. Lines in a file have three bytes each."""
+    if isinstance(texts, tuple):
+        return np.fromiter(map(len, texts), np.int64, len(texts)).cumsum()
+    return np.asarray(texts.offsets[1:]) // 3
 
 
 def map_batches(
@@ -148,7 +194,7 @@ def _map_in_threads(
     try:
         with suppress(RuntimeError):  # a limit on threads or memory: go on with fewer
             for busy in locks[1:]:
-                _thread.start_new_thread(drain, (busy,))
+                _thread.start_new_thread(copy_context().run, (drain, busy))
         drain(locks[0])
         for busy in locks:
             with busy:

@@ -8,10 +8,11 @@ from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memcmp, memcpy, memset
 
-from tibwer.buffers cimport checked, copy_text, data_of, item_of, length_of
+from tibwer.buffers cimport checked, copy_text, data_of, fetch_ahead, item_of, length_of
 
 include "numbering.pxi"
 include "edges.pxi"
+include "lines.pxi"
 
 cdef object empty = np.empty, INT64 = np.dtype("int64"), UINT32 = np.dtype("uint32")
 
@@ -23,6 +24,7 @@ def copy_code_points(tuple texts):
     cdef int64_t* offsets = <int64_t*>data_of(offset_array)
     offsets[0] = 0
     for k in range(count):
+        fetch_ahead(texts, k, count, 256)
         total += length_of(item_of(texts, k))
         offsets[k + 1] = total
     code_array = empty(total, UINT32)
@@ -128,25 +130,34 @@ cdef class Splitter:
     def number(self, tuple texts):
         """The ids of all units, the offset of each text among them, and their `Numbering`."""
         code_array, offset_array = copy_code_points(texts)
+        return self.number_codes(code_array, offset_array)
+
+    def number_lines(self, bytes lines):
+        """As `number`, for what `decode_lines` takes."""
+        code_array, offset_array = decode_lines(lines)
+        return self.number_codes(code_array, offset_array)
+
+    cdef number_codes(self, code_array, offset_array):
         cdef Numbering numbering = Numbering.__new__(Numbering)
-        numbering.start(code_array)
+        numbering.owner, numbering.codes = code_array, <uint32_t*>data_of(code_array)
         cdef int64_t* offsets = <int64_t*>data_of(offset_array)
-        cdef Py_ssize_t t, k, start = 0, stop, count = 0, size = len(texts), length = offsets[size]
-        id_array = empty(length, UINT32)
-        cdef uint32_t* ids = <uint32_t*>data_of(id_array)
-        cdef uint32_t* edges = <uint32_t*>checked(malloc(scratch_size(length)))
+        cdef Py_ssize_t t, k, start = 0, stop, count = 0, size = len(offset_array) - 1
+        cdef Py_ssize_t length = offsets[size]
+        # Each id overwrites edges that were already read.
+        scratch = empty(scratch_size(length) // 4 + 1, UINT32)
+        cdef uint32_t* edges = <uint32_t*>data_of(scratch)
         cdef uint8_t* narrow = <uint8_t*>(edges + most_edges(length))
-        try:
-            # Pass by pass over the batch: a loop for each text would mispredict each end.
-            with nogil:
-                self.narrow_codes(numbering.codes, length, narrow)
-                for t in range(1, size + 1):
-                    stop = offsets[t]
-                    count += self.find_edges(numbering.codes, narrow, start, stop, edges + count)
-                    offsets[t], start = count // 2, stop
-                for k in range(count // 2):
-                    start = edges[2 * k]
-                    ids[k] = numbering.find(start, edges[2 * k + 1] - start, narrow + start)
-        finally:
-            free(edges)
-        return id_array[:count // 2], offset_array, numbering
+        # Pass by pass over the batch: a loop for each text would mispredict each end.
+        with nogil:
+            self.narrow_codes(numbering.codes, length, narrow)
+            for t in range(1, size + 1):
+                stop = offsets[t]
+                count += self.find_edges(numbering.codes, narrow, start, stop, edges + count)
+                offsets[t], start = count // 2, stop
+            numbering.start(count // 2)  # only now, so that its table is fresh in the cache
+            for k in range(count // 2):
+                start = edges[2 * k]
+                edges[k] = numbering.find(start, edges[2 * k + 1] - start, narrow + start)
+        id_array = empty(count // 2, UINT32)
+        memcpy(data_of(id_array), edges, 2 * count)
+        return id_array, offset_array, numbering

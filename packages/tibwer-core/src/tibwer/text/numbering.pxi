@@ -37,12 +37,10 @@ cdef class Numbering:
     cdef Py_ssize_t size
     cdef int bits  # there are 2**bits slots, at most a quarter of them taken
 
-    cdef int start(self, codes) except -1:
-        cdef int bits = 6
-        cdef Py_ssize_t length = len(codes)
-        self.owner = codes
-        self.codes = <uint32_t*>data_of(codes)
-        while bits < 14 and 1 << bits < length:
+    cdef int start(self, Py_ssize_t units) except -1 nogil:
+        """Make a table for about that many units, most of which repeat."""
+        cdef int bits = 5
+        while bits < 13 and 1 << bits < 4 * units:
             bits += 1
         return self.resize(bits)
 

@@ -1,0 +1,71 @@
+"""Small calls with plain options, which the whole pipeline would slow several times over."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tibwer.alignment._compiled import CharacterRate, CompiledAligner
+from tibwer.alignment.backends import simd_path
+from tibwer.metrics.batches import BATCH_SIZE, COMPILED
+from tibwer.metrics.options import Options
+from tibwer.metrics.results import announce
+from tibwer.model.inputs._measure import one_batch
+from tibwer.model.inputs.rows import MAX_LENGTH, Rows
+from tibwer.model.result import Result
+from tibwer.model.settings import Settings
+from tibwer.text.builtin import Characters
+from tibwer.text.segmenter import Segmenter
+
+_UNDERSTOOD = ("detail", "tie_break", "empty_references", "cap", "workers")
+
+
+class Shortcut:
+    """Its methods give what the pipeline would, or None to leave the call to the pipeline."""
+
+    rate: Callable[[str, str], float | None]
+
+    def __init__(self, segmenter: Segmenter, options: Options) -> None:
+        self._segmenter, self._options = segmenter, options
+        self._characters = type(segmenter) is Characters
+        self._aligning = options.tie_break == "deletion", simd_path()
+        self._full, self._cap = options.detail == "full", float(options.cap or math.inf)
+        compiled = CharacterRate(simd_path(), self._cap, MAX_LENGTH)
+        self.rate = compiled.rate if self._characters else self._rate
+
+    @classmethod
+    def of(cls, segmenter: Segmenter, options: Options) -> Self | None:
+        """None if any option is set that it does not know."""
+        plain = replace(Options(), **{name: getattr(options, name) for name in _UNDERSTOOD})
+        usable = type(segmenter) in COMPILED and options in (plain, replace(plain, backend="fast"))
+        known = options.tie_break in ("insertion", "deletion")
+        return cls(segmenter, options) if usable and known else None
+
+    def result(self, predictions: object, references: object, settings: Settings) -> Result | None:
+        if (texts := one_batch(predictions, references, BATCH_SIZE)) is None:
+            return None
+        hyps, refs = texts
+        if "[" in refs[0]:  # perhaps markup, which the pipeline points out
+            return None
+        result = Result(settings, self._count(hyps, refs), refs, self._full)
+        return announce(result, Rows("references", refs)) if result["num_skipped"] else result
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Another machine may have another SIMD path.
+        return Shortcut, (self._segmenter, self._options)
+
+    def _rate(self, prediction: str, reference: str) -> float | None:
+        if (texts := one_batch((prediction,), (reference,), BATCH_SIZE)) is None:
+            return None
+        ((substitutions, insertions, deletions, length),) = self._count(*texts).tolist()
+        return min((substitutions + insertions + deletions) / length, self._cap) if length else None
+
+    def _count(self, hyps: tuple[str, ...], refs: tuple[str, ...]) -> NDArray[np.int32]:
+        aligner = CompiledAligner(*self._aligning)
+        if self._characters:
+            return aligner.count_texts(hyps, refs)
+        units = self._segmenter.encode(hyps + refs)
+        return aligner.count(units.ids, units.offsets)
