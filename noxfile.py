@@ -126,7 +126,7 @@ def extra(session, name):
 @nox.session
 def stats(session):
     """Core with tibwer-stats alone."""
-    install(session, "core", "stats", also=["playwright", "pandas"])
+    install(session, "core", "stats[plot]", also=["playwright", "pandas"])
     pytest(session, tests_of("stats"))
 
 
@@ -140,7 +140,9 @@ def hf(session):
 def install_everything(session, *also):
     extras = f"segment[{','.join(EXTRAS)}]"
     typing = ("mypy", "scipy-stubs", "types-tabulate", "types-tqdm")
-    install(session, "core", extras, "stats", "hf[evaluate,torchmetrics]", also=[*typing, *also])
+    install(
+        session, "core", extras, "stats[plot]", "hf[evaluate,torchmetrics]", also=[*typing, *also]
+    )
 
 
 @nox.session

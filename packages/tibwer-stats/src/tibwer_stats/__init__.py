@@ -8,6 +8,8 @@ from tibwer_stats.inference.comparison import compare
 from tibwer_stats.inference.intervals import bootstrap_ci, cis_overlap, significance_matrix
 from tibwer_stats.inference.ranking import rank
 from tibwer_stats.rendering.layouts import Breakdown, Ranking
+from tibwer_stats.rendering.plots import picture_format, plot_summary
+from tibwer_stats.rendering.summary import Summary
 from tibwer_stats.rendering.tables import Table
 from tibwer_stats.report.page import report_experiment, write_report
 from tibwer_stats.version import __version__
@@ -16,6 +18,7 @@ __all__ = [
     "ANALYSES",
     "Breakdown",
     "Ranking",
+    "Summary",
     "Table",
     "__version__",
     "bootstrap_ci",
@@ -25,6 +28,8 @@ __all__ = [
     "concentration",
     "error_profile",
     "gini",
+    "picture_format",
+    "plot_summary",
     "profile_edits",
     "rank",
     "report_experiment",

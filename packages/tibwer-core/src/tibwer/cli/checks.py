@@ -37,6 +37,8 @@ def check_before_work(args: Namespace, argv: Sequence[str]) -> None:
         )
     if args.per_sentence:
         sentence_format(args.per_sentence)
+    if args.plot:
+        siblings.stats.picture_format(args.plot)
 
 
 def _could_be_input(args: Namespace, argv: Sequence[str]) -> bool:
@@ -64,6 +66,7 @@ def _check_outputs(args: Namespace) -> None:
         "--json": None if args.json == STDOUT else args.json,
         "--per-sentence": args.per_sentence,
         "--report": args.report,
+        "--plot": args.plot,
         "--cache": args.cache,
     }
     named = {flag: path for flag, path in outputs.items() if path is not None}

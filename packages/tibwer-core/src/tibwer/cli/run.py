@@ -40,6 +40,8 @@ def run(args: Namespace, out: Stream, err: Stream) -> list[str]:
     # Files first: a closed pipe must not cost them.
     if args.per_sentence:
         write_sentences(args.per_sentence, experiment, metrics)
+    if args.plot:
+        experiment.plot(args.plot, metrics, **statistics.keywords(args))
     if args.report:
         experiment.write_report(args.report, metrics, **asked, **report.keywords(args))
     if args.json not in (None, STDOUT):

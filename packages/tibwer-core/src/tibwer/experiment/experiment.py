@@ -17,7 +17,9 @@ from tibwer.read.corpus import FilePath, read_corpus
 from tibwer.text.segmenter import Segmenter
 
 if TYPE_CHECKING:
-    from tibwer_stats import Table
+    from matplotlib.figure import Figure
+
+    from tibwer_stats import Summary, Table
 
 _READING = tuple(inspect.signature(read_corpus).parameters)[2:]
 _SCORING = (*OPTIONS, *SHARED_SETTINGS)
@@ -105,6 +107,24 @@ class Experiment(Statistics):
             own = {key: offered[key] for key in keys if offered.get(key) is not None}
             findings.analyses[name] = self.analysis(name, findings.scores[0].scorer, **own)
         return findings
+
+    def summary(
+        self, metrics: AnyMetric | Iterable[AnyMetric] = "ser", **options: Any
+    ) -> "Summary":
+        """One table for a paper: the systems by metrics, and by slices if `by` names a label.
+
+        The options are those of `breakdown`.
+        """
+        return self.findings(metrics, ranked=True, **options).summarize()
+
+    def plot(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        metrics: AnyMetric | Iterable[AnyMetric] = "ser",
+        **options: Any,
+    ) -> "Figure":
+        """The `summary` as a matplotlib figure, written to `path` as PDF, SVG or PNG if given."""
+        return stats.plot_summary(self.summary(metrics, **options), path)
 
     def write_report(
         self,

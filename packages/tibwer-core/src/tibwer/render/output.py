@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Literal, TextIO
 
 
-def write_atomically(path: str | os.PathLike[str], text: str | Iterable[str]) -> None:
-    """Write UTF-8 text, or pieces of it. On failure an existing file is left as it was."""
+def write_atomically(path: str | os.PathLike[str], text: str | Iterable[str] | bytes) -> None:
+    """Write UTF-8 text, pieces of it, or bytes. On failure an existing file is left as it was."""
     try:
         _write(path, [text] if isinstance(text, str) else text)
     except OSError as error:
@@ -18,21 +18,28 @@ def write_atomically(path: str | os.PathLike[str], text: str | Iterable[str]) ->
         raise
 
 
-def _write(path: str | os.PathLike[str], pieces: Iterable[str]) -> None:
+def _write(path: str | os.PathLike[str], pieces: Iterable[str] | bytes) -> None:
     if stream := _stream(path):
         with _open(stream, "w") as file:
-            file.writelines(pieces)
+            _fill(file, pieces)
         return
     target = Path(path).resolve()
     draft = target.with_name(f".tibwer-{os.urandom(8).hex()}.tmp")
     try:
         with _open(draft, "x") as file:
-            file.writelines(pieces)
+            _fill(file, pieces)
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _fill(file: TextIO, pieces: Iterable[str] | bytes) -> None:
+    if isinstance(pieces, bytes):
+        file.buffer.write(pieces)
+    else:
+        file.writelines(pieces)
 
 
 def check_writable(path: str | os.PathLike[str]) -> None:
