@@ -60,8 +60,10 @@ def tests_of(package):
 
 @nox.session
 def lint(session):
-    """ruff, cython-lint, and actionlint if it is on the PATH."""
-    pip(session, "ruff", "cython-lint")
+    """ruff, cython-lint, the layers, and actionlint if it is on the PATH."""
+    pip(session, "ruff", "cython-lint", "import-linter")
+    folders = os.pathsep.join(map(str, ROOT.glob("packages/*/src")))
+    session.run("lint-imports", "--no-cache", env={"PYTHONPATH": folders})
     session.run("ruff", "check", ".")
     session.run("ruff", "format", "--check", ".")
     sources = [

@@ -1,10 +1,19 @@
-"""What was released keeps working. After adding to the API, run this file to renew the snapshot."""
+"""What was released keeps working. After adding to the API, run this file to extend the snapshot.
 
+The snapshot only gains lines. One that a later line has widened stays, and must still hold.
+"""
+
+import ast
 import importlib
 import inspect
+import re
 import typing
 from pathlib import Path
 
+import pytest
+
+import tibwer
+from tibwer import extend
 from tibwer.cli.arguments import build_parser
 
 ROOT = Path(__file__).parent.parent
@@ -48,13 +57,72 @@ def current():
     for package, name, value in public_names():
         reexported = package == "tibwer" and getattr(value, "__module__", "").startswith("tibwer_")
         yield from [f"tibwer.{name}"] if reexported else describe(f"{package}.{name}", value)
+    for name in sorted(set(extend.__all__) - set(tibwer.__all__)):
+        yield f"tibwer.extend.{name}"
     for action in build_parser()._actions:
         flag = "/".join(action.option_strings) or action.metavar
         yield f"command {flag}: {action.nargs}, {action.default!r}, {action.choices}"
 
 
-def test_names_signatures_and_flags_match_the_snapshot():
-    assert list(current()) == SNAPSHOT.read_text(encoding="utf-8").splitlines()
+def name_of(line):
+    return re.match(r"[^(:]+", line)[0]
+
+
+def arguments(line):
+    """A signature's positional and keyword-only parameters, with their defaults as written."""
+    text = line[line.index("(") :].replace("<factory>", "...")
+    found = ast.parse(f"def f{text}: pass").body[0].args
+    defaults = [None] * (len(found.args) - len(found.defaults)) + found.defaults
+    return [
+        [(arg.arg, default and ast.unparse(default)) for arg, default in zip(*pair, strict=True)]
+        for pair in ((found.args, defaults), (found.kwonlyargs, found.kw_defaults))
+    ]
+
+
+def widens(new, old):
+    """Whether whatever worked under the line `old` works under `new`."""
+    if new == old or old == name_of(old):
+        return True
+    if old[len(name_of(old))] == "(":
+        (was, was_named), (now, now_named) = arguments(old), arguments(new)
+        added = set(now[len(was) :] + now_named) - set(was_named)
+        kept = now[: len(was)] == was and set(was_named) <= set(now_named)
+        return kept and all(default for _, default in added) and ("**" in new) >= ("**" in old)
+    if old.startswith("command"):
+        (fixed, _, old), (still, _, new) = old.rpartition("("), new.rpartition("(")
+        if not fixed or fixed != still:
+            return False
+    return set(re.findall(r"[\w-]+", old)) <= set(re.findall(r"[\w-]+", new))
+
+
+def recorded():
+    return SNAPSHOT.read_text(encoding="utf-8").splitlines()
+
+
+def test_every_line_of_the_snapshot_still_holds():
+    now = {name_of(line): line for line in current()}
+    lost = [line for line in recorded() if name_of(line) not in now]
+    assert (lost or [line for line in recorded() if not widens(now[name_of(line)], line)]) == []
+
+
+def test_the_snapshot_has_every_name_signature_and_flag():
+    assert sorted(set(current()) - set(recorded())) == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "holds"),
+    [
+        ("f(a, *, b=1)", "f(a, c=2, *, d=3, b=1)", True),
+        ("f(a, b=1)", "f(a, c=2, b=1)", False),
+        ("f(a, *, b=1)", "f(a, *, b=2)", False),
+        ("f(a)", "f(a, *, b)", False),
+        ("T: a, b", "T: a, c", False),
+        ("command --x: None, 'a', ('a', 'b')", "command --x: None, 'a', ('a', 'c', 'b')", True),
+        ("command --x: None, 'a', ('a', 'b')", "command --x: None, 'b', ('a', 'b')", False),
+    ],
+)
+def test_only_a_wider_line_keeps_a_promise(old, new, holds):
+    assert widens(new, old) == holds
 
 
 def test_the_reference_lists_every_name_and_the_manual_every_flag():
@@ -71,4 +139,5 @@ def test_the_reference_lists_every_name_and_the_manual_every_flag():
 
 
 if __name__ == "__main__":
-    SNAPSHOT.write_text("\n".join(current()) + "\n", encoding="utf-8")
+    lines = dict.fromkeys([*recorded(), *current()])
+    SNAPSHOT.write_text("\n".join(lines) + "\n", encoding="utf-8")
