@@ -5,6 +5,7 @@ from tibwer.experiment.health import fits_another
 from tibwer.experiment.systems import AnyMetric
 from tibwer.metrics.options import split_options
 from tibwer.metrics.records import make_segmenter
+from tibwer.model.drafts import clear_drafts, drafting
 from tibwer.model.errors import (
     check_choice,
     check_options,
@@ -40,6 +41,8 @@ __all__ = [
     "check_options",
     "check_whole",
     "check_writable",
+    "clear_drafts",
+    "drafting",
     "fits_another",
     "make_normalizer",
     "make_segmenter",

@@ -5,7 +5,9 @@ import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, TextIO
+from typing import TextIO
+
+from tibwer.model.drafts import drafting
 
 
 def write_atomically(path: str | os.PathLike[str], text: str | Iterable[str] | bytes) -> None:
@@ -20,19 +22,15 @@ def write_atomically(path: str | os.PathLike[str], text: str | Iterable[str] | b
 
 def _write(path: str | os.PathLike[str], pieces: Iterable[str] | bytes) -> None:
     if stream := _stream(path):
-        with _open(stream, "w") as file:
+        with _open(stream) as file:
             _fill(file, pieces)
         return
     target = Path(path).resolve()
-    draft = target.with_name(f".tibwer-{os.urandom(8).hex()}.tmp")
-    try:
-        with _open(draft, "x") as file:
+    with drafting(target) as draft:
+        with _open(draft) as file:
             _fill(file, pieces)
         if target.exists():
             shutil.copymode(target, draft)
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _fill(file: TextIO, pieces: Iterable[str] | bytes) -> None:
@@ -71,7 +69,7 @@ def _stream(path: str | os.PathLike[str]) -> str | int | None:
     return os.fspath(path) if os.path.exists(path) and not os.path.isfile(path) else None
 
 
-def _open(file: str | int | Path, mode: Literal["w", "x"]) -> TextIO:
+def _open(file: str | int | Path) -> TextIO:
     # A lone surrogate has no UTF-8 form, and should not cost the user the whole file.
     own = not isinstance(file, int)
-    return open(file, mode, encoding="utf-8", errors="backslashreplace", newline="", closefd=own)
+    return open(file, "w", encoding="utf-8", errors="backslashreplace", newline="", closefd=own)
