@@ -18,6 +18,7 @@ from tibwer.metrics.options import Options, split_options
 from tibwer.metrics.places import find_spans, trace_back
 from tibwer.metrics.records import Level, Metric, make_segmenter, record_of
 from tibwer.metrics.results import announce, make_result
+from tibwer.metrics.shortcut import Shortcut
 from tibwer.model.errors import check_choice
 from tibwer.model.inputs.rows import Rows, pair_rows
 from tibwer.model.inputs.texts import Texts, as_text, as_texts, checked_texts
@@ -76,6 +77,7 @@ class Scorer:
             self.segmenter.describe(),
             self._normalizer.description if self._normalizer else "none",
         )
+        self._shortcut = Shortcut.of(self.segmenter, self._options)
 
     @property
     def signature(self) -> str:
@@ -94,6 +96,9 @@ class Scorer:
 
     def __call__(self, predictions: Texts, references: Texts) -> Result:
         """Score two strings, two iterables of strings, or two mappings with the same keys."""
+        shortcut = self._shortcut
+        if shortcut and (quick := shortcut.result(predictions, references, self.settings)):
+            return quick
         pairs, options = self._pair(predictions, references), self._options
         counted = count_texts(*pairs.screened, self.segmenter, self._aligner, options.workers)
         full = options.detail == "full"
@@ -106,6 +111,8 @@ class Scorer:
         >>> Scorer("ser").rate("ཀ་ག", "ཀ་ཁ"), Scorer("ser").rate("ཀ", "", if_empty=1.0)
         (0.5, 1.0)
         """
+        if self._shortcut and (quick := self._shortcut.rate(prediction, reference)) is not None:
+            return quick
         pairs = self._pair(as_text(prediction, "prediction"), as_text(reference, "reference"))
         counted = count_texts(*pairs.screened, self.segmenter, self._aligner, None)
         rate = make_result(counted, pairs.kept, pairs.references, self.settings, False).macro

@@ -2,5 +2,5 @@ import numpy as np
 from numpy.typing import NDArray
 
 def tally(
-    counts: NDArray[np.int32], shortest: int, cap: float
-) -> tuple[NDArray[np.float64], int, tuple[int, int, int, int]]: ...
+    rows: NDArray[np.int32], shortest: int, cap: float, rates_empty: bool
+) -> tuple[NDArray[np.float64], int, float, float, tuple[int, int, int]]: ...

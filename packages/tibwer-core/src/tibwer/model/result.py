@@ -35,6 +35,12 @@ class Result(dict[str, Any]):
     (1, [0, 1])
     """
 
+    # Slots are filled faster than a dict, which a small call notices.
+    __slots__ = (
+        *("micro", "macro", "rates", "signature", "settings", "__dict__", "__weakref__"),
+        *("_rows", "_references", "_full", "_fallbacks", "_notes"),
+    )
+
     micro: float
     """Edits over reference units, across the corpus."""
     macro: float
@@ -54,31 +60,30 @@ class Result(dict[str, Any]):
         notes: tuple[str, ...] = (),
     ) -> None:
         """`fallbacks` has the row of each text that the segmenter failed on, or -1 if unknown."""
-        rates, scored, (*operations, units) = tally(
-            rows, settings.shortest_counted, settings.cap or math.inf
+        rates, scored, self.micro, self.macro, operations = tally(
+            rows, settings.shortest_counted, settings.cap or math.inf, settings.rates_empty
         )
-        if settings.rates_empty:
-            empty = np.flatnonzero(rows[:, 3] == 0)
-            rates[empty] = np.minimum(rows[empty, 1], min(1.0, settings.cap or 1.0))
-            scored += len(empty)
-        self.micro = sum(operations) / units if units else math.nan
-        self.macro = _mean(rates, scored)
         self.rates, self.settings, self.signature = rates, settings, settings.signature
         self._rows, self._references = rows, references
         self._full, self._fallbacks, self._notes = full, fallbacks, notes
-        self["micro_" + settings.unit] = self.micro
-        self["macro_" + settings.unit] = self.macro
-        self["substitutions"], self["insertions"], self["deletions"] = (
-            operations if full else (None, None, None)
-        )
-        self["num_sentences"] = len(rates)
-        self["num_scored"] = scored
-        self["num_skipped"] = len(rates) - scored
+        micro, macro = settings.rate_keys
+        substitutions, insertions, deletions = operations if full else (None, None, None)
+        keys: dict[str, Any] = {
+            micro: self.micro,
+            macro: self.macro,
+            "substitutions": substitutions,
+            "insertions": insertions,
+            "deletions": deletions,
+            "num_sentences": len(rates),
+            "num_scored": scored,
+            "num_skipped": len(rates) - scored,
+        }
         if fallbacks is not None:
-            self["num_segmentation_fallbacks"] = len(fallbacks)
-        self["per_utterance"] = rates
-        self["per_sentence"] = PerSentence(rows, rates, full)
-        self["signature"] = self.signature
+            keys["num_segmentation_fallbacks"] = len(fallbacks)
+        keys["per_utterance"] = rates
+        keys["per_sentence"] = PerSentence(rows, rates, full)
+        keys["signature"] = self.signature
+        self.update(keys)
 
     @cached_property
     def counts(self) -> Counts:
@@ -252,14 +257,6 @@ def _restore(state: dict[str, Any]) -> Result:
 
 def _html(value: object) -> str:
     return f"{value:.4f}" if isinstance(value, float) else html.escape(visible(str(value)))
-
-
-def _mean(rates: NDArray[np.float64], scored: int) -> float:
-    defined = rates if scored == len(rates) else rates[~np.isnan(rates)]
-    if scored > 1:
-        # NumPy's own order of summing gives published figures to the last digit.
-        return float(defined.sum()) / scored
-    return defined.item() if scored else math.nan
 
 
 def _checksum(reference: Any) -> int:

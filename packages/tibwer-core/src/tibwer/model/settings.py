@@ -58,6 +58,11 @@ class Settings:
         ]
         return " ".join("|".join(fields).splitlines())
 
+    @cached_property
+    def rate_keys(self) -> tuple[str, str]:
+        """The names of the micro and macro rates in a result."""
+        return "micro_" + self.unit, "macro_" + self.unit
+
     @property
     def title(self) -> str:
         """The name of the rate, for a heading."""
