@@ -17,7 +17,7 @@ _BINS = 8  # steps in which a window moves by its own length
 _CANDIDATES, _BEAM = 4, 8
 _ENOUGH = 0.3  # the share with which a page is found on its own
 _IN_ORDER = 0.11  # what each neighbour that it adjoins adds to that
-_LEGIBLE = 0.3  # edits per letter up to which an alignment shows where a page ends
+_LEGIBLE = 0.45  # edits per letter up to which an alignment shows where a page ends
 
 
 class Place(NamedTuple):
@@ -31,16 +31,26 @@ class Place(NamedTuple):
 
 def find_places(pages: Sequence[Ids], volume: Ids) -> list[Place | None]:
     """The stretch that each page matches best, given where the pages around it are."""
-    # Poor OCR loses text, so the longer pages show how much a page holds.
-    full = int(np.quantile([len(page) for page in pages if len(page)] or [1], 0.9, method="lower"))
-    index = _Index(volume, max(1, min(_SEED, full // 3)))
+    index = _Index(volume, max(1, min(_SEED, _full(list(map(len, pages))) // 3)))
     if len(volume) < index.seed:
         return [None] * len(pages)
-    searches = [_Search(page, index, full) for page in pages]
+    seeds = [hashes[_differs(hashes)] for hashes in (np.sort(index.hash(page)) for page in pages)]
+    # A recogniser caught in a loop writes far more than it read, but few new seeds.
+    lengths = [min(len(page), 2 * len(own)) for page, own in zip(pages, seeds, strict=True)]
+    full = _full(lengths)
+    searches = [
+        _Search(page, own, max(full, length), index)
+        for page, own, length in zip(pages, seeds, lengths, strict=True)
+    ]
     # The first pass leaves candidates for pages that only those after them can place.
     _best_path(searches, -1)
     path = _best_path(searches, 1)
     return [path.get(row) for row in range(len(pages))]
+
+
+def _full(lengths: list[int]) -> int:
+    """Poor OCR loses text, so the longer pages show how much a page holds."""
+    return int(np.quantile([length for length in lengths if length] or [1], 0.9, method="lower"))
 
 
 class _Index:
@@ -83,12 +93,10 @@ def _look_up(ordered: Ids, wanted: Ids) -> tuple[NDArray[np.intp], NDArray[np.bo
 class _Search:
     """One page's seeds, and the places that have been tried for it."""
 
-    def __init__(self, page: Ids, index: _Index, full: int) -> None:
-        self.page, self.index = page, index
-        hashes = np.sort(index.hash(page))
-        self.seeds = hashes[_differs(hashes)]
-        # A recogniser caught in a loop writes far more than it read, but few new seeds.
-        self.length = max(full, min(len(page), 2 * len(self.seeds)))
+    def __init__(self, page: Ids, seeds: Ids, length: int, index: _Index) -> None:
+        self.page, self.seeds, self.index = page, seeds, index
+        self.width = -(-length // _BINS)
+        self.length = _BINS * self.width
         first, counts = index.find(self.seeds)
         # A seed that a large volume lacks is a misreading. In a small one it may be another book.
         size = len(index.volume)
@@ -102,9 +110,8 @@ class _Search:
         """The starts of the few windows that hold the most weight of distinct seeds."""
         seed = np.repeat(np.arange(len(counts)), counts)
         hits = (first - np.cumsum(counts) + counts)[seed] + np.arange(len(seed))
-        width = -(-self.length // _BINS)
         # Window k ends with bin k. A hit adds to those that the seed's previous hit did not reach.
-        bins = self.index.positions[hits].astype(np.intp) // width
+        bins = self.index.positions[hits].astype(np.intp) // self.width
         stops = bins + _BINS + 1
         starts = bins.copy()
         starts[1:] = np.maximum(bins[1:], stops[:-1] * (seed[1:] == seed[:-1]))
@@ -113,13 +120,13 @@ class _Search:
         found: list[int] = []
         least = 0.7 * votes.max()
         while len(found) < _CANDIDATES and votes[best := int(votes.argmax())] > least:
-            found.append((best - _BINS) * width)
+            found.append((best - _BINS) * self.width)
             votes[max(0, best - _BINS) : best + _BINS] = 0
         return found
 
     def consider(self, start: int) -> None:
         """Add the page's place in the window at `start`, if it has any seed there."""
-        low, high = max(0, start), max(0, start + self.length + self.length // _BINS + 1)
+        low, high = max(0, start), max(0, start + self.length + self.width)
         if not len(self.seeds):
             return
         slots, shared = _look_up(self.seeds, self.index.hashes[low:high])
@@ -127,7 +134,7 @@ class _Search:
         if not len(mine):
             return
         share = float(self.weights[mine].sum() / self.evidence)
-        if 5 * len(mine) > len(self.seeds) and (ends := self._align(low, high)):
+        if 20 * len(mine) > len(self.seeds) and (ends := self._align(low, high)):
             self.places.append(Place(*ends, share, True))
             return
         # Stock phrases are everywhere, so the outermost seeds are left out.

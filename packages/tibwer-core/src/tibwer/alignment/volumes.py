@@ -19,6 +19,7 @@ from tibwer.text.units import code_points
 Span: TypeAlias = tuple[int, int]
 
 _MARGIN = 40  # code points around a page's outermost letters in which its edge is sought
+_ILLEGIBLE = 0.1  # what an edit counts, against a line break, on a page too poor to align
 _LETTERS = np.ones(0x3002, bool)  # the last one stands for all that follow the last space
 _DELIMITERS = re.findall(rf"[\s{SYLLABLE_DELIMITERS}]", "".join(map(chr, range(len(_LETTERS)))))
 _LETTERS[code_points(_DELIMITERS).ids] = False
@@ -31,8 +32,8 @@ def locate(pages: Iterable[str], volume: str, *, markup: Markup | None = None) -
     Neighbouring pages share a boundary, so a line that one of them dropped is still in a stretch.
     With `markup`, pages are compared with the first reading, and no mark is cut in two.
 
-    >>> locate(["བོད་ཡིག་སློབ།", "hello", "དཀའ་མོ་མི་འདུག"], "བོད་ཡིག་སློབ་སྦྱོང་། དཀའ་མོ་མི་འདུག")
-    [(0, 21), None, (21, 35)]
+    >>> locate(["བོད་ཡིག་སློབ་སྦྱོང་", "hello", "དཀའ་མོ་མི་འདུག"], "བོད་ཡིག་སློབ་སྦྱོང་ནི་དཀའ་མོ་མི་འདུག")
+    [(0, 19), None, (19, 36)]
     """
     if not isinstance(volume, str):
         raise TypeError(f"volume must be one string, not {type(volume).__name__}; join its lines")
@@ -51,7 +52,8 @@ def locate(pages: Iterable[str], volume: str, *, markup: Markup | None = None) -
 
 
 def _is_text(ids: Ids) -> NDArray[np.bool_]:
-    return np.logical_and(ids != ord("\n"), ids != ord("\r"))
+    found: NDArray[np.bool_] = (ids != ord("\n")) & (ids != ord("\r"))
+    return found
 
 
 def _is_letter(ids: Ids) -> NDArray[np.bool_]:
@@ -101,7 +103,7 @@ def _settle(places: dict[int, Place], pages: Sequence[Ids], volume: _Volume) -> 
     starts, ends = {}, {}
     for row in rows:
         start, end, _, aligned = places[row]
-        trust = 1 if aligned else 0.1
+        trust = 1 if aligned else _ILLEGIBLE
         starts[row] = volume.cut(None, pages[row], start, start, trust)
         ends[row] = volume.cut(pages[row], None, end, end, trust)
     if starts[rows[0]] < usual / 2:
@@ -111,14 +113,17 @@ def _settle(places: dict[int, Place], pages: Sequence[Ids], volume: _Volume) -> 
     for left, right in pairwise(rows):
         a, b = places[left], places[right]
         gap = b.start - a.end
+        if -2 * gap > min(a.end - a.start, b.end - b.start):  # one is a detail of the other
+            continue
         # A page is missing between them unless the gap is small, or is what they lack of two pages.
         if gap > usual / 2 and (gap > 0.9 * usual or b.end - a.start > 2.25 * usual):
             continue
         if gap > _MARGIN and a.aligned and b.aligned:  # one dropped a line: the shorter, presumably
             cut = starts[right] if a.end - starts[left] <= b.end - b.start else ends[left]
         else:
-            trust = 1 if a.aligned and b.aligned else 0.1
-            cut = volume.cut(pages[left], pages[right], *sorted((a.end, b.start)), trust)
+            trust = 1 if a.aligned and b.aligned else _ILLEGIBLE
+            low, high = sorted((a.end, b.start))
+            cut = volume.cut(pages[left], pages[right], low, high, trust)
         ends[left] = starts[right] = min(max(cut, starts[left]), ends[right])
     return {row: (starts[first], ends[first]) for row, first in copies.items()}
 

@@ -27,7 +27,8 @@ def trace_long(
     takes, and the next begins there. A window that has no such run is doubled.
     """
     size = first = window if min(len(hyp), len(ref)) > exact else max(len(hyp), len(ref))
-    parts, i, j = [], 0, 0
+    parts: list[NDArray[np.int32]] = []
+    i = j = 0
     while True:
         last = min(len(ref) - i, len(hyp) - j) <= size
         refs, hyps = (ref[i:], hyp[j:]) if last else (ref[i : i + size], hyp[j : j + size])

@@ -78,6 +78,7 @@ class Uncut:
         """
         assert self.reference_times is not None
         texts, midpoints = self._parts()
+        # sclite keeps these in single precision, which decides a midpoint that is exactly an end.
         ends = np.array([end for _, end in self.reference_times[:-1]], np.float32)
         taken = np.maximum.accumulate(midpoints).searchsorted(np.maximum.accumulate(ends))
         spans = zip(self.references, pairwise([0, *taken.tolist(), None]), strict=True)

@@ -1,8 +1,11 @@
 """`locate`: pairing each page with the stretch of an e-text in which it is found."""
 
+import math
 import re
 from dataclasses import replace
-from typing import Any, cast
+from itertools import pairwise
+from statistics import median
+from typing import cast
 
 from tibwer.alignment.sequences import distance
 from tibwer.alignment.volumes import Span, locate
@@ -11,6 +14,7 @@ from tibwer.read.options import Options
 from tibwer.read.pairing import index_ids
 from tibwer.read.rows import Rows
 from tibwer.read.whole import unwrap
+from tibwer.text.markup import Markup
 
 _LISTED = 20
 
@@ -19,21 +23,14 @@ def pair_pages(references: Rows, systems: list[Rows], options: Options) -> tuple
     """A row for each page, with the same stretch for every system."""
     volume = "\n".join(_in_order(references).texts)
     pages, systems = _by_page([_as_pages(rows) for rows in systems])
-    markup = cast(Any, options.markup or references.markup)
+    markup = cast(Markup | None, options.markup or references.markup)
     try:
-        found = [locate([t or "" for t in rows.texts], volume, markup=markup) for rows in systems]
-    except InputError as error:
-        raise InputError(f"{references.name}: {error}") from None
-    spans = found[0]
-    if len(systems) > 1:
-        # The best reading of each page decides, so that no system has the boundaries to its liking.
-        readings = (
-            zip(rows.texts, each, strict=True) for rows, each in zip(systems, found, strict=True)
-        )
-        best = [
-            min(page, key=lambda r: _rate(*r, volume))[0] for page in zip(*readings, strict=True)
-        ]
-        spans = locate([text or "" for text in best], volume, markup=markup)
+        spans = _locate(systems, volume, markup)
+    except InputError as error:  # of the markup
+        raise InputError(f"{references.name} {error}") from None
+    coverage, caveats = _covered(spans), _not_found(pages, spans, references.name, options)
+    if options.missing == "empty":
+        spans = _with_gaps(spans, volume)
     edges = [span or ("", "") for span in spans]
     stretches = replace(
         pages,
@@ -45,8 +42,8 @@ def pair_pages(references: Rows, systems: list[Rows], options: Options) -> tuple
             "volume_end": [str(end) for _, end in edges],
         },
         markup=references.markup,
-        caveats=(*references.caveats, *_not_found(pages, spans, references.name, options)),
-        coverage=_covered(spans) / len(volume),
+        caveats=(*references.caveats, *caveats),
+        coverage=coverage / len(volume),
     )
     kept = [row for row, span in enumerate(spans) if span or options.missing == "empty"]
     return unwrap(stretches.take(kept), markup), [_unwrapped(rows.take(kept)) for rows in systems]
@@ -85,15 +82,38 @@ def _by_page(systems: list[Rows]) -> tuple[Rows, list[Rows]]:
     ]
 
 
-def _rate(text: str | None, span: Span | None, volume: str) -> tuple[float, str]:
-    stretch = volume[slice(*span)] if span else ""
-    return distance(stretch, text or "") / len(stretch) if stretch else float("inf"), text or ""
+def _locate(systems: list[Rows], volume: str, markup: Markup | None) -> list[Span | None]:
+    """The best reading of each page decides, so that no system has the boundaries to its liking."""
+    readings = [[text or "" for text in rows.texts] for rows in systems]
+    found = [locate(texts, volume, markup=markup) for texts in readings]
+    if len(found) == 1:
+        return found[0]
+
+    def rate(text: str, span: Span | None) -> tuple[float, str]:
+        stretch = volume[slice(*span)] if span else ""
+        return distance(stretch, text) / len(stretch) if stretch else math.inf, text
+
+    rated = (map(rate, texts, spans) for texts, spans in zip(readings, found, strict=True))
+    return locate([text for _, text in map(min, *rated)], volume, markup=markup)
 
 
 def _unwrapped(rows: Rows) -> Rows:
     texts = unwrap(replace(rows, texts=[text or "" for text in rows.texts], kind="pages")).texts
     pairs = zip(rows.texts, texts, strict=True)
     return replace(rows, texts=[None if given is None else text for given, text in pairs])
+
+
+def _with_gaps(spans: list[Span | None], volume: str) -> list[Span | None]:
+    """Pages that were not found share the lines between those around them, if there are few."""
+    usual = median(end - start for start, end in filter(None, spans))
+    found = [(-1, (0, 0)), *((k, span) for k, span in enumerate(spans) if span)]
+    filled = list(spans)
+    for (left, (_, start)), (right, (end, _)) in pairwise([*found, (len(spans), (len(volume), 0))]):
+        if 0 < end - start <= 1.5 * usual * (count := right - left - 1):
+            shares = (start + (end - start) * k // count for k in range(1, count))
+            cuts = [start, *(volume.find("\n", at, end) + 1 or end for at in shares), end]
+            filled[left + 1 : right] = pairwise(cuts)
+    return filled
 
 
 def _covered(spans: list[Span | None]) -> int:
@@ -117,5 +137,5 @@ def _not_found(pages: Rows, spans: list[Span | None], volume: str, options: Opti
         listed = ", ".join(lost[:_LISTED])
         skip, empty = option("missing", "skip"), option("missing", "empty")
         raise InputError(f"{cause}: {listed}{more}; remove them, or pass ", skip, " or ", empty)
-    fate = "skipped" if options.missing == "skip" else "given an empty reference"
+    fate = "skipped" if options.missing == "skip" else "scored against what their neighbours leave"
     return [f"{cause} were {fate}: {', '.join(lost)}"]

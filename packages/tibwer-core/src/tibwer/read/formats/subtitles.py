@@ -2,6 +2,7 @@
 
 import html
 import re
+from itertools import count
 
 from tibwer.model.errors import InputError
 from tibwer.read.formats.timed import Cue, as_rows, checked_time
@@ -11,9 +12,10 @@ from tibwer.read.whole import unbreak
 
 _CLOCK = r"(?:(\d+):)?([0-5]?\d):([0-5]?\d)[,.](\d{1,3})"
 _TIMES = re.compile(rf"{_CLOCK}\s*-->\s*{_CLOCK}(?:\s.*)?", re.ASCII)
-_BROKEN_TIMES = re.compile(r".*\d\s*-->|.*-->\s*\d|\d+:\d+(:\d+)?[,.]\d+\s*[-–—>→]", re.ASCII)
+_BROKEN_TIMES = re.compile(r"(?=.*-->).*\d:\d|\d+:\d+(:\d+)?[,.]\d+\s*[-–—>→]", re.ASCII)
 _SRT = re.compile(rf"\s*(\d+\s+)?{_CLOCK}\s*-->", re.ASCII)
 _NUMBER = re.compile("[0-9]+")
+_STUB = re.compile(r"[0-9]+(:[0-9:,. -]*)?$")  # a cue's number, or the start of its times
 _ASIDE = re.compile(r"(WEBVTT|NOTE|STYLE|REGION)(\s|$)")
 _SPEAKER = re.compile(r"<v(?:\.[^\s>]*)?\s+([^>]*)>|^\[(SPEAKER_\d+)\]:")  # as WhisperX writes it
 # Other tags, such as <noise>, are the transcriber's own, and left to normalisation.
@@ -40,36 +42,37 @@ def read(file: File) -> Rows:
     web = looks_like_vtt(file.head)
     cues: list[tuple[int, tuple[float, float], list[str]]] = []
     text: list[str] = []  # of the last cue, or of what precedes the first
-    after_blank, aside = True, False
-    opening = 0  # the number of the previous line, if that began a block and so may name a cue
-    numbered = False
-    for number, line in zip(range(1, len(lines) + 1, step), lines[::step], strict=True):
+    loose = 0  # the lines of the last block, while it has no times: a cue's name, or stray text
+    after_blank, aside, numbered, last = True, False, False, 0
+    for number, line in zip(count(1, step), lines[::step], strict=False):
         if not line:
             after_blank, aside = True, False
             continue
         if match := _TIMES.fullmatch(line):
             numbered = numbered or (not cues and bool(text))
-            named = web and opening == number - step
+            named = web and loose == 1 and not after_blank
             if text and (named or (numbered and _NUMBER.fullmatch(text[-1]))):
                 text.pop()
             if text and not cues and not web:
-                raise _not_a_cue(file, lines)
-            text, aside = [], False
-            start, end = _seconds(*match.groups()[:4]), _seconds(*match.groups()[4:])
-            cues.append((number, checked_time(start, end, file, number), text))
+                raise _not_in_a_cue(file, lines)
+            start, end = _seconds(*match.group(1, 2, 3, 4)), _seconds(*match.group(5, 6, 7, 8))
+            cues.append((number, checked_time(start, end, file, number), text := []))
+            loose, aside = 0, False
         elif aside or (web and after_blank and _ASIDE.match(line)):
-            aside = True
-        elif _BROKEN_TIMES.match(line) or (numbered and opening and _is_next(text, len(cues))):
-            example = f"00:01:02{'.' if web else ','}500 --> 00:01:04{'.' if web else ','}000"
+            loose, aside = 0, True
+        elif _BROKEN_TIMES.match(line) or (loose == 1 and text[1:][-1:] == [str(len(cues) + 1)]):
+            example = "00:01:02,500 --> 00:01:04,000".replace(",", "." if web else ",")
             raise InputError(f"{file.place(number)} has broken times; write them as {example}")
         else:
             text.append(line)
-        opening = number if after_blank and not match and not aside else 0
-        after_blank = False
+            loose = 1 if after_blank else loose and loose + 1
+        after_blank, last = False, number
     if text and not cues:
-        raise _not_a_cue(file, lines)
-    if cues and _is_cut_short(lines[::step], text, opening):
-        last = max(number for number, line in enumerate(lines, 1) if line)
+        raise _not_in_a_cue(file, lines)
+    # A cut in the last cue's text does not show.
+    if _TIMES.fullmatch(lines[-1] if lines else "") or (
+        loose and text[1:] and _STUB.match(text[-1])
+    ):
         raise InputError(f"{file.place(last)} ends in the middle of a cue; copy the file again")
     return as_rows(file, [_cue(*cue) for cue in cues])
 
@@ -78,19 +81,7 @@ def _seconds(hours: str | None, minutes: str, seconds: str, fraction: str) -> fl
     return float(f"{int(hours or 0) * 3600 + int(minutes) * 60 + int(seconds)}.{fraction}")
 
 
-def _is_next(text: list[str], cues: int) -> bool:
-    return len(text) > 1 and text[-1] == str(cues + 1)
-
-
-def _is_cut_short(lines: list[str], text: list[str], opening: int) -> bool:
-    """It stops at a cue's number, in its times or right after them. A cut in text does not show."""
-    if not text:
-        return bool(_TIMES.fullmatch(lines[-1]))
-    ending = re.fullmatch(r"[0-9]+(:[0-9:,. -]*)?", text[-1])
-    return bool(ending) and len(text) > 1 and (bool(opening) or text[-2].isdecimal())
-
-
-def _not_a_cue(file: File, lines: list[str]) -> InputError:
+def _not_in_a_cue(file: File, lines: list[str]) -> InputError:
     first = next(number for number, line in enumerate(lines, 1) if line)
     return InputError(f"{file.place(first)} is not in a cue; give it a line of times, or remove it")
 
