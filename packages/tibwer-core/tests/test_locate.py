@@ -1,0 +1,152 @@
+"""Finding pages in the e-text of a volume."""
+
+import json
+import random
+from itertools import accumulate, pairwise
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import tibwer
+from tibwer import Experiment, InputError, ScoringWarning, locate
+from tibwer.alignment._search import distances_by_end
+
+SYLLABLES = [a + b + c for a in "ཀཁགངཅཆཇཉཏཐདནཔཕབམ" for b in ("", "ི", "ུ", "ོ") for c in "གནསལ"]
+
+
+def book(seed, pages=8):
+    rng = random.Random(seed)
+    lines = ["་".join(rng.choices(SYLLABLES, k=20)) + "་\n" for _ in range(6 * pages)]
+    return ["".join(lines[k : k + 6]) for k in range(0, len(lines), 6)]
+
+
+def misread(text, rate=0.1):
+    rng = random.Random(text)
+    return "".join(c if rng.random() > rate else rng.choice(["", "ཡ", c + "ར"]) for c in text)
+
+
+def spans_of(pages):
+    return list(pairwise(accumulate(map(len, pages), initial=0)))
+
+
+PAGES = book(0)
+VOLUME, SPANS = "".join(PAGES), spans_of(PAGES)
+
+
+@pytest.mark.parametrize("m", [0, 1, 5, 63, 64, 65, 129])
+@pytest.mark.parametrize("n", [0, 3, 150])
+def test_the_search_kernel_is_the_plain_table(m, n):
+    rng = random.Random(m)
+    pattern, text = rng.choices(range(3), k=m), rng.choices(range(5), k=n)
+    row = [0] * (n + 1)
+    for i, unit in enumerate(pattern, 1):
+        above, row = row, [i]
+        for j, other in enumerate(text):
+            row.append(min(above[j] + (unit != other), above[j + 1] + 1, row[j] + 1))
+    assert distances_by_end(np.array(pattern, np.uint32), np.array(text, np.uint32)).tolist() == row
+
+
+def test_misread_pages_get_their_own_lines_in_any_order():
+    for order in (range(8), [5, 0, 7, 2, 1, 6, 3, 4], [0, 1, 3, 6, 7], [2, 2, 3]):
+        assert locate([misread(PAGES[k]) for k in order], VOLUME) == [SPANS[k] for k in order]
+
+
+def test_faultless_pages_are_found_exactly_wherever_they_were_cut():
+    flat = VOLUME.replace("\n", "")
+    pages = [flat[k : k + 333] for k in range(0, len(flat), 333)]
+    assert locate(pages, flat) == spans_of(pages)
+    assert locate(["ཀ་ཁ་ག་", "ང་ཅ་ཆ"], "ཀ་ཁ་ག་ང་ཅ་ཆ") == [(0, 6), (6, 11)]
+
+
+def test_a_dropped_line_stays_in_its_pages_stretch():
+    pages = [page.splitlines(keepends=True) for page in PAGES]
+    del pages[0][0], pages[2][-1], pages[5][0], pages[7][-1]
+    assert locate(map("".join, pages), VOLUME) == SPANS
+
+
+def test_a_page_from_another_book_is_not_found_even_in_the_place_of_a_missing_one():
+    other = book(1)
+    pages = [PAGES[0], other[0], PAGES[1], other[1], PAGES[3], "", "།"]
+    assert locate(pages, VOLUME) == [SPANS[0], None, SPANS[1], None, SPANS[3], None, None]
+    assert locate(PAGES[:1], "") == [None]
+    assert locate([], VOLUME) == []
+
+
+def test_order_tells_copies_of_a_page_apart():
+    pages = [PAGES[k] for k in (0, 1, 2, 1, 3, *[1] * 40, 4)]
+    volume, spans = "".join(pages), spans_of(pages)
+    assert locate(pages, volume) == spans
+    assert locate(pages[-4:], volume) == spans[-4:]
+
+
+def test_a_page_that_collapsed_into_a_loop_is_found_and_so_charged():
+    pages = [*PAGES[:3], PAGES[3][:250] + "ཀ་ཁ་" * 5000, *PAGES[4:]]
+    found = locate(pages, VOLUME)
+    assert found[2][1] == found[3][0] < found[3][1] == found[4][0]
+    assert abs(found[3][0] - SPANS[3][0]) + abs(found[3][1] - SPANS[3][1]) < 50
+
+
+def test_marks_are_never_cut():
+    marked = [f"[{k + 1}a]\n[{k + 1}a.1]({page[:3]},ཨ){page[3:]}" for k, page in enumerate(PAGES)]
+    volume = "".join(marked)
+    for page, span in zip(PAGES, locate(PAGES, volume, markup="derge"), strict=True):
+        assert volume[slice(*span)].count(f"({page[:3]},ཨ)") == 1
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """Six of the eight pages, named so that sorting their names as text would misorder them."""
+    monkeypatch.chdir(tmp_path)
+    Path("volume.txt").write_text(VOLUME, "utf-8")
+    Path("pages").mkdir()
+    for k, page in enumerate(PAGES[:6], 7):
+        Path(f"pages/{k}.txt").write_text(page, "utf-8")
+    return Path("pages")
+
+
+def test_a_folder_is_scored_against_its_stretches_with_their_coverage(folder):
+    experiment = Experiment.read(folder, "volume.txt", locate=True)
+    assert experiment.corpus.ids == ["7", "8", "9", "10", "11", "12"]
+    assert experiment.result(None, "cer").micro == 0
+    assert "|locate:yes|" in experiment.result().signature
+    findings = experiment.findings()
+    assert json.loads(tibwer.format_findings(findings, "json"))["coverage"] == pytest.approx(
+        0.75, 0.01
+    )
+    assert "% of the volume" in tibwer.format_findings(findings)
+    assert Experiment.read(folder / "8.txt", "volume.txt", locate=True).result().micro == 0
+
+
+def test_pages_not_found_are_listed_and_follow_missing(folder):
+    (folder / "9.txt").write_text(book(1)[0], "utf-8")
+    with pytest.raises(InputError, match=r"1 page\(s\) not found in volume.txt: pages.9.txt"):
+        Experiment.read(folder, "volume.txt", locate=True)
+    (folder / "9b.txt").write_text("", "utf-8")
+    (folder / "10.txt").unlink()
+    (folder / "7b.txt").write_text(book(2)[0], "utf-8")
+    pages = [page.replace("\n", "") for page in PAGES]
+    for missing in ("skip", "empty"):
+        with pytest.warns(ScoringWarning, match="7b.txt, .*9.txt, .*9b.txt"):
+            found = tibwer.read_corpus(
+                folder, "volume.txt", locate=True, missing=missing
+            ).references
+        if missing == "skip":
+            assert found == pages[:2] + pages[4:6]
+        else:
+            assert (found[:3], found[5:]) == ([pages[0], "", pages[1]], pages[4:6])
+            assert found[3] + found[4] == pages[2] + pages[3]
+            assert found[4]
+    with pytest.raises(InputError, match="no page"):
+        Experiment.read(folder / "9.txt", "volume.txt", locate=True, missing="skip")
+
+
+def test_systems_share_their_stretches_so_an_unreadable_page_is_charged(folder):
+    Path("worse").mkdir()
+    for page in folder.iterdir():
+        Path("worse", page.name).write_text(
+            "?" if page.stem == "9" else page.read_text("utf-8"), "utf-8"
+        )
+    experiment = Experiment.read(["worse", folder], "volume.txt", locate=True)
+    assert experiment.result("worse").rates.tolist() == [0, 0, 1, 0, 0, 0]
+    assert experiment.result("pages").micro == 0
