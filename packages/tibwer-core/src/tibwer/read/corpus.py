@@ -3,9 +3,10 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 from tibwer.model.errors import check_choice, warn
+from tibwer.model.inputs.lines import Lines
 from tibwer.model.inputs.rows import Located
 from tibwer.read.formats import InputFormat
 from tibwer.read.labels import gather_labels, join_labels
@@ -54,7 +55,7 @@ class Corpus:
         """The sentences at these indices, in this order."""
         rows = list(rows)
         references = list(pick(self.references, rows))
-        if isinstance(read := self.references, Located):
+        if isinstance(read := self.references, Located | Lines):
             references = Located(references, read.name, pick(read.origins, rows))
         return replace(
             self,
@@ -98,12 +99,16 @@ def read_corpus(
     is cut to fit the references, and `locate` finds each page in the references' one text.
     """
     keywords = {k: v for k, v in locals().items() if k not in ("predictions", "references")}
-    return _read(predictions, references, Options(**keywords))
+    corpus = read_lazily(predictions, references, **keywords)
+    systems = {name: _listed(texts) for name, texts in corpus.systems.items()}
+    return replace(corpus, references=_listed(corpus.references), systems=systems)
 
 
-def _read(
-    predictions: FilePath | Iterable[FilePath], truth: FilePath | None, options: Options
+def read_lazily(
+    predictions: FilePath | Iterable[FilePath], truth: FilePath | None = None, **keywords: Any
 ) -> Corpus:
+    """As `read_corpus`, but the texts of a large file of lines are `Lines`, and not a list."""
+    options = Options(**keywords)
     if options.input_format is not None:
         check_choice("input_format", options.input_format, InputFormat)
     paths = [os.fspath(path) for path in several(predictions)]
@@ -126,8 +131,8 @@ def _read(
     caveats += check_scripts(references, systems)
     corpus = Corpus(
         list(map(composed, references.ids)) if references.ids else references.numbers,
-        Located(references.texts, references.name, references.origins),
-        {name: list(rows.texts) for name, rows in systems.items()},
+        _lazy(references) or Located(references.texts, references.name, references.origins),
+        {name: _lazy(rows) or list(rows.texts) for name, rows in systems.items()},
         gather_labels(sides, options),
         list(dict.fromkeys(caveats)),
         sources,
@@ -139,6 +144,14 @@ def _read(
     for caveat in corpus.caveats:
         warn(caveat)
     return corpus
+
+
+def _lazy(rows: Rows) -> Any:
+    return rows.texts if isinstance(rows.texts, Lines) else None
+
+
+def _listed(texts: Any) -> Any:
+    return Located(texts, texts.name, texts.origins) if isinstance(texts, Lines) else texts
 
 
 def _prepare(rows: Rows, side: Wylie, options: Options) -> Rows:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
+from tibwer.model.inputs.lines import Lines
 from tibwer.model.inputs.rows import locate
 
 
@@ -77,6 +78,6 @@ def is_ignored(text: str) -> bool:
 
 
 def pick(values: Sequence[Any], rows: Sequence[int | None]) -> Sequence[Any]:
-    if isinstance(rows, range) and rows.step == 1:
-        return values[rows.start : rows.stop]
+    if isinstance(rows, range) and rows == range(len(rows)):
+        return values.first(len(rows)) if isinstance(values, Lines) else values[: len(rows)]
     return [None if row is None else values[row] for row in rows]

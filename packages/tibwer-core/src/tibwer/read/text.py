@@ -55,6 +55,14 @@ class File:
     def encoding(self) -> str:
         return str(getattr(self.options, self.encoding_option) or self.options.encoding)
 
+    @property
+    def is_utf_8(self) -> bool:
+        return codecs.lookup(self.encoding).name in ("utf-8", "utf-8-sig")
+
+    @property
+    def is_packed(self) -> bool:
+        return unpacked(self.path) != Path(self.path)
+
     def place(self, line: int) -> str:
         return locate(self.name, line)
 
@@ -63,8 +71,7 @@ class File:
         """Its bytes from the start, as often as they are wanted."""
         with Path(self.path).open("rb") if self._piped is None else io.BytesIO(self._piped) as raw:
             try:
-                packed = unpacked(self.path) != Path(self.path)
-                yield cast(IO[bytes], gzip.GzipFile(fileobj=raw)) if packed else raw
+                yield cast(IO[bytes], gzip.GzipFile(fileobj=raw)) if self.is_packed else raw
             except (gzip.BadGzipFile, EOFError, zlib.error) as error:
                 raise InputError(f"{self.name} is broken gzip ({error}); copy it again") from None
 
@@ -127,7 +134,7 @@ class File:
             line = lines_read + error.object.count(b"\n", 0, error.start) + 1
             detail = f"{error.reason} on line {line}{' or soon after' if lines_read else ''}"
         cause = f"{self.name} is not {self.encoding} text ({detail}); "
-        if codecs.lookup(self.encoding).name != "utf-8":
+        if not self.is_utf_8:
             return self._refusal(
                 f"{cause}if it is UTF-8, pass ", option(self.encoding_option, "utf-8")
             )

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from tibwer.model.errors import InputError, option
 from tibwer.read.contents import is_keyed, is_tibetan
+from tibwer.read.large import lines_in_place
 from tibwer.read.rows import Rows
 from tibwer.read.text import File
 
@@ -20,7 +21,7 @@ _ENDS_WITH_ID = re.compile(rf".*\(({_ID}{{1,200}})\)\s*$")
 
 
 def read_lines(file: File) -> Rows:
-    lines = file.lines()
+    lines = lines_in_place(file) or file.lines()
     return Rows(file.name, lines, range(1, len(lines) + 1), kind="lines", padded=True)
 
 

@@ -1,0 +1,56 @@
+"""Finding the lines of a large file without decoding it."""
+
+import codecs
+import os
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tibwer.model.inputs.lines import Lines, OpenFile
+from tibwer.model.inputs.rows import MAX_LENGTH
+from tibwer.read._scan import is_usual
+from tibwer.read.text import STDIN, File
+
+LARGE = 1 << 23
+"""Bytes. A smaller file takes little memory as a list of strings, which is quicker to look into."""
+
+_BLOCK = 1 << 18  # stays in the processor's cache for the second look
+
+
+def lines_in_place(file: File) -> Lines | None:
+    """None unless it is large and in plain UTF-8. `File.lines` reads, or explains, any other."""
+    on_disk = file.path != STDIN and os.path.isfile(file.path) and hasattr(os, "pread")
+    if not on_disk or file.is_packed or os.path.getsize(file.path) < LARGE:
+        return None
+    if not (file.head and file.is_utf_8):  # `head` refuses an unknown encoding
+        return None
+    source = OpenFile(file.path)
+    start = len(codecs.BOM_UTF8) if source.read(0, 3) == codecs.BOM_UTF8 else 0
+    found = [np.array([start])]
+    while start < source.size:
+        if (ends := _line_ends(source, start)) is None:
+            return None
+        found.append(start + ends)
+        start += int(ends[-1])
+    return Lines(source, np.concatenate(found, dtype=np.int64))
+
+
+def _line_ends(source: OpenFile, start: int) -> NDArray[np.intp] | None:
+    """How far after `start` each of the next lines ends. None if one is too long, or not plain."""
+    for size in (_BLOCK, MAX_LENGTH):
+        block = source.read(start, start + size)
+        if len(block) < size and not block.endswith(b"\n"):
+            block += b"\n"
+        if length := block.rfind(b"\n") + 1:
+            lines = b"\n\n" + memoryview(block)[:length]
+            ends = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n")) + 1
+            return ends if is_usual(lines) or _is_plain(lines) else None
+    return None
+
+
+def _is_plain(lines: bytes) -> bool:
+    try:
+        text = lines.decode()
+    except UnicodeError:
+        return False
+    return "\0" not in text and "\ufeff" not in text and text.count("\r") == text.count("\r\n")
