@@ -8,6 +8,7 @@ import workloads
 from timing import race, run_process, show
 
 import tibwer
+import tibwer_stats
 
 
 def two_systems(sentences):
@@ -30,6 +31,20 @@ def ranking(tibetan_wer):
         f"tibetan-wer, {len(pairs)} calls": lambda: [tibetan_wer.compare(*pair) for pair in pairs],
     }
     show(f"Ranking {len(ours)} systems", race(calls))
+
+
+def sharing(tibetan_wer):
+    references, outputs = workloads.systems()
+    metrics = [
+        {name: tibwer.score(texts, references, metric) for name, texts in outputs.items()}
+        for metric in ("ser", "cer", "stack")
+    ]
+
+    def apart():
+        return list(map(tibwer.rank, metrics))
+
+    calls = {"shared draws": tibwer_stats.sharing_draws()(apart), "drawn for each": apart}
+    show(f"Ranking {len(outputs)} systems by three metrics", race(calls))
 
 
 def large_corpus(tibetan_wer):
@@ -65,7 +80,7 @@ def main():
     import tibetan_wer
 
     print("real data" if workloads.REAL else "generated data")
-    for benchmark in (ranking, profile, large_corpus):
+    for benchmark in (ranking, sharing, profile, large_corpus):
         benchmark(tibetan_wer)
 
 

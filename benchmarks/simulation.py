@@ -5,10 +5,13 @@ beta distribution around the system's rate. Both true rates are therefore the sy
 """
 
 import argparse
+import csv
+import functools
 import sys
 import warnings
 
 import numpy as np
+import workloads
 
 import tibwer
 
@@ -34,9 +37,20 @@ def speaker_system(rng, lengths):
     return system(rng, lengths, rng.normal(RATE, SPEAKER_SD, SPEAKERS)[SPEAKER_OF_LINE])
 
 
-def covers(result, **options):
+def covers(result, truth=RATE, **options):
     _, low, high = tibwer.bootstrap_ci(result, **options)
-    return low <= RATE <= high
+    return low <= truth <= high
+
+
+def covers_by_method(result, count, least, **options):
+    return {
+        (f"{count} groups, percentile", 0, 100): covers(result, interval="percentile", **options),
+        (f"{count} groups, jackknife", least, 100): covers(result, **options),
+    }
+
+
+def differs(table):
+    return any(pair["significant"] for pair in table.comparisons())
 
 
 def independent_lines(rng, **options):
@@ -56,19 +70,40 @@ def equal_systems_with_speakers(rng, **options):
         ("significant, without groups", 0, 100): tibwer.compare(a, b, **options)["significant"],
         ("significant, with groups", 0, 6.5): tibwer.compare(a, b, **grouped)["significant"],
         ("interval covers, without groups", 0, 100): covers(a, **options),
-        ("interval covers, with groups", 0, 100): covers(a, **grouped),
     }
 
 
 def few_speakers(rng, **options):
     lines = SPEAKER_OF_LINE
     rates = speaker_system(rng, line_lengths(rng, len(lines))).rates
-    return {
-        (f"interval covers, {count} groups", 0, 100): covers(
-            rates[lines < count], groups=lines[lines < count], **options
+    found = {}
+    for count in (2, 4, 6, 10, 20):
+        few = lines < count
+        found |= covers_by_method(rates[few], count, 93, groups=lines[few], **options)
+    return found
+
+
+@functools.cache
+def garchen():
+    """Each system's syllable error rates, and the rows of each recording."""
+    references, outputs = workloads.systems()
+    with open(workloads.DATA / "asr" / "garchen.csv", encoding="utf-8", newline="") as file:
+        names = np.array([row["original_id"] for row in csv.DictReader(file)])
+    rates = [tibwer.ser(texts, references).rates for texts in outputs.values()]
+    return rates, [np.flatnonzero(names == name) for name in np.unique(names)]
+
+
+def real_recordings(rng, **options):
+    """Recordings are drawn with replacement, so that the true rate is that of all 38."""
+    systems, recordings = garchen()
+    rates, found = systems[rng.integers(len(systems))], {}
+    for count in (4, 6, 10, 20):
+        drawn = [rates[recordings[k]] for k in rng.integers(len(recordings), size=count)]
+        groups = np.repeat(range(count), list(map(len, drawn)))
+        found |= covers_by_method(
+            np.concatenate(drawn), count, 0, truth=rates.mean(), groups=groups, **options
         )
-        for count in (2, 4, 6, 10)
-    }
+    return found
 
 
 def ten_equal_systems(rng, **options):
@@ -80,15 +115,49 @@ def ten_equal_systems(rng, **options):
     }
 
 
+def slices_and_a_baseline(rng, **options):
+    """Any difference found among these four systems is false."""
+    lengths = line_lengths(rng, 150)
+    lines = {k: system(rng, lengths) for k in range(4)}
+    long = line_lengths(rng, len(SPEAKER_OF_LINE))
+    speakers = {k: speaker_system(rng, long) for k in range(4)}
+    grouped = {"groups": SPEAKER_OF_LINE, **options}
+    tables = {
+        "in any of 3 slices": tibwer.breakdown(lines, lengths, quantiles=3, **options),
+        "against a baseline": tibwer.rank(lines, baseline=0, **options),
+        "in any slice, against a baseline": tibwer.breakdown(
+            lines, lengths, quantiles=3, baseline=0, **options
+        ),
+        "in any of 3 slices, with groups": tibwer.breakdown(speakers, long, quantiles=3, **grouped),
+        "against a baseline, with groups": tibwer.rank(speakers, baseline=0, **grouped),
+    }
+    return {(name, 0, 5): differs(table) for name, table in tables.items()}
+
+
+CASES = {
+    case.__name__: case
+    for case in (
+        independent_lines,
+        equal_systems_with_speakers,
+        few_speakers,
+        real_recordings,
+        ten_equal_systems,
+        slices_and_a_baseline,
+    )
+    if workloads.REAL or case is not real_recordings
+}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=2000)
     parser.add_argument("--iterations", type=int, default=2000)
+    parser.add_argument("--case", choices=CASES, action="append", help="default: all")
     arguments = parser.parse_args()
     # These cases provoke the warnings on purpose.
     warnings.simplefilter("ignore", tibwer.ScoringWarning)
     missed = False
-    for case in (independent_lines, equal_systems_with_speakers, few_speakers, ten_equal_systems):
+    for case in map(CASES.get, arguments.case or CASES):
         rng = np.random.default_rng(2026)
         trials = [
             case(rng, n_iterations=arguments.iterations, seed=seed)
@@ -101,9 +170,8 @@ def main():
             error = np.sqrt(percent * (100 - percent) / len(trials))
             met = least <= percent <= most
             missed |= not met
-            target = (
-                "" if most == 100 else f"target {least} to {most}: {'met' if met else 'MISSED'}"
-            )
+            target = f"target {least} to {most}: {'met' if met else 'MISSED'}"
+            target *= (least, most) != (0, 100)
             print(f"  {name:<34}{percent:5.1f}% ± {error:.1f}  {target}", flush=True)
     return int(missed)
 

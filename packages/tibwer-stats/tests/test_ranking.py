@@ -6,6 +6,7 @@ import pytest
 
 import tibwer
 from tibwer import breakdown, rank
+from tibwer_stats.resampling.draws import sharing_draws
 
 GROUPS = np.arange(80) // 4
 LABELS = ["read", "free"] * 40
@@ -58,6 +59,18 @@ def test_holm_steps_down_and_decides():
         assert pair["p_holm"] == pytest.approx(floor)
         assert pair["significant"] == (floor < 0.05)
     assert any(pair["p_permutation"] < 0.05 <= pair["p_holm"] for pair in pairs)
+
+
+@pytest.mark.parametrize("groups", [None, GROUPS])
+def test_sharing_the_draws_changes_no_figure(results, groups):
+    def rankings():
+        cases = [("macro", 1, 300), ("micro", 1, 300), ("micro", 2, 300), ("micro", 1, 301)]
+        found = [rank(results, groups, rate, seed=k, n_iterations=n) for rate, k, n in cases]
+        return [(ranking.records(), ranking.comparisons()) for ranking in found]
+
+    with sharing_draws():
+        shared = rankings()
+    assert shared == rankings()
 
 
 def test_a_baseline_is_the_only_rival(results):

@@ -116,6 +116,7 @@ def _draw_panel(axes: "Axes", panel: Panel, names: list[str]) -> None:
             axes.axvline(100 * row["rate"], color=colour, lw=0.6, ls=":")
     axes.set_yticks(range(len(names)), names)
     axes.set(ylim=(len(names) - 0.4, -0.6), xlabel=f"{visible(panel.rate)} (%), 95% interval")
+    axes.locator_params(axis="x", nbins=6, steps=[1, 2, 5, 10])
     axes.tick_params(axis="y", length=0)
     axes.grid(color="#e6e6e6", lw=0.6)
     axes.spines[["top", "right", "left"]].set_visible(False)

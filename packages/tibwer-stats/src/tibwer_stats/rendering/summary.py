@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tibwer.extend import visible
 from tibwer_stats.rendering.cells import Record, label_text
-from tibwer_stats.rendering.layouts import Breakdown, Ranking
+from tibwer_stats.rendering.layouts import Breakdown, Ranking, Rates
 from tibwer_stats.rendering.tables import Column, Table, escape_latex
 
 _KEYS = ("rate", "ci_low", "ci_high", "rank", "verdict")
@@ -57,7 +57,6 @@ class Summary(Table):
         ]
         columns = [Column("system", lambda row: str(row["system"]), "left")]
         columns += [Column(p.heading, partial(self._figure, p), "left") for p in self.panels]
-        tables = [*rankings, *filter(None, breakdowns)]
         sliced = [b.finding and f"{b.rate}: {b.finding}" for b in breakdowns if b]
         note = [
             f"Error rates in percent, with 95% intervals{f', overall and by {by}' if by else ''}.",
@@ -67,7 +66,7 @@ class Summary(Table):
             *sliced,
             f"Signature{'s' * (len(signatures) > 1)}: {'; '.join(signatures)}",
         ]
-        every = dict.fromkeys([*caveats, *(caveat for t in tables for caveat in t.caveats)])
+        every = dict.fromkeys([*caveats, *_caveats(rankings), *_caveats(breakdowns if by else [])])
         super().__init__(records, columns, " ".join(filter(None, note)), list(every))
 
     def _figure(self, panel: Panel, record: Record) -> str:
@@ -119,6 +118,15 @@ def _distinct(panels: list[Panel]) -> list[Panel]:
     return [
         panel._replace(rate=f"{panel.rate} ({n + 1})") if n else panel
         for panel, n in zip(panels, earlier, strict=True)
+    ]
+
+
+def _caveats(tables: Sequence[Rates]) -> list[str]:
+    """Each with its metric, unless it concerns them all."""
+    return [
+        caveat if all(caveat in other.caveats for other in tables) else f"{table.rate}: {caveat}"
+        for table in tables
+        for caveat in table.caveats
     ]
 
 

@@ -9,7 +9,7 @@ from tibwer_stats.samples.sample import Paired
 
 Slices = Sequence[tuple[object, Paired]]
 
-_FEWEST = 10  # sentences or groups; benchmarks/coverage.py measures the intervals on either side
+_FEWEST = 10  # sentences or groups; benchmarks/simulation.py measures the intervals on either side
 _MOST_NAMED = 3
 
 

@@ -4,8 +4,10 @@ Published figures depend on this stream: `integers(0, n)` for each resample, the
 resamples, `random() < 0.5` for each swap. How it is cut into chunks does not change it.
 """
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,11 +16,27 @@ from tibwer.extend import check_whole
 from tibwer_stats.samples.numbers import Floats, Indices
 from tibwer_stats.samples.sample import Sample, ratio
 
+Times: TypeAlias = NDArray[Any]
+"""How many times each iteration takes each column."""
+
 LARGEST_PUBLISHED = 20_000
 """Up to this many sentences, a seed gives the same draws as in tibetan-wer."""
 
 _CHUNK = 1 << 17  # numbers drawn at once: few enough to stay in the processor's cache
 _BINOMIAL_COST = 8  # drawing one count takes about as long as drawing this many sentences
+_MOST_KEPT = 1 << 26  # bytes of shared draws
+
+_KEPT: ContextVar[dict[str, tuple[list[Times], Any]] | None] = ContextVar("draws", default=None)
+
+
+@contextmanager
+def sharing_draws() -> Iterator[None]:
+    """Within this, samples of one size under one seed are drawn once. No figure changes."""
+    before = _KEPT.set({})
+    try:
+        yield
+    finally:
+        _KEPT.reset(before)
 
 
 def check_draws(n_iterations: int, seed: int | None) -> None:
@@ -58,7 +76,7 @@ class Draws:
             m = len(counts)
             negated = self._run(m, lambda k: _sums(kinds, rng.binomial(counts, 0.5, (k, m))))
         else:
-            negated = self._run(n, lambda k: _sums(table, rng.random((k, n)) < 0.5))
+            negated = self._shared_sums(table, "flips", lambda k: rng.random((k, n)) < 0.5)
         return table.sum(axis=1, keepdims=True) - 2 * negated
 
     def _resampled_sums(self, table: Floats) -> Floats:
@@ -68,20 +86,38 @@ class Draws:
             shares = counts / n
             return self._run(len(shares), lambda k: _sums(kinds, rng.multinomial(n, shares, k)))
 
-        def sums(k: int) -> Floats:
+        def taken(k: int) -> Floats:
             drawn = rng.integers(0, n, (k, n))
-            if len(table) <= 2:
-                # Quicker for one system, and it rounds as tibetan-wer does.
-                return np.array([row.take(drawn).sum(axis=1) for row in table])
-            drawn += np.arange(0, k * n, n)[:, None]
-            return _sums(table, np.bincount(drawn.ravel(), minlength=k * n).reshape(k, n))
+            return np.array([row.take(drawn).sum(axis=1) for row in table])
 
-        return self._run(n, sums)
+        def counted(k: int) -> Times:
+            drawn = rng.integers(0, n, (k, n)) + np.arange(0, k * n, n)[:, None]
+            return np.bincount(drawn.ravel(), minlength=k * n).reshape(k, n)
+
+        # Taking is quicker for one system, and it rounds as tibetan-wer does.
+        return (
+            self._run(n, taken) if len(table) <= 2 else self._shared_sums(table, "counts", counted)
+        )
+
+    def _shared_sums(self, table: Floats, kind: str, draw: Callable[[int], Times]) -> Floats:
+        n, stream, kept = table.shape[1], self._rng.bit_generator, _KEPT.get()
+        key = repr((kind, n, self._iterations, stream.state))
+        if kept is not None and key not in kept:
+            held = sum(chunk.nbytes for chunks, _ in kept.values() for chunk in chunks)
+            if held + n * self._iterations <= _MOST_KEPT:
+                # No sentence is ever drawn 256 times in one resample.
+                kept[key] = [draw(k).astype(np.uint8) for k in self._chunks(n)], stream.state
+        if kept is None or key not in kept:
+            return self._run(n, lambda k: _sums(table, draw(k)))
+        chunks, stream.state = kept[key]
+        return np.hstack([_sums(table, chunk) for chunk in chunks])
 
     def _run(self, width: int, draw: Callable[[int], Floats]) -> Floats:
+        return np.hstack(list(map(draw, self._chunks(width))))
+
+    def _chunks(self, width: int) -> list[int]:
         step = max(1, min(self._chunk_size, _CHUNK // width))
-        starts = range(0, self._iterations, step)
-        return np.hstack([draw(min(step, self._iterations - start)) for start in starts])
+        return [min(step, self._iterations - start) for start in range(0, self._iterations, step)]
 
 
 def _skip_zeros(sum_rows: Callable[[Floats], Floats], table: Floats) -> Floats:
@@ -94,8 +130,8 @@ def _skip_zeros(sum_rows: Callable[[Floats], Floats], table: Floats) -> Floats:
     return sums
 
 
-def _sums(table: Floats, times: NDArray[Any]) -> Floats:
-    """Each row's sum in each iteration, given how many times the iteration takes each column."""
+def _sums(table: Floats, times: Times) -> Floats:
+    """Each row's sum in each iteration."""
     # Not `@`: on a busy machine, waiting for BLAS's threads makes it ten times slower.
     sums: Floats = np.einsum("rc,ic->ri", np.ascontiguousarray(table), times.astype(float))
     return sums
