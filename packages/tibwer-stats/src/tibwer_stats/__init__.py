@@ -12,6 +12,7 @@ from tibwer_stats.rendering.plots import picture_format, plot_summary
 from tibwer_stats.rendering.summary import Summary
 from tibwer_stats.rendering.tables import Table
 from tibwer_stats.report.page import report_experiment, write_report
+from tibwer_stats.resampling.draws import sharing_draws
 from tibwer_stats.version import __version__
 
 __all__ = [
@@ -33,6 +34,7 @@ __all__ = [
     "profile_edits",
     "rank",
     "report_experiment",
+    "sharing_draws",
     "significance_matrix",
     "write_report",
 ]
