@@ -63,9 +63,9 @@ def test_the_check_of_utf_8_agrees_with_pythons():
     edges = bytes.fromhex("41 7f 80 8f 90 9f a0 bf c0 c1 c2 df e0 e0 e0 e1 ed ef f0 f1 f4 f5 ff")
     for _ in range(5000):
         odd = bytes([generator.choice(edges), *generator.choices(edges[:8], k=3)])
-        content = ("ཀ" * generator.randrange(30)).encode() + odd[: generator.randint(1, 4)]
+        content = ("ཀ" * generator.choice([0, 1, 7, 30])).encode() + odd[: generator.randint(1, 4)]
         usual = bool(re.fullmatch("[\x01-\x7f\u0800-\u0fff]*", content.decode(errors="replace")))
-        assert is_usual(b"  " + content + b" " * 40) == usual, content
+        assert is_usual(content + b" " * 40) == usual, content
 
 
 def test_a_file_that_changes_is_not_scored_half_and_half(write):

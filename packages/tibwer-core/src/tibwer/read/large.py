@@ -8,13 +8,14 @@ from numpy.typing import NDArray
 
 from tibwer.model.inputs.lines import Lines, OpenFile
 from tibwer.model.inputs.rows import MAX_LENGTH
-from tibwer.read._scan import is_usual
+from tibwer.read._scan import find_line_ends, is_usual
 from tibwer.read.text import STDIN, File
 
 LARGE = 1 << 23
 """Bytes. A smaller file takes little memory as a list of strings, which is quicker to look into."""
 
 _BLOCK = 1 << 18  # stays in the processor's cache for the second look
+_MOST_LINES = 1 << 13
 
 
 def lines_in_place(file: File) -> Lines | None:
@@ -35,22 +36,22 @@ def lines_in_place(file: File) -> Lines | None:
     return Lines(source, np.concatenate(found, dtype=np.int64))
 
 
-def _line_ends(source: OpenFile, start: int) -> NDArray[np.intp] | None:
+def _line_ends(source: OpenFile, start: int) -> NDArray[np.int64] | None:
     """How far after `start` each of the next lines ends. None if one is too long, or not plain."""
+    ends = np.empty(_MOST_LINES, np.int64)
     for size in (_BLOCK, MAX_LENGTH):
         block = source.read(start, start + size)
         if len(block) < size and not block.endswith(b"\n"):
             block += b"\n"
-        if length := block.rfind(b"\n") + 1:
-            lines = b"\n\n" + memoryview(block)[:length]
-            ends = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n")) + 1
-            return ends if is_usual(lines) or _is_plain(lines) else None
+        if count := find_line_ends(block, ends):
+            lines = memoryview(block)[: ends[count - 1]]
+            return ends[:count] if is_usual(lines) or _is_plain(lines) else None
     return None
 
 
-def _is_plain(lines: bytes) -> bool:
+def _is_plain(lines: memoryview) -> bool:
     try:
-        text = lines.decode()
+        text = str(lines, "utf-8")
     except UnicodeError:
         return False
     return "\0" not in text and "\ufeff" not in text and text.count("\r") == text.count("\r\n")
