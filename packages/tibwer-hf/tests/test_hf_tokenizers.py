@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import tibwer
-from tibwer_hf import ctc_argmax, make_compute_metrics
+from tibwer_hf import ctc_argmax, make_compute_metrics, mask_padded_frames
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
@@ -76,7 +76,7 @@ def test_labels_cut_inside_a_character_warn_once(whisper):
 def test_unknown_tokens_in_ctc_labels_warn_and_stay(processor):
     labels = processor.tokenizer(["ད་ཞ"]).input_ids
     with pytest.warns(tibwer.ScoringWarning, match="<unk>.*vocabulary"):
-        assert read(processor, labels, labels)[1] == ["ད་<unk>"]
+        assert read(processor, [[0]], labels)[1] == ["ད་<unk>"]
 
 
 def test_unknown_tokens_warn_even_when_decoding_hides_them():
@@ -108,10 +108,64 @@ def test_a_tsek_that_decodes_to_a_space_gets_a_warning(processor, tmp_path):
         assert read(tokenizer, ids, ids)[1] == ["ཀ ཁ"]
 
 
-def test_a_blank_that_is_not_the_pad_token_gets_a_warning(tmp_path):
+def test_a_blank_that_is_no_special_token_gets_a_warning_until_it_is_named(tmp_path):
     (tmp_path / "vocab.json").write_text('{"ཀ": 0, "[PAD]": 1}', encoding="utf-8")
-    with pytest.warns(tibwer.ScoringWarning, match=r"pad_token='\[PAD\]'"):
-        read(transformers.Wav2Vec2CTCTokenizer(tmp_path / "vocab.json"), [[0, 1]], [[0]])
+    tokenizer = transformers.Wav2Vec2CTCTokenizer(tmp_path / "vocab.json")
+    for frames, shown, blanks in ([0, 1, 0], r"\[PAD\]", [1, "[PAD]"]), ([0, 9, 0], "<unk>", [9]):
+        with pytest.warns(tibwer.ScoringWarning, match=f"hold {shown}.*blank="):
+            read(tokenizer, [frames], [[0]])
+        for blank in blanks:
+            assert read(tokenizer, [frames], [[0]], blank=blank)[0] == ["ཀཀ"]
+    for wrong in (0, -1, True, "<blank>", 1.5):
+        with pytest.raises(ValueError, match="blank"):
+            read(tokenizer, [[0]], [[0]], blank=wrong)
+
+
+def omniasr(**special):
+    vocabulary = {"<s>": 0, "<pad>": 1, "</s>": 2, "<unk>": 3, "ད": 4, "་": 5, "པ": 6}
+    backend = tokenizers.Tokenizer(tokenizers.models.WordLevel(vocabulary, "<unk>"))
+    backend.decoder = tokenizers.decoders.Fuse()
+    tokenizer = transformers.ParakeetTokenizer(
+        tokenizer_object=backend, unk_token="<unk>", pad_token="<pad>", **special
+    )
+    audio = {"conv_dim": [8, 8], "conv_kernel": [6, 3], "conv_stride": [4, 2], "hidden_size": 16}
+    audio |= {"intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    torch.manual_seed(0)
+    config = transformers.OmniASRCTCConfig(vocab_size=len(vocabulary), audio_config=audio)
+    processor = transformers.OmniASRCTCProcessor(transformers.OmniASRFeatureExtractor(), tokenizer)
+    return processor, transformers.OmniASRForCTC(config).eval()
+
+
+def test_omniasrs_blank_is_not_its_pad_token():
+    frames, labels, perfect = [[0, 4, 0, 4, 4, 0, 5, 0, 6, 0, 1]], [[4, 4, 5, 6]], ["དད་པ"]
+    processor, model = omniasr(bos_token="<s>", eos_token="</s>")
+    assert read(processor, frames, labels) == (perfect, perfect)
+    processor, model = omniasr()
+    with pytest.warns(tibwer.ScoringWarning, match="hold <s>"):
+        read(processor, frames, labels)
+    for blank in model, model.config:
+        assert read(processor, frames, labels, blank=blank) == (perfect, perfect)
+
+
+@torch.no_grad()
+def test_omniasrs_padded_frames_become_its_blank():
+    _, model = omniasr()
+    model.ctc_head.bias[4] = 100
+    clips, mask = torch.randn(2, 1, 200), torch.ones(2, 200, dtype=torch.long)
+    mask[1, 100:] = 0
+    alone = model(clips[1:, :, :100]).logits.shape[1]
+    mask_padded_frames(model)
+    ids = model(clips, padding_mask=mask).logits.argmax(-1)
+    assert ids.tolist() == [[4] * ids.shape[1], [4] * alone + [0] * (ids.shape[1] - alone)]
+
+
+def test_the_end_of_text_that_lasr_adds_to_labels_is_not_charged():
+    pieces = ["<pad>", "</s>", "<s>", "<unk>", "▁", "ད", "་", "པ"]
+    tokenizer = transformers.LasrTokenizer(vocab=[(each, -1.0) for each in pieces], extra_ids=0)
+    labels = tokenizer(["དད་པ"]).input_ids
+    assert labels[0][-1] == tokenizer.eos_token_id
+    frames = [[4, 5, 0, 5, 6, 7, 0], [4, 5, 0, 5, 6, 7, 1]]
+    assert read(tokenizer, frames, labels * 2) == (["དད་པ"] * 2, ["དད་པ"] * 2)
 
 
 def test_predictions_cut_by_the_length_limit_get_a_warning(whisper):

@@ -14,7 +14,8 @@ HYPS, REFS = ["ཀ༌ཁ", "ག", "ཀ་ཀ", "ངའི་ཁ་ང"], ["ཀ�
 
 @pytest.mark.filterwarnings("ignore::tibwer.ScoringWarning")
 @pytest.mark.parametrize(
-    "options", [{}, {"metric": "cer", "normalize": True}, {"empty_references": "count"}]
+    "options",
+    [{}, {"metric": "cer", "normalize": True}, {"empty_references": "count", "workers": 2}],
 )
 def test_batches_and_their_total_have_cores_rates(options):
     rate = tibwer_hf.TibetanErrorRate(**options)

@@ -3,12 +3,12 @@
 import re
 from typing import Any
 
-import tibwer
+from tibwer.extend import option, warn
 
 TIBETAN = re.compile("[\u0f00-\u0fff]")
 
 _CUT = "\ufffd"  # what a byte-level tokenizer makes of half a character
-_BLANKS = re.compile(r"[\[<](pad|blank)[\]>]", re.IGNORECASE)
+_MARKER = re.compile(r"<.+>|\[.+\]")
 
 
 class Watch:
@@ -40,14 +40,17 @@ class Watch:
                 "the rates are against these damaged references",
             )
 
-    def frames(self, ids: set[int]) -> None:
-        """`ids` are those of the CTC predictions, less the blank."""
-        if blanks := list(filter(_BLANKS.fullmatch, (self._tokens.get(id_, "") for id_ in ids))):
-            self._warn(
-                "frames",
-                f"the predictions hold {blanks[0]}, which is scored as text; if it is the model's "
-                f"blank, build the tokenizer with pad_token={blanks[0]!r}",
-            )
+    def predictions(self, ids: set[int], texts: list[str]) -> None:
+        """`ids` are those that were decoded."""
+        unknown = self._tokenizer.unk_token_id  # what CTC tokenizers make of a foreign id
+        tokens = {self._tokens.get(id_) or self._tokens.get(unknown, "") for id_ in ids}
+        for token in sorted(filter(_MARKER.fullmatch, tokens)):
+            if any(token in text for text in texts):
+                self._warn(
+                    token,
+                    f"the predictions hold {token}, which is scored as text; if it is the model's "
+                    f"blank, pass the model or the blank's id in {option('blank')}",
+                )
 
     def generated(self, predictions: list[str], references: list[str]) -> None:
         longest = max(map(len, predictions), default=0)
@@ -65,4 +68,4 @@ class Watch:
     def _warn(self, kind: str, message: str) -> None:
         if kind not in self._given:
             self._given.add(kind)
-            tibwer.warn(message)
+            warn(message)

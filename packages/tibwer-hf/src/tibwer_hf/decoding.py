@@ -3,8 +3,9 @@
 from itertools import groupby
 from typing import Any, Literal
 
-import tibwer
+from tibwer.extend import check_choice, option, warn
 from tibwer_hf.damage import Watch
+from tibwer_hf.markers import find_blank, find_markers
 from tibwer_hf.outputs import label_rows, prediction_rows
 
 Decoding = Literal["auto", "generate", "ctc"]
@@ -13,8 +14,8 @@ Decoding = Literal["auto", "generate", "ctc"]
 class Decoder:
     """Reads predictions and labels with one tokenizer."""
 
-    def __init__(self, tokenizer_or_processor: Any, decoding: Decoding) -> None:
-        tibwer.check_choice("decoding", decoding, Decoding)
+    def __init__(self, tokenizer_or_processor: Any, decoding: Decoding, blank: Any = None) -> None:
+        check_choice("decoding", decoding, Decoding)
         source = tokenizer_or_processor
         self._tokenizer = tokenizer = getattr(source, "tokenizer", source)
         if not hasattr(tokenizer, "decode") or not hasattr(tokenizer, "all_special_ids"):
@@ -23,7 +24,7 @@ class Decoder:
                 f"one, not {type(source).__name__}; pass what encoded the labels"
             )
         if hasattr(type(source), "language_model"):
-            tibwer.warn(
+            warn(
                 f"the language model of {type(source).__name__} is not used, so these rates are "
                 "those of greedy decoding; pass its .tokenizer to silence this"
             )
@@ -32,17 +33,19 @@ class Decoder:
         letter = self._find_letter()
         # The processor is asked, since a transducer's may wrap a CTC tokenizer and keep repeats.
         self._ctc = _merges_repeats(source, letter) if decoding == "auto" else decoding == "ctc"
-        if self._ctc and tokenizer.pad_token_id is None:
+        self._blank = find_blank(blank, source, tokenizer)
+        if self._ctc and self._blank is None:
             raise ValueError(
                 f"CTC decoding needs a blank, but this {type(tokenizer).__name__} has no pad "
-                "token; set its pad_token to the model's blank"
+                f"token; pass the model in {option('blank')}, or set its pad_token to the blank"
             )
         # A CTC tokenizer would merge the letters of དད, and drop <unk> with the special tokens.
-        self._options = (
-            {"group_tokens": False}
-            if _merges_repeats(tokenizer, letter)
-            else {"skip_special_tokens": True}
-        )
+        self._options, self._silent = {"skip_special_tokens": True}, {self._blank}
+        if _merges_repeats(tokenizer, letter):
+            self._options = {"group_tokens": False}
+            self._silent |= find_markers(tokenizer)
+        elif not self._ctc:
+            self._silent = set()
         self._watch = Watch(tokenizer)
 
     def read(self, predictions: Any, label_ids: Any) -> tuple[list[str], list[str]]:
@@ -54,8 +57,7 @@ class Decoder:
                 "give one of each for every sample"
             )
         if self._ctc:
-            blank = self._tokenizer.pad_token_id
-            predicted = [[id_ for id_, _ in groupby(row) if id_ != blank] for row in predicted]
+            predicted = [[id_ for id_, _ in groupby(row)] for row in predicted]
         label_set = set().union(*labels)
         # Predictions are exempt: models often round their vocabulary up.
         if foreign := label_set - self._vocabulary:
@@ -63,16 +65,21 @@ class Decoder:
                 f"label_ids holds the id {min(foreign)}, which this "
                 f"{type(self._tokenizer).__name__} lacks; pass the tokenizer that encoded them"
             )
+        if self._ctc and self._blank in label_set.difference(self._tokenizer.all_special_ids):
+            raise ValueError(
+                f"label_ids holds the id {self._blank}, so that is not the blank; "
+                f"pass the model in {option('blank')}"
+            )
         references = list(map(self._text, labels))
         texts = list(map(self._text, predicted))
-        self._watch.labels(label_set, references)
-        if self._ctc:
-            self._watch.frames(set().union(*predicted))
-        else:
+        self._watch.labels(label_set - self._silent, references)
+        self._watch.predictions(set().union(*predicted) - self._silent, texts)
+        if not self._ctc:
             self._watch.generated(texts, references)
         return texts, references
 
     def _text(self, ids: list[int]) -> str:
+        ids = [id_ for id_ in ids if id_ not in self._silent]
         # The clean-up is meant for English, and removes spaces that CER counts.
         text: str = self._tokenizer.decode(ids, clean_up_tokenization_spaces=False, **self._options)
         return text

@@ -11,6 +11,7 @@ import datasets
 import evaluate
 
 import tibwer
+from tibwer.extend import pair_texts
 
 _EVALUATE_OPTIONS = inspect.signature(evaluate.EvaluationModule.__init__).parameters
 
@@ -18,7 +19,7 @@ _INPUTS = """
 Args:
     predictions, references: the texts.
     metric: "ser" (the default), "cer", or any other metric or segmenter of tibwer.
-    Other keywords are those of `tibwer.score`, such as `normalize`.
+    Other keywords are those of `tibwer.Scorer`, such as `normalize`.
 Returns:
     The result's summary: `micro_ser` and `macro_ser` (or `_cer`, `_stack`, `_wer`), the numbers of
     edits and sentences, and the signature. An undefined rate is None.
@@ -32,13 +33,13 @@ class TibetanWer(evaluate.Metric):  # type: ignore[misc]
         # evaluate ignores keywords that it does not know, so `normalize=True` would be lost.
         own = {key: options.pop(key) for key in list(options) if key not in _EVALUATE_OPTIONS}
         self._defaults: dict[str, Any] = {"metric": config_name or "ser", **own}
-        tibwer.score([], [], **self._defaults)
+        tibwer.Scorer(**self._defaults)
         super().__init__(config_name, **options)
 
     # evaluate would split a bare string into characters, and turn 3 into "3".
     def add_batch(self, *, predictions: Any = None, references: Any = None, **kwargs: Any) -> None:
-        """Add predictions and references, in any form that `tibwer.score` takes."""
-        predictions, references = map(list, tibwer.pair_texts(predictions, references))
+        """Add predictions and references, in any form that a `tibwer.Scorer` takes."""
+        predictions, references = map(list, pair_texts(predictions, references))
         super().add_batch(predictions=predictions, references=references, **kwargs)
 
     def add(self, *, prediction: Any = None, reference: Any = None, **kwargs: Any) -> None:
@@ -46,13 +47,13 @@ class TibetanWer(evaluate.Metric):  # type: ignore[misc]
         # evaluate.combine gives them under the names of the features.
         prediction = kwargs.pop("predictions", prediction)
         reference = kwargs.pop("references", reference)
-        tibwer.pair_texts([prediction], [reference])
+        pair_texts([prediction], [reference])
         super().add(prediction=prediction, reference=reference, **kwargs)
 
     def compute(self, *, predictions: Any = None, references: Any = None, **options: Any) -> Any:
         """Score what was added, and these."""
         # evaluate discards the added rows even if it fails, so a bad option must fail first.
-        tibwer.score([], [], **self._defaults | options)
+        tibwer.Scorer(**self._defaults | options)
         return super().compute(predictions=predictions, references=references, **options)
 
     def _info(self) -> Any:
@@ -67,4 +68,4 @@ class TibetanWer(evaluate.Metric):  # type: ignore[misc]
     def _compute(
         self, predictions: list[str], references: list[str], **options: Any
     ) -> dict[str, Any]:
-        return tibwer.score(predictions, references, **self._defaults | options).summary()
+        return tibwer.Scorer(**self._defaults | options)(predictions, references).summary()

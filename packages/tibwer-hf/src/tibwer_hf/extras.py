@@ -13,7 +13,7 @@ METRIC_PATH = str(Path(__file__).resolve().with_name("evaluate_module.py"))
 
 
 def load_metric(metric: tibwer.Metric | tibwer.Segmenter | None = None, **options: Any) -> Any:
-    """The `evaluate` module. `metric`, else "ser", and the options of `tibwer.score` are defaults.
+    """The `evaluate` module. `metric`, else "ser", and the options of a `Scorer` are defaults.
 
     The options of `evaluate.Metric`, such as `num_process`, are accepted too.
 

@@ -3,10 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
+from tibwer_hf.markers import blank_of
+
 PADDING = -100
 """What the Trainer and its collators pad with, in ids and in logits alike."""
 
 _IMPOSSIBLE = -1e4  # a logit that no decoder picks, and that is finite in float16
+_KINDS = ("lm_head", "_get_feat_extract_output_lengths"), ("ctc_head", "_get_output_attention_mask")
 
 
 def ctc_argmax(logits: Any, labels: Any = None) -> Any:
@@ -30,16 +33,16 @@ def ctc_argmax(logits: Any, labels: Any = None) -> Any:
 
 
 def mask_padded_frames(model: Any) -> Any:
-    """Make a CTC model in evaluation mode emit the blank wherever its `attention_mask` is 0.
+    """Make a CTC model in evaluation mode emit the blank wherever the mask of its input is 0.
 
     Frames that pad a clip to the longest of its batch hold ordinary logits, and the Trainer does
     not pass the mask on to a metric, so only the model can tell them from speech. The loss and
     training are unaffected. Returns the handle of a forward hook, whose `remove()` undoes this.
     """
-    if not hasattr(model, "_get_feat_extract_output_lengths") or not hasattr(model, "lm_head"):
+    if not any(hasattr(model, head) and hasattr(model, counter) for head, counter in _KINDS):
         raise TypeError(
-            "model must be a CTC model of the Wav2Vec2 family, such as Wav2Vec2ForCTC or "
-            f"Wav2Vec2BertForCTC, not {type(model).__name__}; for another kind, evaluate with "
+            "model must be a CTC model of the Wav2Vec2 family, such as Wav2Vec2ForCTC, or like "
+            f"OmniASRForCTC, not {type(model).__name__}; for another kind, evaluate with "
             "per_device_eval_batch_size=1, which pads nothing"
         )
     return model.register_forward_hook(_silence_padding, with_kwargs=True)
@@ -48,14 +51,19 @@ def mask_padded_frames(model: Any) -> Any:
 def _silence_padding(
     model: Any, args: tuple[Any, ...], kwargs: dict[str, Any], output: Any
 ) -> None:
-    mask = args[1] if len(args) > 1 else kwargs.get("attention_mask")
+    mask = args[1] if len(args) > 1 else kwargs.get("attention_mask", kwargs.get("padding_mask"))
     if model.training or mask is None:
         return
     values = output.values() if isinstance(output, Mapping) else output
     logits = next(value for value in values if value.ndim == 3)  # after the loss, if there is one
     # The model's own CTC loss counts its frames in the same way.
-    lengths = model._get_feat_extract_output_lengths(mask.long().sum(-1)).long()
+    if hasattr(model, "ctc_head"):
+        lengths = model._get_output_attention_mask(
+            mask.flatten(1), target_length=logits.shape[1]
+        ).sum(-1)
+    else:
+        lengths = model._get_feat_extract_output_lengths(mask.long().sum(-1)).long()
     silence = logits.new_full(logits.shape[2:], _IMPOSSIBLE)
-    silence[model.config.pad_token_id] = 0
+    silence[blank_of(model.config)] = 0
     for row, length in enumerate(lengths.tolist()):
         logits[row, length:] = silence

@@ -7,12 +7,13 @@ import torch
 import torchmetrics
 
 import tibwer
+from tibwer.extend import split_options
 
 
 class TibetanErrorRate(torchmetrics.Metric):
     """The micro rate of all texts seen, in every process: nan if there is no reference unit.
 
-    `metric`, `normalize` and `empty_references` are those of `tibwer.score`. Other keywords go to
+    It takes the metric and the options of a `tibwer.Scorer`. Other keywords go to
     `torchmetrics.Metric`.
 
     >>> rate = TibetanErrorRate("ser")
@@ -37,24 +38,22 @@ class TibetanErrorRate(torchmetrics.Metric):
         empty_references: tibwer.EmptyReferences = "skip",
         **kwargs: Any,
     ) -> None:
+        options, kwargs = split_options(kwargs)
         super().__init__(**kwargs)
-        self._options: dict[str, Any] = {
-            "metric": tibwer.make_segmenter(metric),
-            "normalize": normalize,
-            "empty_references": empty_references,
-        }
-        self._options["metric"].prepare()
+        self._scorer = tibwer.Scorer(
+            metric, normalize=normalize, empty_references=empty_references, **options
+        )
+        self._scorer.segmenter.prepare()
         # Integers, since float32 stops counting exactly at 2**24.
         self.add_state("edits", torch.tensor(0), dist_reduce_fx="sum")
         self.add_state("reference_length", torch.tensor(0), dist_reduce_fx="sum")
         # A MetricCollection merges, for good, metrics whose states agree after the first batch.
-        signature = tibwer.score([], [], **self._options).signature
-        checksum = torch.tensor(zlib.crc32(signature.encode()))
+        checksum = torch.tensor(zlib.crc32(self._scorer.signature.encode()))
         self.add_state("signature_checksum", checksum, dist_reduce_fx="max")
 
     def update(self, preds: tibwer.Texts, target: tibwer.Texts) -> None:
         """Add predictions and their references."""
-        result = tibwer.score(preds, target, **self._options)
+        result = self._scorer(preds, target)
         self.edits += int(result.counts.edits[result.counted].sum())
         self.reference_length += int(result.counts.reference_length[result.counted].sum())
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypeAlias, Unpack
 
 import tibwer
-from tibwer.extend import check_choice, make_segmenter, option, warn
+from tibwer.extend import check_choice, option, warn
 from tibwer_hf.damage import TIBETAN
 from tibwer_hf.decoding import Decoder, Decoding
 from tibwer_hf.extras import load_from_wylie
@@ -28,16 +28,16 @@ class ComputeMetrics:
     def __init__(
         self,
         decoder: Decoder,
-        segmenters: dict[str, tibwer.Segmenter],
+        segmenters: Mapping[str, tibwer.Metric | tibwer.Segmenter],
         wylie: WylieSide,
         options: dict[str, Any],
     ) -> None:
-        self._decoder, self._segmenters, self._options = decoder, segmenters, options
-        self._wylie, self._from_wylie = wylie, load_from_wylie() if wylie else str
-        # A bad option, model or key should fail now and not after an epoch.
-        self._score([], [])
-        for segmenter in segmenters.values():
-            segmenter.prepare()
+        self._decoder, self._wylie = decoder, wylie
+        self._from_wylie = load_from_wylie() if wylie else str
+        self._scorers = {name: tibwer.Scorer(each, **options) for name, each in segmenters.items()}
+        # A bad model or key should fail now and not after an epoch.
+        for scorer in self._scorers.values():
+            scorer.segmenter.prepare()
         self.results, self.predictions, self.references = {}, [], []
         self.reset()
 
@@ -55,7 +55,9 @@ class ComputeMetrics:
         if self._wylie == "predictions" and not any(map(TIBETAN.search, references)):
             remedy = option("wylie", "both")
             warn(f"the references hold no Tibetan; if they are Wylie too, pass {remedy}")
-        self.results = self._score(predictions, references)
+        self.results = {
+            name: scorer(predictions, references) for name, scorer in self._scorers.items()
+        }
         self.predictions, self.references = predictions, references
         return {
             f"tib_{statistic}_{_key(name)}": rate
@@ -70,12 +72,6 @@ class ComputeMetrics:
     def _convert(self, texts: list[str], side: WylieSide) -> Iterable[str]:
         return map(self._from_wylie, texts) if self._wylie in (side, "both") else texts
 
-    def _score(self, predictions: list[str], references: list[str]) -> dict[str, tibwer.Result]:
-        return {
-            name: tibwer.score(predictions, references, segmenter, **self._options)
-            for name, segmenter in self._segmenters.items()
-        }
-
 
 def make_compute_metrics(
     tokenizer_or_processor: Any,
@@ -84,23 +80,22 @@ def make_compute_metrics(
     normalize: tibwer.Normalization = False,
     *,
     wylie: WylieSide = None,
+    blank: Any = None,
     **options: Unpack[tibwer.ScoringOptions],
 ) -> ComputeMetrics:
     """A `compute_metrics` that gives `tib_micro_NAME` and `tib_macro_NAME` for each metric.
 
     `metrics` lists names, or maps names of your own to metrics or segmenters. `decoding` says
-    whether predictions are generated ids or CTC frames; "auto" goes by the tokenizer. `wylie` names
-    the side to convert to Tibetan script. `normalize` and `options` are those of `tibwer.score`.
+    whether predictions are generated ids or CTC frames; "auto" goes by the tokenizer. `blank` is
+    the blank of CTC, as an id, a token or the model itself, where that is no special token. `wylie`
+    names the side to convert to Tibetan script. `normalize` and `options` are a `tibwer.Scorer`'s.
 
     To pick a checkpoint by one of these rates, set `greater_is_better=False`.
     """
     check_choice("wylie", wylie, WylieSide)
-    segmenters = {
-        name: make_segmenter(metric, workers=options.get("workers"))
-        for name, metric in _name_metrics(metrics).items()
-    }
-    decoder = Decoder(tokenizer_or_processor, decoding)
-    return ComputeMetrics(decoder, segmenters, wylie, {"normalize": normalize, **options})
+    named = _name_metrics(metrics)
+    decoder = Decoder(tokenizer_or_processor, decoding, blank)
+    return ComputeMetrics(decoder, named, wylie, {"normalize": normalize, **options})
 
 
 def _name_metrics(metrics: Metrics) -> dict[str, tibwer.Metric | tibwer.Segmenter]:
