@@ -1,6 +1,6 @@
-"""Word error rate against tibetan-wer: the utterances, and one line in a new process.
+"""Word error rate against tibetan-wer: the utterances, one line in a new process, and a loop.
 
-tibetan-wer takes about half a minute on the utterances, so it runs once.
+tibetan-wer takes about half a minute on the utterances, so it runs once. `--alone` leaves it out.
 """
 
 import importlib.util
@@ -9,7 +9,9 @@ import shutil
 import sys
 import tempfile
 import warnings
+from functools import partial
 from pathlib import Path
+from timeit import timeit
 
 import workloads
 from timing import race, run_process, show
@@ -46,6 +48,19 @@ def new_process(modules):
             print(f"  {f'{name}, {label}':<46}{seconds * 1000:12.0f} ms{peak:8.0f} MB", flush=True)
 
 
+def one_pair(calls=2000):
+    pair = "ངའི་སློབ་གྲྭ་ཆེན་པོ་ཡིན།", "ངའི་སློབ་མ་ཆེན་པོ་རེད།"
+    segmenter, scorer = tibwer.BotokSegmenter(), tibwer.Scorer("wer")
+    ways = {
+        "tibwer.score, reused segmenter": lambda: tibwer.score(*pair, segmenter),
+        "reused Scorer": lambda: scorer(*pair),
+        "tibwer.wer": lambda: tibwer.wer(*pair),
+    }
+    times = race({name: partial(timeit, call, number=calls) for name, call in ways.items()})
+    each = {name: took / calls for name, took in times.items()}
+    show("WER, one pair again and again", each, ours="reused Scorer")
+
+
 def utterances(with_peer):
     predictions, references = workloads.utterances()
     results = {}
@@ -75,13 +90,14 @@ def utterances(with_peer):
 def main():
     warnings.simplefilter("ignore")
     modules = {"tibwer": "tibwer"}
-    if importlib.util.find_spec("tibetan_wer"):
+    if importlib.util.find_spec("tibetan_wer") and "--alone" not in sys.argv:
         modules[PEER] = "tibetan_wer"
-    else:
+    elif "--alone" not in sys.argv:
         print(f"{PEER} is not installed, so there is nothing to compare with.")
     with tempfile.TemporaryDirectory() as home:
         isolate(Path(home))
         new_process(modules)
+        one_pair()
         utterances(PEER in modules)
 
 

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 from awkward_texts import awkward_texts, entries
+from test_dictionary_entries import assert_as_in_botoks_trie
 
 import tibwer
 from tibwer_segment import SegmentationError
@@ -58,6 +59,7 @@ def test_a_share_of_real_and_awkward_texts_with_the_real_dictionary(real_pack, d
     rng = random.Random(2)
     awkward = awkward_texts(entries(real_pack), 1500, seed=2)
     assert_as_botok(rng.sample(cells, 600) + rng.sample(pages, 10) + awkward, real_pack)
+    assert_as_in_botoks_trie(real_pack)  # here, where botok has just built that trie
 
 
 @pytest.mark.parametrize("engine", ENGINES)

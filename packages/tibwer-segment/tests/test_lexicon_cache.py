@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from awkward_texts import awkward_texts, entries
 
+from tibwer.extend import drafting
 from tibwer_segment.dictionary.export import CODES, export
 from tibwer_segment.dictionary.files import read_dictionary
 from tibwer_segment.dictionary.marks import mark_table
@@ -23,21 +24,32 @@ SCORE = [
 
 
 def test_two_processes_build_one_file_and_a_third_reads_it(tmp_path):
-    assert [each.wait() for each in [subprocess.Popen(SCORE) for _ in range(2)]] == [0, 0]
+    assert [each.wait(120) for each in [subprocess.Popen(SCORE) for _ in range(2)]] == [0, 0]
     [file] = (tmp_path / "cache").iterdir()
     written = file.stat()
-    subprocess.run(SCORE, check=True)
+    subprocess.run(SCORE, check=True, timeout=120)
     assert (file.stat().st_ino, file.stat().st_mtime_ns) == (written.st_ino, written.st_mtime_ns)
 
 
 def test_a_damaged_file_is_rebuilt(tmp_path):
-    subprocess.run(SCORE, check=True)
+    subprocess.run(SCORE, check=True, timeout=120)
     [file] = (tmp_path / "cache").iterdir()
     whole = file.read_bytes()
     for damaged in (b"", whole[:-20], whole[:-12] + bytes([whole[-12] ^ 2]) + whole[-11:]):
         file.write_bytes(damaged)
-        subprocess.run(SCORE, check=True)
+        subprocess.run(SCORE, check=True, timeout=120)
         assert file.read_bytes() == whole
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="drafts are not locked")
+def test_a_run_clears_the_drafts_of_killed_runs_but_not_of_live_ones(tmp_path):
+    subprocess.run(SCORE, check=True, timeout=120)
+    [file] = (cache := tmp_path / "cache").iterdir()
+    with drafting(cache / "live"):
+        for name in (".tibwer-0123456789abcdef.tmp", ".0123456789abcdef.tmp", ".users.tmp"):
+            (cache / name).touch()
+        subprocess.run(SCORE, check=True, timeout=120)
+    assert {each.name for each in cache.iterdir()} == {file.name, "live", ".users.tmp"}
 
 
 @pytest.mark.skipif(not hasattr(os, "geteuid"), reason="the default folder ignores HOME")
@@ -46,7 +58,7 @@ def test_a_home_that_cannot_be_written_still_scores(tmp_path, monkeypatch):
     (tmp_path / "home").touch()
     monkeypatch.delenv("TIBWER_CACHE")
     monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
-    subprocess.run(SCORE, check=True)
+    subprocess.run(SCORE, check=True, timeout=120)
 
 
 @pytest.fixture(scope="module")

@@ -13,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tibwer
+from tibwer_segment import recent
 
 PIECES = [*"ངཔར་་་། -༢a\u200bཿ", "འི", "པོ", "ཀུ་མ", "སློབ་", "གྲྭ", "དགའ", "དག", "ཨ་པ", "བསྒྲུབས"]
 texts = st.lists(st.sampled_from(PIECES), max_size=8).map("".join) | st.text(max_size=8)
@@ -112,6 +113,27 @@ def test_the_signature_follows_the_dictionarys_content(own_pack):
     assert tibwer.word_segment("ང་ང", dictionary=own_pack) == ["ང་ང་"]
 
 
+def test_a_tight_loop_reuses_its_scorer_but_not_for_long(own_pack, monkeypatch):
+    clock = SimpleNamespace(now=1e9)
+    monkeypatch.setattr(recent, "time", SimpleNamespace(monotonic=lambda: clock.now))
+
+    def settings_after(seconds):
+        clock.now += seconds
+        return tibwer.wer("ང", "ང", dictionary=own_pack).settings
+
+    def edit(word):
+        (own_pack / "dictionary" / "words" / f"{len(word)}.tsv").write_text(word, "utf-8")
+
+    first = [settings_after(0) for _ in range(20)][-1]
+    edit("ང་ང")
+    assert settings_after(0) is first
+    assert tibwer.wer("ང", "ང", dictionary=own_pack, cap=1).settings.cap == 1
+    second = settings_after(0.03)
+    assert second != first
+    edit("ང་ང་ང")  # A dictionary that has just changed is looked at every time.
+    assert settings_after(0) != second
+
+
 def test_no_texts():
     assert tibwer.segment_all([]) == []
     assert tibwer.segment_all(["", " "], "wer-strict") == [[], []]
@@ -200,7 +222,10 @@ def test_scoring_from_a_cached_lexicon_loads_no_heavy_library():
         "tibwer.wer('ང', 'ང');"
         "print(*{'botok', 'torch', 'transformers', 'google.genai', 'pooch'} & set(sys.modules))"
     )
-    runs = [subprocess.check_output([sys.executable, "-X", "utf8", "-c", code]) for _ in range(2)]
+    runs = [
+        subprocess.check_output([sys.executable, "-X", "utf8", "-c", code], timeout=120)
+        for _ in range(2)
+    ]
     assert [run.split() for run in runs] == [[b"botok"], []]
 
 
@@ -214,7 +239,7 @@ def test_scoring_from_a_cached_lexicon_loads_no_heavy_library():
 )
 def test_a_missing_extra_is_named(module, call, extra):
     code = f"import sys; sys.modules[{module!r}] = None; import tibwer_segment as s; s.{call}('ka')"
-    run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=120)
     assert f"tibwer-segment[{extra}]" in run.stderr.splitlines()[-1]
 
 

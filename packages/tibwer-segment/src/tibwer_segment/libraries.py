@@ -1,22 +1,12 @@
-"""Importing other people's libraries on first use."""
+"""Importing botok on first use, whichever version is installed."""
 
 import functools
 import importlib
 import warnings
 from typing import Any
 
-
-def require(module: str, extra: str) -> Any:
-    """A module that one of the extras installs."""
-    try:
-        return importlib.import_module(module)
-    except ModuleNotFoundError as error:
-        if not f"{module}.".startswith(f"{error.name}."):
-            raise
-        raise ImportError(
-            f"{module} is not installed; in a checkout of tibwer, run: "
-            f'pip install ./packages/tibwer-core "./packages/tibwer-segment[{extra}]"'
-        ) from None
+PUBLISHED = "1.1.7"
+_SAME_TOKENS = {"0.8.12", "0.9.0", "1.1.1", "1.1.2", "1.1.3", "1.1.4", "1.1.5", "1.1.6", PUBLISHED}
 
 
 @functools.cache
@@ -28,7 +18,25 @@ def botok_module(name: str = "botok") -> Any:
 
 
 @functools.cache
+def botok_utility(module: str, name: str, needed_for: str) -> Any:
+    """A function in `botok.utils`, which older versions lack."""
+    botok_module()
+    try:
+        return getattr(botok_module(f"botok.utils.{module}"), name)
+    except (ModuleNotFoundError, AttributeError):
+        raise ImportError(
+            f"{needed_for} needs {name}, which botok {botok_version()} lacks; "
+            f"run: pip install botok=={PUBLISHED}"
+        ) from None
+
+
+@functools.cache
 def botok_version() -> str:
     from importlib import metadata
 
     return metadata.version("botok")
+
+
+def tokens_version() -> str:
+    """The botok whose tokens are given: the published one, unless an unknown one is installed."""
+    return PUBLISHED if botok_version() in _SAME_TOKENS else f"{botok_version()}-unverified"

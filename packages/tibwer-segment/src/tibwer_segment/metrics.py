@@ -1,14 +1,15 @@
-"""A function for each word error rate. The segmenters and `tibwer.score` explain the arguments."""
+"""A function for each word error rate. The segmenters and `tibwer.Scorer` explain the arguments."""
 
 import os
 from typing import Any, Unpack
 
-from tibwer import Backend, Detail, Normalization, Result, ScoringOptions, Texts, score
+from tibwer import Backend, Detail, Normalization, Result, Scorer, ScoringOptions, Texts
 from tibwer_segment.base import Cache
 from tibwer_segment.bert.segmenter import BertSegmenter
 from tibwer_segment.dictionary.segmenter import BotokSegmenter, Engine
 from tibwer_segment.failures import OnError
 from tibwer_segment.gemini.segmenter import GeminiSegmenter
+from tibwer_segment.recent import recent
 
 
 def wer(
@@ -31,23 +32,20 @@ def wer(
     >>> wer("ལོ་༡༩", "ལོ་༢༥", strict=True)["micro_wer"]
     0.5
     """
-    segmenter = BotokSegmenter(
+    return recent(
+        Scorer,
+        metric="wer",
         strict=strict,
         dictionary=dictionary,
         engine=engine,
         tokenizer=tokenizer,
         cache=cache,
         on_error=on_error,
-    )
-    return score(
-        predictions,
-        references,
-        segmenter,
         normalize=normalize,
         backend=backend,
         detail=detail,
         **options,
-    )
+    )(predictions, references)
 
 
 botok_wer = wer
@@ -70,7 +68,8 @@ def bert_wer(
     **options: Unpack[ScoringOptions],
 ) -> Result:
     """Word error rate over the words of a part-of-speech tagger (BERT-SWER)."""
-    segmenter = BertSegmenter(
+    return Scorer(
+        "bert",
         model=model,
         device=device,
         nlp=nlp,
@@ -78,16 +77,11 @@ def bert_wer(
         trust_remote_code=trust_remote_code,
         cache=cache,
         on_error=on_error,
-    )
-    return score(
-        predictions,
-        references,
-        segmenter,
         normalize=normalize,
         backend=backend,
         detail=detail,
         **options,
-    )
+    )(predictions, references)
 
 
 def gemini_wer(  # type: ignore[misc]  # `workers` is one of the options, and also has a position
@@ -114,12 +108,13 @@ def gemini_wer(  # type: ignore[misc]  # `workers` is one of the options, and al
     **options: Unpack[ScoringOptions],
 ) -> Result:
     """Word error rate over the words that Gemini gives (Gem-SWER). The texts are sent to Google."""
-    segmenter = GeminiSegmenter(
+    return Scorer(
+        "gemini",
         model=model,
         prompt=prompt,
         api_key=api_key,
         client=client,
-        workers=1 if workers is None else workers,
+        workers=workers,
         timeout=timeout,
         max_retries=max_retries,
         pause=pause,
@@ -129,13 +124,8 @@ def gemini_wer(  # type: ignore[misc]  # `workers` is one of the options, and al
         repetition_window=repetition_window,
         cache=cache,
         on_error=on_error,
-    )
-    return score(
-        predictions,
-        references,
-        segmenter,
         normalize=normalize,
         backend=backend,
         detail=detail,
         **options,
-    )
+    )(predictions, references)

@@ -2,10 +2,12 @@
 
 from typing import Any
 
+from tibwer import Scorer
 from tibwer_segment.bert.segmenter import BertSegmenter
 from tibwer_segment.dictionary.segmenter import BotokSegmenter
 from tibwer_segment.failures import OnError
 from tibwer_segment.gemini.segmenter import GeminiSegmenter
+from tibwer_segment.recent import recent
 
 
 def word_segment(
@@ -19,7 +21,12 @@ def word_segment(
     >>> word_segment("ངའི་སློབ་གྲྭ།")
     ['ང', 'འི་', 'སློབ་གྲྭ་', '']
     """
-    return BotokSegmenter(tokenizer=tokenizer, on_error=on_error, **settings).segment(sentence)
+    scorer = recent(_botok_scorer, tokenizer=tokenizer, on_error=on_error, **settings)
+    return list(scorer.segmenter.segment(sentence))
+
+
+def _botok_scorer(**settings: Any) -> Scorer:
+    return Scorer(BotokSegmenter(**settings))
 
 
 botok_segment = word_segment

@@ -1,11 +1,12 @@
 """The normalisation presets that need botok."""
 
 import re
+from functools import partial
 from typing import Literal
 
 import tibwer
 from tibwer.extend import Passes, Replace
-from tibwer_segment.libraries import botok_module, botok_version
+from tibwer_segment.libraries import botok_utility, botok_version
 
 Preset = Literal["graphical", "bdrc"]
 
@@ -26,10 +27,10 @@ def botok_preset(name: Preset) -> tibwer.Normalizer:
     """
     tibwer.check_choice("name", name, Preset)
     description = f"{name}(botok={botok_version()})"
-    botok = botok_module("botok.utils")
-    graphical = Passes([botok.normalize_unicode, botok.normalize_graphical])
+    step = partial(botok_utility, needed_for=f"the preset {name}")
+    unicode = step("unicode_normalization", "normalize_unicode")
+    graphical = Passes([unicode, step("lenient_normalization", "normalize_graphical")])
     if name == "graphical":
         return tibwer.Normalizer(graphical, graphical, description)
-    return tibwer.Normalizer(
-        Passes([botok.normalize_spaces, *graphical, *_BDRC]), _BDRC, description
-    )
+    spaces = step("corpus_normalization", "normalize_spaces")
+    return tibwer.Normalizer(Passes([spaces, *graphical, *_BDRC]), _BDRC, description)

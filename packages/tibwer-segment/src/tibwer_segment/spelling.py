@@ -1,7 +1,7 @@
 """Whether a syllable is well formed, by botok's rules."""
 
 from tibwer_segment.arguments import check_kind
-from tibwer_segment.libraries import botok_module
+from tibwer_segment.libraries import botok_utility
 
 
 def is_standard_syllable(text: str) -> bool:
@@ -11,4 +11,5 @@ def is_standard_syllable(text: str) -> bool:
     (True, False)
     """
     check_kind("text", text, isinstance(text, str), "a string")
-    return bool(botok_module("botok.utils.standard_tibetan").is_standard_tibetan(text))
+    is_standard = botok_utility("standard_tibetan", "is_standard_tibetan", "checking the spelling")
+    return bool(is_standard(text))

@@ -1,26 +1,27 @@
-"""Keeping the exported lexicon on disk, so that botok builds it only once.
+"""Keeping the exported lexicon on disk, so that it is built only once.
 
 A file is a SHA-256 of its name and the rest; eight bytes that are not all zero if the dictionary
 needs botok; the class of each code point; the keys; and the entries. Numbers are little-endian.
 """
 
 import hashlib
-import os
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from tibwer.extend import clear_drafts, drafting
 from tibwer_segment.dictionary.export import CODES, Arrays, export
 from tibwer_segment.dictionary.files import Dictionary
 from tibwer_segment.dictionary.locate import cache_folder
 from tibwer_segment.dictionary.marks import mark_table
-from tibwer_segment.libraries import botok_version
+from tibwer_segment.libraries import tokens_version
 from tibwer_segment.loading import loaded_once
 from tibwer_segment.matcher._compiled import Lexicon
 
 _FORMAT = 1  # raise this when the layout, a key, a role or a class changes its meaning
+_FIRST_DRAFTS = f".{'[0-9a-f]' * 16}.tmp"  # as the first release named them
 
 
 class Loaded(NamedTuple):
@@ -30,8 +31,10 @@ class Loaded(NamedTuple):
 
 @loaded_once
 def load_lexicon(dictionary: Dictionary) -> Loaded:
-    name = f"lexicon-{_FORMAT}-botok-{botok_version()}-{dictionary.fingerprint}.bin"
+    name = f"lexicon-{_FORMAT}-botok-{tokens_version()}-{dictionary.fingerprint}.bin"
     path = cache_folder() / name
+    clear_drafts(path.parent)
+    clear_drafts(path.parent, _FIRST_DRAFTS)
     with suppress(OSError, ValueError):
         return _compile(_read(path))
     arrays = export(dictionary)
@@ -67,9 +70,5 @@ def _write(path: Path, arrays: Arrays) -> None:
     parts = arrays.classes, arrays.keys.astype("<u8"), arrays.entries.astype("<u4")
     body = arrays.needs_botok.to_bytes(8, "little") + b"".join(part.tobytes() for part in parts)
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{os.urandom(8).hex()}.tmp")
-    try:
+    with drafting(path) as draft:
         draft.write_bytes(_seal(path, body) + body)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

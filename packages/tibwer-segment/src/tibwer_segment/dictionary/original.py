@@ -1,16 +1,18 @@
 """Running botok itself."""
 
+import csv
 import re
+import sys
 import tempfile
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, redirect_stdout
 from pathlib import Path
 from typing import Any
 
 from tibwer_segment.dictionary.files import PARTS, Dictionary
 from tibwer_segment.letters import Span
-from tibwer_segment.libraries import botok_module
+from tibwer_segment.libraries import botok_module, botok_version
 from tibwer_segment.loading import loaded_once
 from tibwer_segment.locks import Lock
 
@@ -27,29 +29,44 @@ def _alone_and_quiet() -> Iterator[None]:
         yield
 
 
-def build_tokenizer(dictionary: Dictionary) -> Any:
+@contextmanager
+def reading(dictionary: Dictionary) -> Iterator[None]:
+    """Around whatever gives botok the dictionary's text."""
+    _check_encoding(dictionary)
+    try:
+        with _alone_and_quiet():
+            yield
+    except (SyntaxError, ValueError, LookupError, TypeError, csv.Error) as error:
+        raise ValueError(
+            f"botok cannot read the dictionary in {dictionary.folder} "
+            f"({type(error).__name__}: {error}); correct its files or name another folder"
+        ) from error
+
+
+def check_has_words(dictionary: Dictionary, found: bool) -> None:
+    if not found:
+        raise ValueError(
+            f"the dictionary in {dictionary.folder} has no Tibetan words; name another folder"
+        )
+
+
+@loaded_once
+def shared_tokenizer(dictionary: Dictionary) -> Any:
     # botok writes a pickle beside the folder it reads, trusts one that it finds there, and goes to
     # the network if the folder is missing. So it only ever sees a copy.
     botok = botok_module()
-    _check_encoding(dictionary)
-    with tempfile.TemporaryDirectory(prefix="tibwer-") as scratch, _alone_and_quiet():
+    with tempfile.TemporaryDirectory(prefix="tibwer-") as scratch:
         pack = Path(scratch, "pack")
         for part in PARTS:
             (pack / part).mkdir(parents=True)
         for name, content in dictionary.files.items():
             (pack / name).parent.mkdir(parents=True, exist_ok=True)
             (pack / name).write_bytes(content)
-        try:
+        # Before 0.9, botok prints its progress, which must not end up among results.
+        chatty = botok_version().startswith("0.8")
+        with reading(dictionary), redirect_stdout(sys.stderr) if chatty else nullcontext():
             tokenizer = botok.WordTokenizer(config=botok.Config.from_path(pack))
-        except (SyntaxError, ValueError, LookupError, TypeError) as error:
-            raise ValueError(
-                f"botok cannot read the dictionary in {dictionary.folder} "
-                f"({type(error).__name__}: {error}); correct its files or name another folder"
-            ) from error
-    if not tokenizer.tok.trie.head.children:
-        raise ValueError(
-            f"the dictionary in {dictionary.folder} has no Tibetan words; name another folder"
-        )
+    check_has_words(dictionary, bool(tokenizer.tok.trie.head.children))
     return tokenizer
 
 
@@ -63,9 +80,6 @@ def _check_encoding(dictionary: Dictionary) -> None:
                 f"{name} of the dictionary in {dictionary.folder} is not UTF-8, at byte "
                 f"{error.start}; save it as UTF-8, or remove it"
             ) from None
-
-
-shared_tokenizer = loaded_once(build_tokenizer)
 
 
 def tokenize(tokenizer: Any, text: str) -> list[str]:

@@ -23,7 +23,7 @@ from tibwer_segment.dictionary.marks import UNCOMPARED
 from tibwer_segment.failures import SegmentationError, count_fallbacks, failure
 from tibwer_segment.fingerprints import name_of
 from tibwer_segment.letters import Span, locate
-from tibwer_segment.libraries import botok_version
+from tibwer_segment.libraries import tokens_version
 from tibwer_segment.matcher._compiled import Lexicon, find_words
 
 Engine = Literal["auto", "botok"]
@@ -105,7 +105,7 @@ class BotokSegmenter(WordSegmenter):
             pack = getattr(getattr(self.tokenizer, "config", None), "dialect_pack_path", None)
             if isinstance(pack, Path):
                 source += f",dictionary={read_dictionary(pack).fingerprint}"
-        return f"{'wer-strict' if self.strict else 'wer'}(botok={botok_version()},{source})"
+        return f"{'wer-strict' if self.strict else 'wer'}(botok={tokens_version()},{source})"
 
     def encode(self, texts: Sequence[str]) -> Units:
         if self.cache is not None or self._lexicon is None:
