@@ -48,7 +48,7 @@ def new_process(modules):
             print(f"  {f'{name}, {label}':<46}{seconds * 1000:12.0f} ms{peak:8.0f} MB", flush=True)
 
 
-def one_pair(calls=2000):
+def one_pair():
     pair = "ངའི་སློབ་གྲྭ་ཆེན་པོ་ཡིན།", "ངའི་སློབ་མ་ཆེན་པོ་རེད།"
     segmenter, scorer = tibwer.BotokSegmenter(), tibwer.Scorer("wer")
     ways = {
@@ -56,9 +56,8 @@ def one_pair(calls=2000):
         "reused Scorer": lambda: scorer(*pair),
         "tibwer.wer": lambda: tibwer.wer(*pair),
     }
-    times = race({name: partial(timeit, call, number=calls) for name, call in ways.items()})
-    each = {name: took / calls for name, took in times.items()}
-    show("WER, one pair again and again", each, ours="reused Scorer")
+    times = race({name: partial(timeit, call, number=1000) for name, call in ways.items()})
+    show("WER, 1,000 calls on one pair", times, ours="reused Scorer")
 
 
 def utterances(with_peer):

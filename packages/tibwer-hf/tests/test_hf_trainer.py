@@ -20,6 +20,7 @@ from hf_models import TEXTS, figures, ours  # noqa: E402
 pytestmark = [
     pytest.mark.filterwarnings("error::tibwer.ScoringWarning"),
     pytest.mark.filterwarnings("ignore:.*pin_memory"),
+    pytest.mark.filterwarnings("ignore:the predictions hold <unk>"),  # from random weights
 ]
 
 MODES = {
