@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import sys
 from typing import TYPE_CHECKING, Any
 
 from tibwer.model import errors
@@ -76,7 +77,9 @@ def export(name: str) -> Any:
     if package is None:
         raise AttributeError(f"module 'tibwer' has no attribute {name!r}")
     if is_installed(package):
-        return getattr(importlib.import_module(package), name)
+        # Kept, as finding it again would take longer than scoring one pair.
+        found = vars(sys.modules["tibwer"])[name] = getattr(importlib.import_module(package), name)
+        return found
 
     def missing(*args: object, **kwargs: object) -> Any:
         return getattr(require(package, f"tibwer.{name}"), name)(*args, **kwargs)
