@@ -5,10 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeAlias
 
-from tibwer.model.errors import check_choice, warn
+from tibwer.model.errors import warn
 from tibwer.model.inputs.lines import Lines
 from tibwer.model.inputs.rows import Located
-from tibwer.read.formats import InputFormat
 from tibwer.read.labels import gather_labels, join_labels
 from tibwer.read.missing import handle_missing
 from tibwer.read.options import Missing, Options, Split, Wylie, several
@@ -75,7 +74,7 @@ def read_corpus(
     hyp_column: str | Iterable[str] | None = (),
     id_column: str | Iterable[str] | None = (),
     label_column: str | Iterable[str] | None = (),
-    input_format: InputFormat | None = None,
+    input_format: str | None = None,
     encoding: str = "utf-8",
     missing: Missing = "error",
     whole: bool = False,
@@ -109,8 +108,6 @@ def read_lazily(
 ) -> Corpus:
     """As `read_corpus`, but the texts of a large file of lines are `Lines`, and not a list."""
     options = Options(**keywords)
-    if options.input_format is not None:
-        check_choice("input_format", options.input_format, InputFormat)
     paths = [os.fspath(path) for path in several(predictions)]
     columns, files = read_sources(paths, None if truth is None else os.fspath(truth), options)
     sources = _name_systems(files)

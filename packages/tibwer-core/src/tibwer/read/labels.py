@@ -26,6 +26,7 @@ def gather_labels(sides: Sequence[Rows], options: Options) -> dict[str, list[str
         if same := [
             each for each in (name, *found) if each in found and plain(each) == plain(name)
         ]:
+            labels.pop(same[0], None)
             labels[name] = found[same[0]]
         elif name not in BUILT_IN:
             known = dict.fromkeys([*found, *(title for rows in sides for title in rows.spare)])

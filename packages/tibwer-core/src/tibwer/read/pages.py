@@ -48,8 +48,10 @@ def read_folder(
         raise InputError(f"{folder.name} holds no pages or recordings of {side}; name their folder")
     timed = {rows.times is not None: rows.name for _, rows in parts}
     if len(timed) > 1:
+        formats = {member.file.name: member.format.name for member in members}
         cause = f"{folder.name} holds both a recording, {timed[True]}, and a page, {timed[False]}"
-        raise InputError(f"{cause}; move one kind away, or choose with ", option("input_format"))
+        choice = option("input_format", formats[timed[True]])
+        raise InputError(f"{cause}; move one kind away, or pass ", choice)
     ids = [id for id, rows in parts for _ in range(len(rows))]
     names = dict.fromkeys(name for _, rows in parts for name in rows.labels)
     labels = {

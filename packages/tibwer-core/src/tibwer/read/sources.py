@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tibwer.model.errors import InputError, option
+from tibwer.model.errors import InputError, nearest, option
 from tibwer.read.columns import choose_columns
 from tibwer.read.formats import BY_NAME, LINES, Format, named_format, page, recognise, resemblance
 from tibwer.read.options import Options
@@ -95,7 +95,8 @@ def _forced_formats(paths: list[str], name: str | None) -> dict[str, Format]:
     """`input_format` goes to the paths whose names say nothing; if there are none, to all."""
     if name is None:
         return {}
-    format = BY_NAME[name]
+    if (format := BY_NAME.get(name)) is None:
+        raise InputError(option("input_format", name), f" is unknown; {nearest(name, BY_NAME)}")
     unnamed = [p for p in paths if (format.document if _is_folder(p) else named_format(p) is LINES)]
     return dict.fromkeys(unnamed if unnamed and format is not LINES else paths, format)
 

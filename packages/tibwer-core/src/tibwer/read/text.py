@@ -44,10 +44,6 @@ class File:
         return "standard input" if self.path == STDIN else self.path
 
     @property
-    def stem(self) -> str:
-        return unpacked(self.path).stem
-
-    @property
     def extension(self) -> str:
         return unpacked(self.path).suffix.lower()
 

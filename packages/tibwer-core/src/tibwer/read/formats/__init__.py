@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
 
 from tibwer.read.formats import (
     delimited,
@@ -59,11 +58,6 @@ FORMATS = (
     Format("csv", (".csv",), delimited.read_csv, delimited.looks_like_csv),
 )
 BY_NAME = {format.name: format for format in FORMATS}
-
-if TYPE_CHECKING:
-    InputFormat = str
-else:
-    InputFormat = Literal[tuple(BY_NAME)]
 
 
 def named_format(path: str) -> Format:

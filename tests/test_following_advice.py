@@ -1,0 +1,160 @@
+"""Each flag that a message about the files suggests leads to the right number."""
+
+import io
+import json
+import re
+import sys
+
+import pytest
+
+from tibwer.cli import main
+
+# Two sentences, with one wrong syllable of four.
+P, R = "ཀ་ཁ\nག་ཅ\n", "ཀ་ཁ\nག་ང\n"
+TABLE = "id,reference,prediction\na1,ཀ་ཁ,ཀ་ཁ\na2,ག་ང,ག་ཅ\n"
+PAGE = "<alto><TextLine><String CONTENT='ཀ་ཁ་ག་ཅ'/></TextLine></alto>"
+
+
+def each(shape, text, header=""):
+    lines = (shape.format(id=f"a{k}", text=line) for k, line in enumerate(text.split(), 1))
+    return header + "\n".join(lines) + "\n"
+
+
+def both(shape, header="", name="{}.txt"):
+    return {name.format("p"): each(shape, P, header), name.format("r"): each(shape, R, header)}
+
+
+def records(text):
+    return json.dumps([{"id": k, "text": line} for k, line in enumerate(text.split())], indent=1)
+
+
+CSV = both("{id},{text}", "id,text\n", "{}.csv")
+KALDI = both("{id} {text}")
+
+# The files, the arguments, and each flag that is advised in turn.
+CASES = {
+    "kaldi": (KALDI, "p.txt r.txt", ["--input-format kaldi"]),
+    "kaldi of another length": (
+        KALDI | {"p.txt": KALDI["p.txt"] + "a3 ཆ\n"},
+        "p.txt r.txt",
+        ["--input-format kaldi"],
+    ),
+    "kaldi with accents": (
+        {name: text.replace("a1", "één") for name, text in KALDI.items()},
+        "p.txt r.txt",
+        ["--input-format kaldi"],
+    ),
+    "trn": (both("{text} ({id})"), "p.txt r.txt", ["--input-format trn"]),
+    "tsv": (both("{id}\t{text}", "id\ttext\n"), "p.txt r.txt", ["--input-format tsv"]),
+    "csv": (both("{id},{text}", "id,text\n"), "p.txt r.txt", ["--input-format csv"]),
+    "jsonl": (both('{{"id": "{id}", "text": "{text}"}}'), "p.txt r.txt", ["--input-format jsonl"]),
+    "json as text": (
+        {"p.txt": records(P), "r.txt": records(R)},
+        "p.txt r.txt",
+        ["--input-format json"],
+    ),
+    "json as lines": (
+        {"p.jsonl": records(P), "r.jsonl": records(R)},
+        "p.jsonl r.jsonl",
+        ["--input-format json"],
+    ),
+    "json against lines": (
+        {"p.txt": records(P), "r.csv": "text\n" + R},
+        "p.txt r.csv",
+        ["--input-format json"],
+    ),
+    "plain under kaldi's name": (
+        {"p/text": P, "r.txt": R},
+        "p/text r.txt",
+        ["--input-format lines"],
+    ),
+    "table on stdin": ({"-": TABLE}, "-", ["--input-format csv"]),
+    "named columns": ({"t.txt": TABLE}, "t.txt --hyp-column prediction", ["--input-format csv"]),
+    "other line breaks": ({"p.txt": "ཀ་ཁ་ག་ཅ", "r.txt": R}, "p.txt r.txt", ["--whole"]),
+    "page against lines": ({"p.xml": PAGE, "r.txt": R}, "p.xml r.txt", ["--whole"]),
+    "lines against a page": ({"p.txt": R, "r.xml": PAGE}, "p.txt r.xml", ["--whole"]),
+    "unicode text": (
+        {"t.txt": TABLE.replace(",", "\t").replace("\n", "\r\n").encode("utf-16")},
+        "t.txt",
+        ["--encoding utf-16"],
+    ),
+    "utf-16 references": (
+        {"p.txt": P, "r.txt": R.encode("utf-16")},
+        "p.txt r.txt",
+        ["--ref-encoding utf-16"],
+    ),
+    "utf-16 predictions": (
+        {"p.txt": P.encode("utf-16"), "r.txt": R},
+        "p.txt r.txt",
+        ["--encoding utf-16", "--ref-encoding utf-8"],
+    ),
+    "utf-16 with no mark": (
+        {"p.txt": P.encode("utf-16-le"), "r.txt": R.encode("utf-16-le")},
+        "p.txt r.txt",
+        ["--encoding utf-16-le"],
+    ),
+    "missing": (
+        {"p.csv": CSV["p.csv"], "r.csv": CSV["r.csv"] + "a3,ཆ\n"},
+        "p.csv r.csv",
+        ["--missing skip"],
+    ),
+    "columns": (
+        {"t.csv": TABLE.replace("reference,prediction", "uni,model")},
+        "t.csv",
+        ["--ref-column uni", "--hyp-column model"],
+    ),
+    "ids": (
+        {"p.csv": "clip,text\nb,ག་ཅ\na,ཀ་ཁ\n", "r.csv": "clip,text\na,ཀ་ཁ\nb,ག་ང\n"},
+        "p.csv r.csv",
+        ["--id-column clip"],
+    ),
+    "two formats": (
+        {"p/1.txt": "ཆ", "p/1.xml": PAGE, "r/1.txt": "ཀ་ཁ་ག་ང"},
+        "p r",
+        ["--input-format xml"],
+    ),
+    "pages among recordings": (
+        {
+            "p/notes.txt": "ཆ",
+            "p/1.srt": "1\n00:00:00,000 --> 00:00:01,000\nཀ་ཁ་ག་ཅ\n",
+            "r/1.txt": "ཀ་ཁ་ག་ང",
+        },
+        "p r",
+        ["--input-format srt"],
+    ),
+    "wylie": ({"p.txt": "ka kha\nga ca\n", "r.txt": R}, "p.txt r.txt", ["--wylie predictions"]),
+    "decomposed": (
+        {"p.txt": "\u0f43་ཁ\nག་ཅ", "r.txt": "\u0f42\u0fb7་ཁ\nག་ང"},
+        "p.txt r.txt",
+        ["--normalize"],
+    ),
+    "no-break space": (
+        {"p.txt": "ཀ\u00a0ཁ\nཅ", "r.txt": "ཀ ཁ\nང"},
+        "p.txt r.txt --metric cer",
+        ["--preset speech"],
+    ),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_following_the_advice(case, tmp_path, monkeypatch, capsys):
+    files, line, advice = CASES[case]
+    if case == "wylie":
+        pytest.importorskip("pyewts")
+    monkeypatch.chdir(tmp_path)
+    for name, content in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+
+    def run():
+        piped = io.BytesIO(files.get("-", "").encode())
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(piped))
+        return main([*line.split(), "--json"]), *capsys.readouterr()
+
+    for flag in advice:
+        name, _, value = flag.partition(" ")
+        assert re.search(rf"{name}\b( one of:.*)? ?{value}\b", run()[2])
+        line += f" {flag}"
+    status, out, err = run()
+    assert (status, json.loads(out)["micro"]) == (0, 0.25)
+    assert not re.search(r" --\w", err)  # nothing is left to advise
