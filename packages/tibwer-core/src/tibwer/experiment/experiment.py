@@ -13,7 +13,7 @@ from tibwer.metrics.records import SHARED_SETTINGS
 from tibwer.metrics.scorer import Scorer
 from tibwer.model.errors import check_options, nearest
 from tibwer.model.siblings import stats
-from tibwer.read.corpus import FilePath, read_corpus
+from tibwer.read.corpus import FilePath, read_corpus, read_lazily
 from tibwer.text.segmenter import Segmenter
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ class Experiment(Statistics):
         # A bad option should fail before a long read.
         Scorer("cer", **{key: value for key, value in scoring.items() if key in OPTIONS})
         experiment = cls.__new__(cls)
-        experiment._start(read_corpus(predictions, references, **reading), scoring)
+        experiment._start(read_lazily(predictions, references, **reading), scoring)
         return experiment
 
     def profile(

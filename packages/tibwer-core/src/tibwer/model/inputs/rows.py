@@ -3,7 +3,9 @@
 import reprlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
+
+from tibwer.model.inputs.lines import Lines
 
 MAX_LENGTH = 2_000_000
 """The most code points or tokens in one text. Aligning two unrelated ones takes minutes."""
@@ -29,7 +31,7 @@ class Rows:
     name: str
     items: tuple[Any, ...]
     keys: Sequence[Any] | None = None
-    file: Located | None = None
+    file: Located | Lines | None = None
 
     def label(self, index: int) -> str:
         """How the user would write this row."""
@@ -45,6 +47,8 @@ def as_rows(value: Any, name: str) -> Rows:
         return Rows(name, tuple(value))
     if isinstance(value, Located):
         return Rows(name, tuple(value), file=value)
+    if isinstance(value, Lines):
+        return Rows(name, cast(tuple[str, ...], value), file=value)  # its slices are tuples
     if hasattr(value, "columns"):
         raise TypeError(f"{name} is a table; pass one of its columns")
     if isinstance(value, bytes | bytearray):

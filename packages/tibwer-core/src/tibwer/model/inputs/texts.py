@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
 from tibwer.model.inputs._measure import first_unfit
+from tibwer.model.inputs.lines import Lines
 from tibwer.model.inputs.rows import MAX_LENGTH, Rows, as_rows, check_length, pair_rows
 
 Texts: TypeAlias = str | Iterable[str] | Mapping[Any, str]
@@ -26,7 +27,7 @@ def as_text(value: object, name: str) -> str:
 
 
 def as_texts(value: str | Iterable[str], name: str) -> tuple[str, ...]:
-    return checked_texts(as_rows(value, name))
+    return tuple(checked_texts(as_rows(value, name)))
 
 
 def pair_texts(predictions: Texts, references: Texts) -> tuple[tuple[str, ...], tuple[str, ...]]:
@@ -36,10 +37,12 @@ def pair_texts(predictions: Texts, references: Texts) -> tuple[tuple[str, ...], 
     (('ཀ', 'ཁ'), ('ཀ', 'ག'))
     """
     left, right = pair_rows(predictions, references, ("predictions", "references"))
-    return checked_texts(left), checked_texts(right)
+    return tuple(checked_texts(left)), tuple(checked_texts(right))
 
 
 def checked_texts(rows: Rows) -> tuple[str, ...]:
+    if isinstance(rows.file, Lines):  # checked as the file was opened
+        return rows.items
     if (index := first_unfit(rows.items, MAX_LENGTH)) >= 0:
         as_text(rows.items[index], rows.label(index))
     return rows.items
