@@ -15,11 +15,12 @@ from tibwer.experiment.systems import AnyMetric, ScoredSystems
 from tibwer.model.counts import SENTENCE_KEYS
 from tibwer.model.escaping import visible
 from tibwer.model.result import Result
-from tibwer.read.formats import format_of
 from tibwer.render.output import write_atomically
 from tibwer.render.records import csv_line, json_text
 
 _BLOCK = 2048
+_FORMATS = {"": "csv", ".txt": "csv", ".csv": "csv", ".tsv": "tsv"}
+_FORMATS |= dict.fromkeys((".json", ".jsonl", ".ndjson"), "jsonl")
 # A cell without any of these is written as it stands, in every format.
 _SPECIAL = re.compile(
     '[\0-\x1f",\\\\=+\\-@\x7f-\x9f\u2028-\u202e\u2066-\u2069\uff1d\uff0b\uff0d\uff20]'
@@ -37,10 +38,9 @@ def write_sentences(
 
 
 def sentence_format(path: str | os.PathLike[str]) -> str:
-    format, extension = format_of(os.fspath(path)), os.path.splitext(path)[1].lower()
-    if extension not in ("", ".txt", ".csv", ".tsv", ".json", ".jsonl", ".ndjson"):
+    if (extension := os.path.splitext(path)[1].lower()) not in _FORMATS:
         raise ValueError(f"{path}: cannot write {extension}; name a .csv, .tsv or .jsonl")
-    return format
+    return _FORMATS[extension]
 
 
 def _blocks(experiment: ScoredSystems, metrics: Iterable[Any], format: str) -> Iterator[str]:
