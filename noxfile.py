@@ -143,7 +143,12 @@ def install_everything(session, *also):
     extras = f"segment[{','.join(EXTRAS)}]"
     typing = ("mypy", "scipy-stubs", "types-tabulate", "types-tqdm")
     install(
-        session, "core", extras, "stats[plot]", "hf[evaluate,torchmetrics]", also=[*typing, *also]
+        session,
+        "core[parquet,xlsx]",
+        extras,
+        "stats[plot]",
+        "hf[evaluate,torchmetrics]",
+        also=[*typing, *also],
     )
 
 
