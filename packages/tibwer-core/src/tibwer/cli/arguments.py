@@ -60,6 +60,8 @@ def build_parser() -> argparse.ArgumentParser:
 
 def spell_as_flag(keyword: str, value: object) -> str:
     """An option of the library, as a user of the command would give it."""
+    if keyword == "normalize" and isinstance(value, str):
+        keyword = "preset"
     flag = _FLAGS.get(keyword, "--" + keyword.replace("_", "-"))
     if keyword not in _FLAGS and flag not in build_parser()._option_string_actions:
         return f"{spell_as_keyword(keyword, value)} (in Python)"

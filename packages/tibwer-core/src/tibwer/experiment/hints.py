@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from tibwer.experiment.health import health_caveats
+from tibwer.experiment.lookalikes import lookalike_hints
 from tibwer.experiment.systems import ScoredSystems
 from tibwer.metrics.scorer import Scorer
 from tibwer.model.errors import option
@@ -17,6 +18,7 @@ def hints(experiment: ScoredSystems, scorer: Scorer) -> Iterator[str]:
             "some texts start or end with whitespace, which is scored; "
             f"{option('normalize', True)} strips it"
         )
+    yield from lookalike_hints(experiment, scorer)
     yield from health_caveats(experiment, scorer)
 
 
