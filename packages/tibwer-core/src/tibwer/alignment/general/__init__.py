@@ -1,0 +1,1 @@
+"""The general aligner: references with branches, and edits of unequal cost."""
