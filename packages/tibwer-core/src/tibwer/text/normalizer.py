@@ -10,8 +10,9 @@ from tibwer.model import siblings
 from tibwer.model.errors import check_choice
 from tibwer.model.inputs.texts import as_text, as_texts
 from tibwer.text.builtin import SYLLABLE_DELIMITERS
+from tibwer.text.forms import Form
 from tibwer.text.passes import Passes, Replace
-from tibwer.text.steps import NO_STEPS, TSEK, Form, Steps
+from tibwer.text.steps import NO_STEPS, TSEK, Steps
 
 Preset = Literal["speech", "graphical", "bdrc"]
 Normalization: TypeAlias = bool | Preset | Mapping[str, Any] | None
@@ -52,6 +53,14 @@ def make_normalizer(normalize: Normalization) -> Normalizer | None:
     if isinstance(normalize, Mapping):
         return _build(**normalize)
     raise TypeError(f"normalize must be a bool, a preset's name or a dict, not {normalize!r}")
+
+
+def without_splits(normalize: Normalization) -> Normalization:
+    """For a metric that scores gaps: its units are split already, and must not gain any."""
+    if not isinstance(normalize, Mapping) or not normalize:
+        return normalize
+    make_normalizer(normalize)  # which checks the two values
+    return {**normalize, "split_visarga": False, "split_han": False}
 
 
 def normalize(

@@ -1,7 +1,6 @@
 """The settings of a normalisation, and what each does to a text."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from functools import partial
@@ -9,9 +8,10 @@ from operator import methodcaller
 from typing import Literal
 
 from tibwer.model.errors import check_choice
+from tibwer.text.builtin import STACK_MARKS, SYLLABLE_DELIMITERS
+from tibwer.text.forms import Form, normal_form
 from tibwer.text.passes import Pass, Replace
 
-Form = Literal["NFC", "NFD", "NFKC", "NFKD"]
 Spaces = Literal["keep", "collapse", "drop"]
 
 TSEK = "\u0f0b"
@@ -19,6 +19,11 @@ TSEK = "\u0f0b"
 _INVISIBLE = re.compile("[\u00ad\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff]")
 _FURTHER_TSEKS = re.compile("(?<=[\u0f0b\u0f0c])[\u0f0b\u0f0c]+")
 _SPACE_RUN = re.compile(r"\s+")
+
+HAN = "\u3005\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+_VARIANT = "\ufe00-\ufe0f\U000e0100-\U000e01ef"  # selects a form of the character before
+BESIDE_HAN = re.compile(rf"(?<=\S)(?=[{HAN}])|(?<=[{HAN}{_VARIANT}])(?=[^\s{_VARIANT}])")
+BARE_VISARGA = re.compile(rf"\u0f7f(?=[^\s\u0f7f{SYLLABLE_DELIMITERS}{STACK_MARKS}])")
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,8 @@ class Steps:
     fold_sbrul_shad: bool = True
     spaces: Spaces = "keep"
     collapse_tseks: bool = False
+    split_visarga: bool = False
+    split_han: bool = False
     strip: bool = True
 
     def __post_init__(self) -> None:
@@ -54,7 +61,7 @@ class Steps:
         if self.ignore:
             yield Replace(re.compile(self.ignore))
         if self.form:
-            yield partial(unicodedata.normalize, self.form)
+            yield partial(normal_form, self.form)
         if self.fold_tsek_bstar:
             yield methodcaller("replace", "\u0f0c", TSEK)
         if self.fold_sbrul_shad:
@@ -63,6 +70,10 @@ class Steps:
             yield Replace(_SPACE_RUN, " " if self.spaces == "collapse" else "")
         if self.collapse_tseks:
             yield Replace(_FURTHER_TSEKS)
+        if self.split_visarga:
+            yield partial(BARE_VISARGA.sub, "\u0f7f" + TSEK)
+        if self.split_han:
+            yield partial(BESIDE_HAN.sub, " ")
         if self.strip:
             yield str.strip
 
