@@ -32,7 +32,11 @@ def test_wylie_is_converted_quietly(capsys):
     pytest.importorskip("pyewts")
     assert tibwer_segment.from_wylie("bkra shis/") == "བཀྲ་ཤིས།"
     assert tibwer_segment.from_wylie("") == ""
-    tibwer_segment.from_wylie("qqq bsgrx [")
+    with pytest.warns(tibwer.ScoringWarning, match="1 of 1 text"):
+        tibwer_segment.from_wylie("qqq bsgrx [")
+    with pytest.warns(tibwer.ScoringWarning, match=r"2 of 3 .* 'gangs ri \?': Unexpected") as seen:
+        converted = tibwer_segment.from_wylie(["bod", "gangs ri ?", "? ?"])
+    assert (len(seen), converted[:2]) == (1, ["བོད", "གངས་རི་?"])
     assert capsys.readouterr() == ("", "")
     with pytest.raises(TypeError, match="None"):
         tibwer_segment.from_wylie(None)
