@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, TypedDict, cast
 
 from tibwer.alignment.backends import Backend
+from tibwer.alignment.general.steps import Costs
 from tibwer.model.errors import check_choice, check_whole
 from tibwer.model.settings import EmptyReferences, Settings, TieBreak
+from tibwer.text.markup import Markup
+from tibwer.text.markup.equivalents import Classes, Equivalents, as_classes, digest
 from tibwer.text.normalizer import Normalization
 
 Detail = Literal["full", "rates"]
@@ -15,6 +18,9 @@ Detail = Literal["full", "rates"]
 class ScoringOptions(TypedDict, total=False):
     """The keyword options that every metric takes. `Scorer` explains them."""
 
+    markup: Markup | None
+    equivalents: Equivalents | None
+    costs: Costs
     tie_break: TieBreak
     empty_references: EmptyReferences
     cap: float | None
@@ -24,6 +30,9 @@ class ScoringOptions(TypedDict, total=False):
 @dataclass(frozen=True, kw_only=True)
 class Options:
     normalize: Normalization = False
+    markup: Markup | None = None
+    equivalents: Equivalents | None = None
+    costs: Costs = "unit"
     backend: Backend = "auto"
     detail: Detail = "full"
     tie_break: TieBreak = "insertion"
@@ -36,9 +45,29 @@ class Options:
         check_choice("detail", self.detail, Detail)
         if self.workers is not None:
             check_whole("workers", self.workers, 1)
+        check_choice("costs", self.costs, Costs)
+        if self.markup is not None:
+            check_choice("markup", self.markup, Markup)
+        if self.equivalents is not None:
+            object.__setattr__(self, "equivalents", as_classes(self.equivalents))
+
+    @property
+    def classes(self) -> Classes:
+        """`equivalents`, read and checked."""
+        return cast(Classes, self.equivalents or ())
+
+    @property
+    def weighs(self) -> bool:
+        """Whether some edits cost more than others, which only the general aligner allows."""
+        return self.costs != "unit" or self.tie_break == "similar"
 
     def settings(self, unit: str, metric: str, normalization: str = "none") -> Settings:
         """Those of the options that can change a number."""
+        comparing = {
+            "markup": self.markup,
+            "equivalents": self.classes and digest(self.classes),
+            "costs": self.costs != "unit" and self.costs,
+        }
         return Settings(
             unit,
             metric,
@@ -46,6 +75,7 @@ class Options:
             self.empty_references,
             self.cap,
             self.tie_break,
+            comparing=tuple(f"{key}:{value}" for key, value in comparing.items() if value),
             rates_empty=normalization.startswith("bdrc"),
         )
 

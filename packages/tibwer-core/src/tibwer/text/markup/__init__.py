@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from typing import Literal
 
 from tibwer.text.markup import derge, sclite
-from tibwer.text.markup.any_of import AnyOf
 from tibwer.text.markup.tree import Branch, first_reading
 
 Markup = Literal["sclite", "derge"]
+
+STARTS = {None: "", "sclite": "{}()<@;", "derge": "[](){}#"}
+"""A text without any of these characters has no marks."""
 
 
 def parse(reference: str, markup: Markup | None) -> Branch:
@@ -16,8 +18,6 @@ def parse(reference: str, markup: Markup | None) -> Branch:
     >>> parse("ཀ་{ཁ,ག}", "derge")
     ['ཀ་', (['ཁ'], ['ག']), '']
     """
-    if isinstance(reference, AnyOf):
-        return [tuple([parse(option, markup) for option in reference.options])]
     if markup is None:
         return [reference]
     return sclite.parse(reference) if markup == "sclite" else derge.parse(reference)

@@ -1,8 +1,10 @@
 """The marks of sclite's transcripts: `{ a / b c / @ }`, `(a)` and `;;`, with our wildcard `<*>`."""
 
 import re
+from operator import methodcaller
 
 from tibwer.text.markup.tree import Branch, nest, refuse
+from tibwer.text.passes import Pass, Passes
 
 NOTHING = "\ufdd0"
 """Stands for `@` in a reading. It is a noncharacter, which Unicode keeps for such uses."""
@@ -53,6 +55,15 @@ def _tidy(branch: Branch, has_at: bool) -> None:
                 option[0] = NOTHING
             elif has_at or len(option) > 1:
                 _tidy(option, has_at)
+
+
+def sparing_wildcards(normalize: Pass) -> Passes:
+    """A pattern that is meant for tags such as `<noise>` must not take `<*>` too."""
+    hidden = "\ufdd2" * len(WILDCARD)
+    hide, show = (
+        methodcaller("replace", *pair) for pair in [(WILDCARD, hidden), (hidden, WILDCARD)]
+    )
+    return Passes([hide]).then(normalize).then(show)
 
 
 def close_gaps(reading: str) -> str:
