@@ -245,6 +245,9 @@ def test_labels_of_lines_join_by_position_or_number(write):
         assert read_corpus(path, path, labels=write("m.csv", content)).labels == {
             "speaker": ["x", "y"]
         }
+    with pytest.warns(ScoringWarning, match="labels were paired by position"):
+        corpus = read_corpus(path, path, labels=write("m.csv", "id,speaker\n0,x\n1,y\n"))
+    assert corpus.labels == {"speaker": ["x", "y"]}
     with pytest.raises(ValueError, match=r"no column 'speaker'; join a table .* labels="):
         read_corpus(path, path, label_column="speaker")
 

@@ -45,13 +45,20 @@ def join_labels(references: Rows, path: str, options: Options) -> Rows:
         raise InputError(f"{cause}; give ", option("labels"), " a header with id and each label")
     named = all(table.find(name) is not None for name in options.id_column)
     columns = Columns(table, options if named else replace(options, id_column=()))
-    keys = columns.ids()
-    if not keys and not references.ids and len(table) == len(references):
-        rows: Sequence[int | None] = range(len(table))
-    else:
-        keys = keys or [0]
-        index = index_ids(Rows(table.name, (), table.origins, columns.spell_ids(keys)))
-        rows = _rows_of(references, index, table.name)
+    by_position = not references.ids and len(table) == len(references)
+    keys = columns.ids() or ([] if by_position else [0])
+    ids = columns.spell_ids(keys)
+    rows = _rows_of(references, index_ids(Rows(table.name, (), table.origins, ids)))
+    if by_position and None in rows:
+        rows = list(range(len(table)))
+        caveat = f"{references.name} has no ids, so its labels were paired by position"
+        references = references.noting(caveat) if keys else references
+    if rows.count(None) == len(rows):
+        raise InputError(
+            f"{table.name} shares no id with the references: its {table.header[keys[0]]!r} has "
+            f"{ids[0]!r}, and they have {(references.ids or references.numbers)[0]!r}; "
+            "put their ids in a column named id"
+        )
     found = {
         title: pick(table.columns[k], rows)
         for k, title in enumerate(table.header)
@@ -66,17 +73,11 @@ def join_labels(references: Rows, path: str, options: Options) -> Rows:
     )
 
 
-def _rows_of(references: Rows, index: dict[str, int], name: str) -> list[int | None]:
+def _rows_of(references: Rows, index: dict[str, int]) -> list[int | None]:
     # Metadata often names the image or the sound that a text was made from.
     stems = {posixpath.splitext(id)[0]: row for id, row in index.items()}
     known = (stems if len(stems) == len(index) else {}) | index
     ids = references.ids or [str(number) for number in references.numbers]
     groups = [references.labels.get(label, ()) for label in ("recording", "folder")]
-    options = [[known.get(composed(id)) for id in keys] for keys in (ids, *groups) if keys]
-    rows = min(options, key=lambda rows: rows.count(None))
-    if rows.count(None) < len(rows):
-        return rows
-    raise InputError(
-        f"{name} shares no id with the references: it has {next(iter(index))!r}, and they have "
-        f"{ids[0]!r}; name its column of ids id"
-    )
+    found = [[known.get(composed(id)) for id in keys] for keys in (ids, *groups) if keys]
+    return min(found, key=lambda rows: rows.count(None))
