@@ -67,10 +67,6 @@ def named_format(path: str) -> Format:
     return next((format for format in FORMATS if ending in format.extensions), LINES)
 
 
-def format_of(path: str) -> str:
-    return named_format(path).name
-
-
 def recognise(file: File) -> Format:
     """By its content where that leaves no doubt, and otherwise by its name."""
     named = named_format(file.path)
