@@ -105,9 +105,9 @@ TARGET static void NAME(sweep_windows)(const uint64_t *eq, ptrdiff_t columns,
 
 /* One block of LANES different pairs, a pair in each lane.
  *
- * eq holds LANES words for each column. carries holds hq and hn for each column: it is read
- * unless this is the top block, and written for the block below. */
-TARGET static void NAME(sweep_pairs)(const uint64_t *eq, ptrdiff_t columns, int top,
+ * eq holds LANES words for each column. carries holds hq and hn for each column: those above the
+ * block, and afterwards those below it. */
+TARGET static void NAME(sweep_pairs)(const uint64_t *eq, ptrdiff_t columns,
                                      const uint64_t *prefer_left, uint64_t *carries,
                                      uint64_t *planes) {
     const words zero = SPREAD(0);
@@ -115,7 +115,7 @@ TARGET static void NAME(sweep_pairs)(const uint64_t *eq, ptrdiff_t columns, int 
     EACH(p) vp[p] = ~zero, vn[p] = zero, preference[p] = ((const words *)prefer_left)[p];
     for (ptrdiff_t j = 0; j < columns; j++) EACH(p) {
         words *carry = (words *)carries + 4 * j + p;
-        words hq = top ? zero : carry[0], hn = top ? zero : carry[2];
+        words hq = carry[0], hn = carry[2];
         NAME(step)(((const words *)eq)[2 * j + p], &vp[p], &vn[p], &hq, &hn, preference[p],
                    (words *)planes + 4 * j + p);
         carry[0] = hq;
@@ -145,7 +145,8 @@ TARGET INLINE void NAME(walk)(const uint64_t *planes, const uint64_t *entry, int
         if (entry[lane] && walks->column[lane] < last_to_join) last_to_join = walks->column[lane];
     }
     for (; j > 0; j--) {
-        if (j >= last_to_join) EACH(p) rows[p] |= ((const words *)entry)[p] & (words)(start[p] == j);
+        if (j >= last_to_join)
+            EACH(p) rows[p] |= ((const words *)entry)[p] & (words)(start[p] == j);
         EACH(p) {
             const words *plane = (const words *)planes + 4 * (j - 1) + p;
             words gap = plane[0], kind = plane[2];

@@ -14,7 +14,7 @@ typedef struct {
     int lanes;
     void (*sweep_windows)(const uint64_t *, ptrdiff_t, const uint64_t *, const uint64_t *,
                           uint64_t *);
-    void (*sweep_pairs)(const uint64_t *, ptrdiff_t, int, const uint64_t *, uint64_t *, uint64_t *);
+    void (*sweep_pairs)(const uint64_t *, ptrdiff_t, const uint64_t *, uint64_t *, uint64_t *);
     void (*sweep_strip)(const uint64_t *, const uint32_t *, ptrdiff_t, int8_t *, uint64_t,
                         uint64_t *);
     void (*walk_pairs)(const uint64_t *, const uint64_t *, int, Walks *); /* NULL without vectors */

@@ -1,8 +1,10 @@
 # Each pair takes the cheapest route that suits it: a window, blocks in a lane, or strips.
 
 cdef enum:
-    WIDTH_STEP = 4  # columns to a size class
-    SIZE_CLASSES = WINDOW_ROWS // WIDTH_STEP  # as many as blocks and widths of short pairs make
+    WIDTH_STEP = 4  # columns to a size class of windows
+    BOUND_STEP = 16
+    BOUND_CLASSES = SHORT_ROWS // BOUND_STEP
+    SIZE_CLASSES = 256  # enough for WINDOW_ROWS, and for the blocks and bounds of SHORT_ROWS
 
 
 cdef inline Py_ssize_t size_class(const Pair* pair, bint windows) noexcept nogil:
@@ -10,7 +12,7 @@ cdef inline Py_ssize_t size_class(const Pair* pair, bint windows) noexcept nogil
     if windows:
         return (pair.j - 1) // WIDTH_STEP if may_be_close(pair) else -1
     if is_short(pair):
-        return ((pair.i - 1) // BLOCK * SHORT_ROWS + pair.j - 1) // WIDTH_STEP
+        return (pair.i - 1) // BLOCK * BOUND_CLASSES + (pair.bound - 1) // BOUND_STEP
     return -1
 
 

@@ -1,7 +1,9 @@
-# Short pairs that are not close: one in each lane, block by block through the whole table.
+# Short pairs that are not close: one in each lane, block by block.
+#
+# Each block covers the columns that a path within the bound can cross, as band.pxi explains.
 
 cdef enum:
-    SHORT_ROWS = 4 * BLOCK  # taller pairs fill enough lanes by themselves
+    SHORT_ROWS = 8 * BLOCK  # taller pairs fill enough lanes by themselves
 
 
 cdef inline bint is_short(const Pair* pair) noexcept nogil:
@@ -9,17 +11,18 @@ cdef inline bint is_short(const Pair* pair) noexcept nogil:
 
 
 cdef inline void match_block(
-    const Pair* pair, Py_ssize_t top, uint64_t* by_unit, uint64_t* eq, Py_ssize_t lanes
+    const Pair* pair, Py_ssize_t top, Py_ssize_t first, Py_ssize_t last, uint64_t* by_unit,
+    uint64_t* eq, Py_ssize_t lanes,
 ) noexcept nogil:
-    """Write the match word of each column, for the block below row `top`, into one lane."""
+    """Write the match words of those columns, for the block below row `top`, into one lane."""
     cdef const uint32_t* rows = pair.rows + top
     cdef const uint32_t* columns = pair.columns
-    cdef Py_ssize_t k, height = min(pair.i - top, <Py_ssize_t>BLOCK), width = pair.j
+    cdef Py_ssize_t k, height = min(pair.i - top, <Py_ssize_t>BLOCK)
     cdef uint64_t bit = 1
     for k in range(height):
         by_unit[rows[k]] |= bit
         bit <<= 1
-    for k in range(width):
+    for k in range(first, min(last, <Py_ssize_t>pair.j)):
         eq[k * lanes] = by_unit[columns[k]]
     for k in range(height):
         by_unit[rows[k]] = 0
@@ -45,22 +48,29 @@ cdef void count_together(
 cdef int align_blocks(Workspace* work, Pair** group, Py_ssize_t size) except -1 nogil:
     """Align up to one pair per lane. A lane computes on past its pair's end, unread."""
     cdef Py_ssize_t lane, block, blocks = 0, width = 0, lanes = work.path.lanes
+    cdef Py_ssize_t first, last, gap, behind = 0, ahead = 0  # of the main diagonal
     cdef uint64_t[MAX_LANES] prefer_left
     memset(prefer_left, 0, sizeof(prefer_left))
     for lane in range(size):
         blocks = max(blocks, (group[lane].i + BLOCK - 1) // BLOCK)
         width = max(width, group[lane].j)
+        gap = group[lane].i - group[lane].j
+        behind = max(behind, (group[lane].bound + gap) // 2)
+        ahead = max(ahead, (group[lane].bound - gap) // 2)
         prefer_left[lane] = group[lane].prefer_left
 
     cdef Py_ssize_t words = width * lanes
     cdef uint64_t* eq = <uint64_t*>reserve(work, MASKS, 8 * words)
     cdef uint64_t* carries = <uint64_t*>reserve(work, CARRIES, 16 * words)
     cdef uint64_t* planes = <uint64_t*>reserve(work, PLANES, 16 * words * blocks)
+    memset(carries, 0, 16 * words)
     for block in range(blocks):
+        first, last = max(0, block * BLOCK - behind), min(width, (block + 1) * BLOCK + ahead)
         for lane in range(size):
-            match_block(group[lane], block * BLOCK, work.by_unit, eq + lane, lanes)
+            match_block(group[lane], block * BLOCK, first, last, work.by_unit, eq + lane, lanes)
         work.path.sweep_pairs(
-            eq, width, block == 0, prefer_left, carries, planes + 2 * words * block
+            eq + first * lanes, last - first, prefer_left, carries + 2 * first * lanes,
+            planes + 2 * (words * block + first * lanes),
         )
     if group[0].edits == NULL and work.path.walk_pairs != NULL:
         count_together(work, group, size, planes, blocks, 2 * words)

@@ -25,7 +25,7 @@ cdef extern from "paths.h" nogil:
             const uint64_t*, Py_ssize_t, const uint64_t*, const uint64_t*, uint64_t*
         ) noexcept nogil
         void (*sweep_pairs)(
-            const uint64_t*, Py_ssize_t, int, const uint64_t*, uint64_t*, uint64_t*
+            const uint64_t*, Py_ssize_t, const uint64_t*, uint64_t*, uint64_t*
         ) noexcept nogil
         void (*sweep_strip)(
             const uint64_t*, const uint32_t*, Py_ssize_t, int8_t*, uint64_t, uint64_t*

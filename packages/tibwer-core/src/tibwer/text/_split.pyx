@@ -71,9 +71,19 @@ cdef class Splitter:
         self, const uint32_t* codes, Py_ssize_t length, uint8_t* narrow
     ) noexcept nogil:
         cdef const uint8_t* table = self.narrow
-        cdef Py_ssize_t k
-        for k in range(length):
-            narrow[k] = table[min(codes[k], <uint32_t>TABLE_SIZE - 1)]
+        cdef Py_ssize_t k, stop, start = 0
+        cdef uint32_t seen
+        while start < length:
+            stop, seen = min(start + 512, length), 0
+            for k in range(start, stop):
+                seen |= codes[k]
+            if seen < TABLE_SIZE:  # the usual case, which takes half the instructions
+                for k in range(start, stop):
+                    narrow[k] = table[codes[k]]
+            else:
+                for k in range(start, stop):
+                    narrow[k] = table[min(codes[k], <uint32_t>TABLE_SIZE - 1)]
+            start = stop
         memset(narrow + length, BREAK, 8)
 
     cdef inline Py_ssize_t find_edges(
@@ -141,9 +151,8 @@ cdef class Splitter:
         cdef Numbering numbering = Numbering.__new__(Numbering)
         numbering.owner, numbering.codes = code_array, <uint32_t*>data_of(code_array)
         cdef int64_t* offsets = <int64_t*>data_of(offset_array)
-        cdef Py_ssize_t t, k, start = 0, stop, count = 0, size = len(offset_array) - 1
+        cdef Py_ssize_t t, start = 0, stop, count = 0, size = len(offset_array) - 1
         cdef Py_ssize_t length = offsets[size]
-        # Each id overwrites edges that were already read.
         scratch = empty(scratch_size(length) // 4 + 1, UINT32)
         cdef uint32_t* edges = <uint32_t*>data_of(scratch)
         cdef uint8_t* narrow = <uint8_t*>(edges + most_edges(length))
@@ -155,9 +164,7 @@ cdef class Splitter:
                 count += self.find_edges(numbering.codes, narrow, start, stop, edges + count)
                 offsets[t], start = count // 2, stop
             numbering.start(count // 2)  # only now, so that its table is fresh in the cache
-            for k in range(count // 2):
-                start = edges[2 * k]
-                edges[k] = numbering.find(start, edges[2 * k + 1] - start, narrow + start)
+            numbering.number(edges, count // 2, narrow)
         id_array = empty(count // 2, UINT32)
         memcpy(data_of(id_array), edges, 2 * count)
         return id_array, offset_array, numbering

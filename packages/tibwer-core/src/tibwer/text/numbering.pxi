@@ -1,7 +1,7 @@
 # A hash table that gives equal units equal ids, and different units different ids.
 #
 # A unit of up to eight common characters is its own key, a byte for each. Any other is keyed by a
-# hash that holds a RARE byte, so it meets no key of the first kind, and is confirmed by its text.
+# hash whose first byte is BREAK, so it meets no key of the first kind, and is confirmed by its text.
 
 cimport cython
 
@@ -40,7 +40,7 @@ cdef class Numbering:
     cdef int start(self, Py_ssize_t units) except -1 nogil:
         """Make a table for about that many units, most of which repeat."""
         cdef int bits = 5
-        while bits < 13 and 1 << bits < 4 * units:
+        while bits < 14 and 1 << bits < 4 * units:
             bits += 1
         return self.resize(bits)
 
@@ -74,24 +74,35 @@ cdef class Numbering:
         free(old)
         return 0
 
-    cdef inline int64_t find(
-        self, Py_ssize_t start, Py_ssize_t length, const uint8_t* narrow
-    ) except -1 nogil:
-        """The id of a unit. Eight bytes must be readable at `narrow`."""
-        cdef uint64_t key
-        memcpy(&key, narrow, 8)
-        key &= FIRST_BYTES[min(length, 8)]
-        if length > 8 or (~key - LOW_BITS) & key & HIGH_BITS:  # the latter: a byte is RARE
-            return self.probe(self.hash(start, length), start, length, False)
-        cdef Slot* slot = &self.slots[self.home(key)]
-        return slot.id if slot.key == key else self.probe(key, start, length, True)
+    cdef int number(self, uint32_t* edges, Py_ssize_t count, const uint8_t* narrow) except -1 nogil:
+        """Replace the edges of `count` units by their ids. Eight bytes of each must be readable."""
+        cdef const Slot* slots = self.slots
+        cdef const Slot* slot
+        cdef uint64_t key, golden = GOLDEN
+        cdef size_t start, length
+        cdef int shift = 64 - self.bits
+        cdef Py_ssize_t k
+        for k in range(count):
+            start, length = edges[2 * k], edges[2 * k + 1] - edges[2 * k]
+            memcpy(&key, narrow + start, 8)
+            key &= FIRST_BYTES[min(length, <size_t>8)]
+            slot = &slots[key * golden >> shift]
+            if slot.key == key and length <= 8:
+                edges[k] = slot.id
+                continue
+            if length > 8 or (~key - LOW_BITS) & key & HIGH_BITS:  # the latter: a byte is RARE
+                edges[k] = self.probe(self.hash(start, length), start, length, False)
+            else:
+                edges[k] = self.probe(key, start, length, True)
+            slots, shift = self.slots, 64 - self.bits
+        return 0
 
     cdef uint64_t hash(self, Py_ssize_t start, Py_ssize_t length) noexcept nogil:
         cdef uint64_t key = 0
         cdef Py_ssize_t k
         for k in range(start, start + length):
             key = (key ^ (key >> 29) ^ self.codes[k]) * GOLDEN + 1
-        return key | RARE
+        return (key | FIRST_BYTES[2]) ^ FIRST_BYTES[1]
 
     cdef int64_t probe(
         self, uint64_t key, Py_ssize_t start, Py_ssize_t length, bint exact

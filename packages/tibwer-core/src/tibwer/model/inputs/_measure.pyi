@@ -1,3 +1,5 @@
+from collections.abc import Iterable
+
 def first_unfit(texts: tuple[object, ...], limit: int) -> int: ...
 def cut_batches(
     predictions: tuple[str, ...], references: tuple[str, ...], size: int
@@ -5,3 +7,4 @@ def cut_batches(
 def one_batch(
     predictions: object, references: object, size: int
 ) -> tuple[tuple[str, ...], tuple[str, ...]] | None: ...
+def all_plain(texts: Iterable[object]) -> bool: ...

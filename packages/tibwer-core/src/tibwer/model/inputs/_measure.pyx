@@ -61,3 +61,13 @@ def one_batch(predictions, references, Py_ssize_t size):
 
 cdef inline bint is_plain(texts) noexcept:
     return type(texts) is list or type(texts) is tuple
+
+
+def all_plain(texts):
+    """Whether every item is a `str` and no subclass, which might carry more than its text."""
+    cdef tuple items = tuple(texts)
+    cdef Py_ssize_t k
+    for k in range(len(items)):
+        if not is_str(item_of(items, k)):
+            return False
+    return True
