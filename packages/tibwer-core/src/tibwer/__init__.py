@@ -39,6 +39,7 @@ from tibwer.render.sentences import write_sentences
 from tibwer.render.worst import format_worst
 from tibwer.text.builtin import SYLLABLE_DELIMITERS, syllable_segment
 from tibwer.text.cache import DictCache
+from tibwer.text.markup.any_of import any_of
 from tibwer.text.normalizer import (
     Normalization,
     Normalizer,
@@ -122,6 +123,7 @@ __all__ = [
     "align",
     "align_words",
     "aligned_pieces",
+    "any_of",
     "available_backends",
     "bert_segment",
     "bert_wer",

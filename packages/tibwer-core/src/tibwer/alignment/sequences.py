@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from tibwer.alignment.backends import Backend, make_aligner
+from tibwer.alignment.general.aligner import GeneralAligner
 from tibwer.alignment.table import DELETION, INSERTION, OPERATIONS
 from tibwer.model.inputs.tokens import as_tokens
 from tibwer.model.settings import TieBreak
@@ -37,7 +38,10 @@ def align(
     [EditOperation(op='S', ref='ཁ', hyp='ག', ref_index=1, hyp_index=1)]
     """
     ref, hyp, units = _encode(ref_units, hyp_units)
-    _, edits = make_aligner(backend, tie_break).trace(units.ids, units.offsets)
+    if tie_break == "similar":
+        edits = GeneralAligner("unit", tie_break, backend).trace(units).edits()
+    else:
+        _, edits = make_aligner(backend, tie_break).trace(units.ids, units.offsets)
     return [
         EditOperation(
             OPERATIONS[op],
@@ -63,7 +67,10 @@ def edit_counts(
     (1, 0, 1)
     """
     _, _, units = _encode(ref_units, hyp_units)
-    counts = make_aligner(backend, tie_break).count(units.ids, units.offsets)
+    if tie_break == "similar":
+        counts = GeneralAligner("unit", tie_break, backend).trace(units).counts()
+    else:
+        counts = make_aligner(backend, tie_break).count(units.ids, units.offsets)
     substitutions, insertions, deletions, _ = counts[0].tolist()
     return substitutions, insertions, deletions
 

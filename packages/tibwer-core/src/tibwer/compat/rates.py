@@ -53,7 +53,8 @@ def score(
 
 def _scorer(metric: Metric | Segmenter, **options: Any) -> Scorer:
     plain = metric in _OF_CORE and _PLAIN.issuperset(map(type, options.values()))
-    return (_kept_scorer if plain else Scorer)(metric, **options)
+    # A file of equivalents may change.
+    return (_kept_scorer if plain and "equivalents" not in options else Scorer)(metric, **options)
 
 
 def cer(

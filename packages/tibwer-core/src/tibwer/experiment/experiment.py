@@ -53,7 +53,8 @@ class Experiment(Statistics):
         # A bad option should fail before a long read.
         Scorer("cer", **{key: value for key, value in scoring.items() if key in OPTIONS})
         experiment = cls.__new__(cls)
-        experiment._start(read_lazily(predictions, references, **reading), scoring)
+        corpus = read_lazily(predictions, references, **reading)
+        experiment._start(corpus, {"markup": corpus.markup} | scoring)
         return experiment
 
     def profile(

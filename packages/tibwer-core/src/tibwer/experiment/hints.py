@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 from tibwer.experiment.health import health_caveats
 from tibwer.experiment.lookalikes import lookalike_hints
+from tibwer.experiment.spelling_hints import spelling_hints
 from tibwer.experiment.systems import ScoredSystems
 from tibwer.metrics.scorer import Scorer
+from tibwer.metrics.tokenizing import normalized
 from tibwer.model.errors import option
 from tibwer.read.corpus import Corpus
 
@@ -19,10 +21,11 @@ def hints(experiment: ScoredSystems, scorer: Scorer) -> Iterator[str]:
             f"{option('normalize', True)} strips it"
         )
     yield from lookalike_hints(experiment, scorer)
+    yield from spelling_hints(experiment, scorer)
     yield from health_caveats(experiment, scorer)
 
 
 def _has_outer_spaces(scorer: Scorer, corpus: Corpus, step: int) -> bool:
     sides = [corpus.references, *corpus.systems.values()]
     spaced = [text for texts in sides for text in texts[::step] if text != text.strip()]
-    return any(text != text.strip() for text in scorer._normalize(tuple(spaced[:9]), "reference"))
+    return any(text != text.strip() for text in normalized(spaced[:9], scorer._rules.normalize))

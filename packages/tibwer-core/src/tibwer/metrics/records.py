@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from tibwer.alignment.backends import Aligner, make_aligner
 from tibwer.metrics.bag import Bag, in_reference_order
 from tibwer.metrics.options import OPTIONS
 from tibwer.model import siblings
@@ -32,8 +31,6 @@ class MetricRecord:
     """The settings that it takes from an `Experiment`, which may hold other metrics too."""
     level: str | None = None
     """Its other name, as a `level=`."""
-    aligner: Callable[..., Aligner] = make_aligner
-    """Its way of comparing, from `backend`, `tie_break` and `poll`."""
     arrange: Callable[[str, str], str] | None = None
     """Rewrites each normalised prediction, given its reference."""
 

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias, Unpack
 import numpy as np
 
 from tibwer.alignment.backends import Aligner, Backend, make_aligner
+from tibwer.alignment.general.aligner import GeneralAligner
 from tibwer.metrics.batches import map_batches
 from tibwer.metrics.options import Detail, Options, ScoringOptions
 from tibwer.metrics.results import Counted, announce, make_result
@@ -20,7 +21,7 @@ from tibwer.text.units import number_tokens
 Segments: TypeAlias = Iterable[Iterable[Hashable] | None] | Mapping[Any, Iterable[Hashable] | None]
 
 _PER_BATCH = 1024
-_OPTIONS = ("tie_break", "empty_references", "cap", "workers")
+_OPTIONS = ("costs", "tie_break", "empty_references", "cap", "workers")
 
 
 def score_segments(
@@ -47,6 +48,9 @@ def score_segments(
 
     def count(aligner: Aligner, batch: slice) -> Counted:
         units = number_tokens(hyps[batch] + refs[batch])
+        if chosen.weighs:
+            general = GeneralAligner(chosen.costs, chosen.tie_break, backend)
+            return Counted(general.trace(units).counts())
         return Counted(aligner.count(units.ids, units.offsets))
 
     batches = [slice(k, k + _PER_BATCH) for k in range(0, max(1, len(refs)), _PER_BATCH)]

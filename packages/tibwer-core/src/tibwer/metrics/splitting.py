@@ -12,8 +12,10 @@ from numpy.typing import NDArray
 from tibwer.alignment.table import DELETION, INSERTION
 from tibwer.alignment.windows import trace_long
 from tibwer.metrics.records import Metric, record_of
+from tibwer.metrics.references.in_a_row import entries
 from tibwer.metrics.scorer import Scorer
 from tibwer.model.errors import InputError
+from tibwer.model.inputs.rows import Rows, as_rows
 from tibwer.model.inputs.texts import as_texts
 from tibwer.model.tokens import Spans, Tokens
 from tibwer.text.segmenter import Segmenter
@@ -60,31 +62,34 @@ def find_cuts(
     """Where each reference's piece starts, then the end. `breaks` are the prediction's own cuts."""
     scorer = _cutting(scorer)
     blocks = _BLOCK.findall(prediction)
-    hyp, ref = scorer.tokens(blocks, "prediction"), scorer.tokens(references)
+    hyp = scorer.tokens(blocks, "prediction")
     starts = np.fromiter(accumulate(map(len, blocks), initial=0), np.int64)
     spans = hyp.spans + np.repeat(starts[:-1], np.diff(hyp.offsets))[:, None]
-    earliest, latest = _entries(hyp, ref, scorer)
+    offsets, earliest, latest = _entries(hyp, as_rows(references, "references"), scorer)
     cuts = [0]
     # A reference without units may go unscored, so it is given nothing.
-    for at, low, high in zip(
-        *(a[1:-1].tolist() for a in (ref.offsets, earliest, latest)), strict=True
-    ):
+    for at, low, high in zip(*(a[1:-1].tolist() for a in (offsets, earliest, latest)), strict=True):
         if at == 0:
             cuts.append(0)
-        elif at == len(ref.ids):
+        elif at == offsets[-1]:
             cuts.append(len(prediction))
         else:
             cuts.append(max(cuts[-1], _choose_cut(prediction, breaks, spans, low, high)))
     return [*cuts, len(prediction)]
 
 
-def _entries(hyp: Tokens, ref: Tokens, scorer: Scorer) -> tuple[NDArray[np.int64], ...]:
-    """The predicted units that precede each reference: without the insertions there, and with."""
+def _entries(hyp: Tokens, references: Rows, scorer: Scorer) -> tuple[NDArray[np.int64], ...]:
+    """What precedes each reference: reference units, then predicted ones without the insertions
+    at that place, and with them.
+    """
+    if scorer._rules.branching(references.items):
+        return entries(hyp.normalized, references, scorer._rules)
+    ref, aligner = scorer.tokens(references.items), scorer._rules.plain_aligner(None)
     numbers = {unit: id for id, unit in enumerate(ref.units)}
     renumbered = np.array([numbers.get(unit, len(numbers)) for unit in hyp.units], np.uint32)
-    op, at, _ = trace_long(scorer._aligner(None), renumbered[hyp.ids], ref.ids.view(np.uint32)).T
+    op, at, _ = trace_long(aligner, renumbered[hyp.ids], ref.ids.view(np.uint32)).T
     kept, inserted = ref.offsets - at[op == DELETION].searchsorted(ref.offsets), at[op == INSERTION]
-    return tuple(kept + inserted.searchsorted(ref.offsets, side) for side in ("left", "right"))
+    return ref.offsets, *(kept + inserted.searchsorted(ref.offsets, s) for s in ("left", "right"))
 
 
 def _choose_cut(text: str, breaks: Sequence[int], spans: Spans, low: int, high: int) -> int:

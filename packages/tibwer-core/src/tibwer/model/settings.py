@@ -9,7 +9,7 @@ from tibwer.model.errors import check_choice
 from tibwer.version import __version__
 
 EmptyReferences = Literal["skip", "count", "error"]
-TieBreak = Literal["insertion", "deletion"]
+TieBreak = Literal["insertion", "deletion", "similar"]
 
 TITLES: dict[str, str] = {}
 """Filled from the metric records: a stored result knows its metric by name alone."""
