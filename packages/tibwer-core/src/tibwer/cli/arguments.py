@@ -22,13 +22,14 @@ _FLAGS = {
 _USAGE = """tibwer PREDICTIONS REFERENCES [options]
        tibwer TABLE --ref-column NAME --hyp-column PATTERN [options]"""
 
-_EPILOG = """examples:
-  tibwer predictions.txt references.txt --metric cer,ser --show 5
-  tibwer new.txt references.txt --compare old.txt --fail-if-worse
-  tibwer results.csv --ref-column text --hyp-column 'step_*' --cluster speaker --by dialect
-  tibwer ocr/ truth/ --metric cer --preset bdrc --cap 1 --missing empty
+_DESCRIPTION = """Error rates for Tibetan speech and text recognition.
 
-exit status: 0 scored, 1 a gate failed, 2 bad usage or input"""
+examples:
+  tibwer predictions.txt references.txt --metric cer,ser --show 5
+  tibwer whisper.srt reference.srt
+  tibwer pages/ volume.txt --locate --metric cer
+  tibwer runs.csv --ref-column text --hyp-column 'step_*' --cluster speaker --summary
+  tibwer new.txt references.txt --compare old.txt --analysis health,diff --report report.html"""
 
 
 class _Parser(argparse.ArgumentParser):
@@ -46,8 +47,8 @@ def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="tibwer",
         usage=_USAGE,
-        description="Error rates for Tibetan speech and text recognition.",
-        epilog=_EPILOG,
+        description=_DESCRIPTION,
+        epilog="exit status: 0 scored, 1 a gate failed, 2 bad usage or input",
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,  # a new flag would break the abbreviations in users' scripts
     )

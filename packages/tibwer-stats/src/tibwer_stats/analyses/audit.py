@@ -116,7 +116,7 @@ def _place(edits: tibwer.Edits, k: int) -> Record:
 
 
 def _note(agreed: list[Record], total: int, share: str, of_best: NDArray[np.bool_]) -> str:
-    note = f"{len(agreed)} edits are shared by {share} systems"
+    note = f"{len(agreed)} {'edit is' if len(agreed) == 1 else 'edits are'} shared by {share} systems"
     if agreed:
         counts = Counter((record["reference"], record["suggested"]) for record in agreed)
         led = ", ".join(f"{change(*edit)} ({times})" for edit, times in counts.most_common(5))
