@@ -1,0 +1,1 @@
+"""A word segmenter whose model ships with the package."""
