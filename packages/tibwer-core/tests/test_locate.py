@@ -65,6 +65,11 @@ def test_a_dropped_line_stays_in_its_pages_stretch():
     assert locate(map("".join, pages), VOLUME) == SPANS
 
 
+def test_a_title_that_is_on_no_page_is_not_charged():
+    title = book(1)[0][:60] + "\n"
+    assert locate(PAGES, title + VOLUME)[0][0] == locate(PAGES[:1], title + VOLUME)[0][0] == 61
+
+
 def test_a_page_from_another_book_is_not_found_even_in_the_place_of_a_missing_one():
     other = book(1)
     pages = [PAGES[0], other[0], PAGES[1], other[1], PAGES[3], "", "།"]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
-from statistics import median
+from statistics import median_high
 from typing import TypeAlias
 
 import numpy as np
@@ -97,8 +97,8 @@ class _Volume:
 
 
 def _settle(places: dict[int, Place], pages: Sequence[Ids], volume: _Volume) -> dict[int, Span]:
-    """Fix both edges of each page. Neighbours share one, and so do a page and the volume's end."""
-    usual = median(place.end - place.start for place in places.values())
+    """Fix both edges of each page. Neighbours share one."""
+    usual = median_high(place.end - place.start for place in places.values())
     rows, copies = _in_volume_order(places)
     starts, ends = {}, {}
     for row in rows:
@@ -106,10 +106,11 @@ def _settle(places: dict[int, Place], pages: Sequence[Ids], volume: _Volume) -> 
         trust = 1 if aligned else _ILLEGIBLE
         starts[row] = volume.cut(None, pages[row], start, start, trust)
         ends[row] = volume.cut(pages[row], None, end, end, trust)
-    if starts[rows[0]] < usual / 2:
-        starts[rows[0]] = 0
-    if len(volume.ids) - ends[rows[-1]] < usual / 2:
-        ends[rows[-1]] = len(volume.ids)
+    # An e-text may open with a title that is on no page, so only a page that is short takes it.
+    for row, edges, edge in ((rows[0], starts, 0), (rows[-1], ends, len(volume.ids))):
+        gap, lacking = abs(edges[row] - edge), usual - (ends[row] - starts[row])
+        if gap < min(usual / 2, 2 * lacking):
+            edges[row] = edge
     for left, right in pairwise(rows):
         a, b = places[left], places[right]
         gap = b.start - a.end
