@@ -12,6 +12,7 @@ from tibwer.read.pairing import composed
 from tibwer.read.rows import Rows, is_ignored
 from tibwer.read.text import unpacked
 from tibwer.read.uncut import Time, Uncut
+from tibwer.read.whole import unbreak
 
 _SIDE = re.compile(r"\.(gt|pred|ocr)$", re.IGNORECASE)
 _SLACK = 0.05  # seconds of overlap that rounding explains
@@ -52,9 +53,11 @@ def pair_recordings(
 
 
 def _in_lines(rows: Rows) -> Rows:
-    """The lines of a transcript without times stand for its cues."""
+    """The lines of a transcript without times stand for its cues. No cue has a break within it."""
     if rows.kind != "pages":
-        return rows
+        if not any(text and "\n" in text for text in rows.texts):
+            return rows
+        return replace(rows, texts=[unbreak(t) if type(t) is str else t for t in rows.texts])
     pages = [text.split("\n") for text in rows.texts]
     lines = rows.take([row for row, page in enumerate(pages) for _ in page])
     return replace(lines, texts=[line for page in pages for line in page])

@@ -10,6 +10,7 @@ import numpy as np
 
 from tibwer.metrics.scorer import Scorer
 from tibwer.metrics.splitting import find_cuts
+from tibwer.model.inputs._measure import all_plain
 from tibwer.read.formats.timed import TimedWords
 from tibwer.read.whole import unbreak
 
@@ -25,7 +26,7 @@ class Piece(str):
 
 def recut(texts: Sequence[str], scorer: Scorer) -> Sequence[str]:
     """These predictions as they are cut for one metric. Those that were never cut stay."""
-    if Piece not in set(map(type, texts)):
+    if not isinstance(texts, list) or all_plain(texts):
         return texts
     cut = cache(lambda source: source.cut(scorer))
     return [cut(t.source)[t.index_in_source] if type(t) is Piece else t for t in texts]

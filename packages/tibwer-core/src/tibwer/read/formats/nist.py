@@ -11,10 +11,9 @@ from tibwer.read.formats.timed import checked_time
 from tibwer.read.rows import Rows
 from tibwer.read.text import File
 
-_COMMENTS, _NUMBER = r"\s*(;;.*\s+)*", r"[ \t]+\d+(\.\d*)?"
-_CHANNEL = r"[^\s,]+[ \t]+\w{1,2}"
-_CTM = re.compile(rf"{_COMMENTS}{_CHANNEL}[ \t]+\d+\.\d*{_NUMBER}[ \t]+\S", re.ASCII)
-_STM = re.compile(rf"{_COMMENTS}{_CHANNEL}[ \t]+\S+{_NUMBER}{_NUMBER}\s", re.ASCII)
+_SOURCE, _TIMES = r"\s*[^\s,]+\s+\w{1,2}\s+", r"\d+(\.\d*)?\s+\d+(\.\d*)?"
+_CTM = re.compile(rf"{_SOURCE}{_TIMES}\s+\S", re.ASCII)
+_STM = re.compile(rf"{_SOURCE}\S+\s+{_TIMES}(\s|$)", re.ASCII)
 _WORD = "recording channel start duration word [confidence]"
 _SEGMENT = "recording channel speaker start end text"
 _CONFIDENCE = re.compile(r"[-+.0-9]|<?NA\b")
@@ -22,11 +21,17 @@ _SUBSETS = re.compile(r"\A<(?!\*>)[^\s<>]*>(\s+|$)")  # <*> is text that nobody 
 
 
 def looks_like_ctm(head: str) -> bool:
-    return bool(_CTM.match(head))
+    return _begins_with(head, _CTM)
 
 
 def looks_like_stm(head: str) -> bool:
-    return bool(_STM.match(head))
+    return _begins_with(head, _STM)
+
+
+def _begins_with(head: str, record: re.Pattern[str]) -> bool:
+    """Two records, where there are two: one sentence might have numbers in the same places."""
+    lines = [line for line in map(str.strip, head.split("\n")) if line and line[:2] != ";;"][:2]
+    return bool(lines) and all(map(record.match, lines))
 
 
 def read_ctm(file: File) -> Rows:
