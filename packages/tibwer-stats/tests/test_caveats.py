@@ -68,7 +68,7 @@ def test_a_breakdown_has_one_caveat_for_all_its_labels():
     sizes = {"alone": 1, "b": 2, "c": 9, "d": 3, "e": 4, "enough": 10}
     labels = np.repeat(list(sizes), list(sizes.values()))
     message, powerless = warned(breakdown, {"a": A[:29], "b": B[:29]}, labels, groups=range(29))
-    assert "at least 7, and the label 'alone' has 1, 'b' has 2, 'd' has 3 and 1 more" in powerless
+    assert "at least 6, and the label 'alone' has 1, 'b' has 2, 'd' has 3 and 1 more" in powerless
     assert "the label 'b' has 2, 'c' has 9, 'd' has 3 and 1 more;" in message
 
 

@@ -128,40 +128,43 @@ def gather(
         if not several:
             raise ValueError(f"{option('baseline')} needs another system to test against it")
     findings = Findings(experiment, resampling, by, [], baseline)
-    ranked = ranked or summary or baseline is not None
-    is_pair = list(experiment.corpus.sources.values()) == [0, 1] and len(scorers) == 1
     for scorer in scorers:
         scores = Scores(scorer, experiment.results(scorer), list(hints(experiment, scorer)))
         findings.scores.append(scores)
         for hint in scores.hints:
             warn(hint)
-        if not (by or ci or ranked or (several and _can_test())):
-            continue
-        if ranked or (several and not is_pair):
-            scores.ranking = experiment.rank(scorer, baseline=baseline, **resampling)
-        if is_pair:
-            a, b = experiment.systems
-            scores.comparison = experiment.compare(a, b, scorer, **resampling)
-        for name, (point, low, high) in _intervals(experiment, scores, resampling, ci).items():
-            bounds = {"point": point, "lo": low, "hi": high}
-            scores.intervals[name] = {"statistic": resampling["statistic"], **bounds}
-        if by:
-            scores.breakdown = experiment.breakdown(
-                by, scorer, bins=bins, quantiles=quantiles, baseline=baseline, **resampling
-            )
+    ranked = ranked or summary or baseline is not None
+    if by or ci or ranked or (several and _can_test()):
+        with siblings.stats.sharing_draws():
+            for scores in findings.scores:
+                _add_tests(findings, scores, ranked, ci)
+                if by:
+                    scores.breakdown = experiment.breakdown(
+                        by,
+                        scores.scorer,
+                        bins=bins,
+                        quantiles=quantiles,
+                        baseline=baseline,
+                        **resampling,
+                    )
     findings.summary = findings.summarize() if summary else None
     return findings
 
 
-def _intervals(
-    experiment: Statistics, scores: Scores, resampling: Resampling, asked: bool
-) -> dict[str, tuple[float, float, float]]:
-    """A ranking has drawn them all already."""
-    if scores.ranking is not None:
+def _add_tests(findings: Findings, scores: Scores, ranked: bool, ci: bool) -> None:
+    experiment, options, scorer = findings.experiment, findings.resampling, scores.scorer
+    systems = experiment.systems
+    if list(experiment.corpus.sources.values()) == [0, 1] and len(findings.scores) == 1:
+        scores.comparison = experiment.compare(systems[0], systems[1], scorer, **options)
+    if ranked or (len(systems) > 1 and not scores.comparison):
+        scores.ranking = experiment.rank(scorer, baseline=findings.baseline, **options)
         rows = scores.ranking.records()
-        return {row["system"]: (row["rate"], row["ci_low"], row["ci_high"]) for row in rows}
-    names = experiment.systems if asked else ()
-    return {name: experiment.interval(name, scores.scorer, **resampling) for name in names}
+        found = {row["system"]: (row["rate"], row["ci_low"], row["ci_high"]) for row in rows}
+    else:
+        found = {name: experiment.interval(name, scorer, **options) for name in systems if ci}
+    for name, (point, low, high) in found.items():
+        bounds = {"point": point, "lo": low, "hi": high}
+        scores.intervals[name] = {"statistic": options["statistic"], **bounds}
 
 
 def _can_test() -> bool:

@@ -50,6 +50,8 @@ def plot_summary(summary: Summary, path: str | os.PathLike[str] | None = None) -
     }
     with matplotlib.rc_context(style):
         figure = _draw(_lines(summary.panels))
+        if summary.by:
+            figure.suptitle(f"By {visible(summary.by)}", x=0.01, ha="left", fontsize=10)
         if path is not None:
             picture, format = io.BytesIO(), picture_format(path)
             figure.savefig(picture, format=format, dpi=150, metadata=_UNDATED[format])
@@ -84,7 +86,7 @@ def _draw(lines: list[list[Panel]]) -> "Figure":
     across, heights = max(map(len, lines)), [1 + 0.22 * len(line[0].rows) for line in lines]
     names = [[_shorten(row["system"]) for row in line[0].rows] for line in lines]
     margin = 0.5 + 0.068 * max(len(name) for some in names for name in some)
-    size = margin + max(4, 2.2 * across), sum(heights) + 0.4
+    size = margin + max(4, 2.2 * across), sum(heights) + 0.6
     figure = Figure(size, layout="constrained")
     grid = figure.add_gridspec(len(lines), across, height_ratios=heights)
     first: dict[str, Axes] = {}

@@ -8,15 +8,17 @@ from typing import NamedTuple
 from tibwer.extend import visible
 from tibwer_stats.rendering.cells import Record, label_text
 from tibwer_stats.rendering.layouts import Breakdown, Ranking, Rates
-from tibwer_stats.rendering.tables import Column, Table, escape_latex
+from tibwer_stats.rendering.tables import Column, Format, Table, escape_latex
 
 _KEYS = ("rate", "ci_low", "ci_high", "rank", "verdict")
 # What pdfLaTeX cannot set without further packages.
 _FOREIGN = re.compile("[^ -~À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿĀāĪīŪūŚś]+")
+_STARRED, _BOLD = "The best is starred", "The best is in bold"
 _FLOAT = r"""\begin{table}
 \centering
 \small
 \caption[Error rates]{%s}
+\smallskip
 \providecommand{\resizebox}[3]{#3}%% With graphicx, a wide table shrinks to fit.
 \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%%
 %s}
@@ -40,6 +42,7 @@ class Summary(Table):
 
     panels: list[Panel]
     """The columns of figures, each with a row per system in the order of the first ranking."""
+    by: str | None
 
     def __init__(
         self,
@@ -56,12 +59,16 @@ class Summary(Table):
             for k, name in enumerate(systems)
         ]
         columns = [Column("system", lambda row: str(row["system"]), "left")]
-        columns += [Column(p.heading, partial(self._figure, p), "left") for p in self.panels]
+        for panel in self.panels:
+            heading = panel.heading if len(parts) > 1 else panel.slice or panel.rate
+            columns.append(Column(heading, partial(_figure, panel), "left"))
+        self.by = by
         sliced = [b.finding and f"{b.rate}: {b.finding}" for b in breakdowns if b]
         note = [
             f"Error rates in percent, with 95% intervals{f', overall and by {by}' if by else ''}.",
             *dict.fromkeys(ranking.note for ranking in rankings),
-            _legend(self.panels, sliced=bool(by)),
+            _legend(self.panels),
+            "A metric's slices share one correction." * bool(by and len(systems) > 1),
             _disagreement([panel for panel in self.panels if panel.slice is None]),
             *sliced,
             f"Signature{'s' * (len(signatures) > 1)}: {'; '.join(signatures)}",
@@ -69,14 +76,12 @@ class Summary(Table):
         every = dict.fromkeys([*caveats, *_caveats(rankings), *_caveats(breakdowns if by else [])])
         super().__init__(records, columns, " ".join(filter(None, note)), list(every))
 
-    def _figure(self, panel: Panel, record: Record) -> str:
-        row = {key: record[f"{panel.heading}: {key}"] for key in _KEYS}
-        if row["rate"] is None:
-            return ""
-        mark = "*" * (row["rank"] == 1 and len(panel.rows) > 1) + "†" * is_tied(row)
-        ends = [row["ci_low"], row["ci_high"]]
-        interval = "" if None in ends else " [{:.1f}, {:.1f}]".format(*(100 * x for x in ends))
-        return f"{100 * row['rate']:.1f}{interval}{mark}"
+    def render(self, format: Format = "text") -> str:
+        shown = super().render(format)
+        return shown.replace(_STARRED, _BOLD) if format in ("markdown", "latex") else shown
+
+    def _repr_html_(self) -> str:
+        return super()._repr_html_().replace(_STARRED, _BOLD)
 
     def _shown(self, style: str, escape: Callable[[str], str]) -> list[list[str]]:
         bold = {"pipe": r"**\1**", "latex_raw": r"\\textbf{\1}", "unsafehtml": r"<b>\1</b>"}
@@ -97,6 +102,16 @@ class Summary(Table):
 def is_tied(row: Record) -> bool:
     """Whether the data leave it open that this system equals the best, or the baseline."""
     return row["verdict"] in ("not separable", "untested")
+
+
+def _figure(panel: Panel, record: Record) -> str:
+    row = {key: record[f"{panel.heading}: {key}"] for key in _KEYS}
+    if row["rate"] is None:
+        return ""
+    mark = "*" * (row["rank"] == 1 and len(panel.rows) > 1) + "†" * is_tied(row)
+    ends = [row["ci_low"], row["ci_high"]]
+    interval = "" if None in ends else " [{:.1f}, {:.1f}]".format(*(100 * x for x in ends))
+    return f"{100 * row['rate']:.1f}{interval}{mark}"
 
 
 def _panels(ranking: Ranking, breakdown: Breakdown | None, systems: list[str]) -> list[Panel]:
@@ -130,13 +145,12 @@ def _caveats(tables: Sequence[Rates]) -> list[str]:
     ]
 
 
-def _legend(panels: list[Panel], sliced: bool) -> str:
+def _legend(panels: list[Panel]) -> str:
     rows = panels[0].rows
     if len(rows) == 1:
         return ""
     rival = next((f"the baseline, {r['system']}" for r in rows if r["verdict"] == "baseline"), "it")
-    within = " A metric's slices share one correction." * sliced
-    return f"The best is in bold or starred, and † marks those not separable from {rival}.{within}"
+    return f"{_STARRED}, and † marks those not separable from {rival}."
 
 
 def _disagreement(panels: list[Panel]) -> str:
@@ -160,12 +174,12 @@ def _ordinal(number: int) -> str:
 
 
 def _portable(text: str) -> str:
-    """XeLaTeX and LuaLaTeX get Tibetan as it is, and pdfLaTeX gets its code points."""
+    """XeLaTeX and LuaLaTeX get Tibetan as it is, and pdfLaTeX gets its first code point."""
 
     def either(run: re.Match[str]) -> str:
         if run[0] == "†":
             return r"$\dagger$"
-        points = " ".join(f"U+{ord(character):04X}" for character in run[0])
+        points = f"U+{ord(run[0][0]):04X}" + r"\ldots" * (len(run[0]) > 1)
         return rf"\ifdefined\Umathcode {run[0]}\else {points}\fi{{}}"
 
     return _FOREIGN.sub(either, escape_latex(visible(text)))

@@ -35,6 +35,8 @@ def lack_of_power(paired: Paired, n_iterations: int, tests: int, level: float) -
 
 
 def lack_of_power_by_label(slices: Slices, tests: int, level: float) -> list[str]:
+    if any(part.size >= fewest_to_reject(tests, level) for _, part in slices):
+        tests = 1  # each difference found there loosens the correction for the rest
     needed = fewest_to_reject(tests, level)
     few = [(label, part) for label, part in slices if 0 < part.size < needed]
     return [f"{_powerless(few[0][1].kind, tests, needed)}, and {_sizes(few)}"] if few else []

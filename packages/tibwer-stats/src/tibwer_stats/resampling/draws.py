@@ -77,7 +77,8 @@ class Draws:
             negated = self._run(m, lambda k: _sums(kinds, rng.binomial(counts, 0.5, (k, m))))
         else:
             negated = self._shared_sums(table, "flips", lambda k: rng.random((k, n)) < 0.5)
-        return table.sum(axis=1, keepdims=True) - 2 * negated
+        sums: Floats = table.sum(axis=1, keepdims=True) - 2 * negated
+        return sums
 
     def _resampled_sums(self, table: Floats) -> Floats:
         rng, n = self._rng, table.shape[1]
@@ -122,8 +123,7 @@ class Draws:
 
 def _skip_zeros(sum_rows: Callable[[Floats], Floats], table: Floats) -> Floats:
     """A row of zeros sums to zero in any draw."""
-    live = table.any(axis=1)
-    live[0] = True
+    live = np.append(True, table[1:].any(axis=1))
     found = sum_rows(table[live])
     sums = np.zeros((len(table), found.shape[1]))
     sums[live] = found
