@@ -54,10 +54,12 @@ def test_a_download_is_kept_and_a_damaged_file_fetched_again(origin, tmp_path, m
         # A cache folder that this process has not seen stands for a new process.
         moved = shutil.copytree(tmp_path / "cache", tmp_path / name)
         if damaged:
-            next(moved.rglob("words.tsv")).write_text("ཀ\n", "utf-8")
+            (words := next(moved.rglob("words.tsv"))).write_text("ཀ\n", "utf-8")
+            words.with_name(".tibwer-0123456789abcdef.tmp").touch()  # as a killed run leaves it
         monkeypatch.setenv("TIBWER_CACHE", str(moved))
         assert tibwer.word_segment("ངའི") == ["ང", "འི་"]
         assert len(origin.asked) == requests
+        assert not list(moved.rglob("*.tmp"))
 
 
 @pytest.mark.parametrize(("pack", "requests"), [("small_pack", 0), ("own_pack", 2)])

@@ -1,13 +1,14 @@
 """Finding the dictionary: the user's choice, else the pinned one, downloaded if need be."""
 
+import hashlib
+import io
 import os
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
 
-from tibwer.extend import option
+from tibwer.extend import drafting, option
 from tibwer_segment.dictionary import pinned
 from tibwer_segment.dictionary.files import Dictionary, read_dictionary
 from tibwer_segment.fingerprints import fingerprint
@@ -52,23 +53,30 @@ def _pinned(ours: Path) -> Dictionary:
             dictionary = read_dictionary(folder)
             if dictionary.fingerprint == fingerprint(pinned.SHA256):
                 return dictionary
-    with suppress(OSError):
-        ours.mkdir(parents=True, exist_ok=True)
-    if os.access(ours, os.W_OK):
-        return _download(ours)
-    with tempfile.TemporaryDirectory(prefix="tibwer-") as scratch:
-        return _download(Path(scratch))
+    files = {
+        name: _kept(ours / name, name) or _download(ours / name, name) for name in pinned.SHA256
+    }
+    return Dictionary(fingerprint(pinned.SHA256), files, ours)
 
 
-def _download(folder: Path) -> Dictionary:
+def _kept(path: Path, name: str) -> bytes | None:
+    with suppress(OSError, ValueError):
+        return _checked(path.read_bytes(), name)
+    return None
+
+
+def _checked(content: bytes, name: str) -> bytes:
+    if hashlib.sha256(content).hexdigest() != pinned.SHA256[name]:
+        raise ValueError(name)
+    return content
+
+
+def _download(path: Path, name: str) -> bytes:
     import pooch  # type: ignore[import-untyped]
 
-    fetcher = pooch.create(folder, pinned.URL, registry=pinned.SHA256)
     try:
-        files = {
-            name: Path(fetcher.fetch(name, downloader=pooch.HTTPDownloader(timeout=_TIMEOUT)))
-            for name in pinned.SHA256
-        }
+        pooch.HTTPDownloader(timeout=_TIMEOUT)(pinned.URL + name, received := io.BytesIO(), None)
+        content = _checked(received.getvalue(), name)
     except (OSError, ValueError) as error:
         reason = "a file has the wrong hash" if type(error) is ValueError else type(error).__name__
         raise OSError(
@@ -77,5 +85,9 @@ def _download(folder: Path) -> Dictionary:
             f"folder in {option('dictionary')} or TIBWER_DICTIONARY; or use "
             f"{option('metric', 'tagger')}, whose words need no download"
         ) from error
-    contents = {name: path.read_bytes() for name, path in files.items()}
-    return Dictionary(fingerprint(pinned.SHA256), contents, folder)
+    # A folder that cannot be written costs the next process a download, and nothing else.
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with drafting(path) as draft:
+            draft.write_bytes(content)
+    return content
