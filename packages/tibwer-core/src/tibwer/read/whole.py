@@ -47,4 +47,7 @@ def _by_recording(rows: Rows) -> Rows:
         rows = rows.noting(f"{cause}; omit it to leave that out")
     texts = [join_lines([spoken[row] for row in found]) for found in in_order]
     firsts = rows.take([found[0] for found in cues.values()])
-    return replace(firsts, texts=texts, times=None, kind="pages")
+    # A recording may have several speakers, so a cue's own labels do not carry over.
+    labels = {name: values for name, values in firsts.labels.items() if name == "folder"}
+    labels["recording"] = firsts.ids or [rows.name]
+    return replace(firsts, texts=texts, times=None, kind="pages", labels=labels)
