@@ -242,6 +242,6 @@ def fuzz(session):
 def bench(session):
     """Every benchmark, or those named after --."""
     install(session, "core", "segment", "stats", also=[ORACLE, "jiwer", "edlib"])
-    names = ("alignment", "scale", "words", "resampling", "command", "simulation")
+    names = ("alignment", "scale", "words", "resampling", "command", "recordings", "simulation")
     for name in session.posargs or names:
         session.run("python", f"benchmarks/{name}.py")
