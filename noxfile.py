@@ -161,6 +161,19 @@ def everything(session):
     ]
     pytest(session, "tests", "--ignore=tests/parity", tests_of("hf"), *needs_torch_or_pandas)
     check_types(session)
+    build_manual(session)
+
+
+@nox.session(default=False)
+def docs(session):
+    """The manual alone, into build/site. `everything` builds it too."""
+    install(session, *PACKAGES)
+    build_manual(session)
+
+
+def build_manual(session):
+    pip(session, "mkdocs<2", "mkdocs-material", "mkdocstrings[python]")
+    session.run("mkdocs", "build", "--strict")
 
 
 @nox.session(default=False)

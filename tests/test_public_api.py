@@ -125,12 +125,7 @@ def test_only_a_wider_line_keeps_a_promise(old, new, holds):
     assert widens(new, old) == holds
 
 
-def test_the_reference_lists_every_name_and_the_manual_every_flag():
-    reference = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
-    names = {name for _, name, _ in public_names()}
-    assert [
-        name for name in names if f"`{name}`" not in reference and f"`{name}(" not in reference
-    ] == []
+def test_the_manual_lists_every_flag():
     manual = (ROOT / "docs" / "command.md").read_text(encoding="utf-8")
     flags = [
         action.option_strings[-1] for action in build_parser()._actions if action.option_strings

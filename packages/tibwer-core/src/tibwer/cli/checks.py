@@ -80,8 +80,7 @@ def _check_outputs(args: Namespace) -> None:
 
 
 def _named_inputs(args: Namespace) -> list[str]:
-    named = [args.predictions, args.references, *args.compare]
-    named += [path for group in GROUPS if hasattr(group, "inputs") for path in group.inputs(args)]
+    named = [path for group in GROUPS if hasattr(group, "inputs") for path in group.inputs(args)]
     return list(filter(None, named))
 
 
