@@ -1,8 +1,11 @@
 import base64
-import gzip
 import json
 import re
+import subprocess
+import sys
+import zlib
 from collections import Counter
+from itertools import product
 
 import numpy as np
 import pytest
@@ -10,39 +13,67 @@ import pytest
 import tibwer
 from tibwer import write_report
 
-pytestmark = pytest.mark.filterwarnings("ignore:too few")
+pytestmark = pytest.mark.filterwarnings("ignore::tibwer.ScoringWarning")
 
 REFERENCES = ["ཀ་ཁ།", "ག་ང་ཅ", "ཆ"]
 PREDICTIONS = ["ཀ་ཁ།", "ག་ཅ", "ཇ"]
+
+
+class Written:
+    """A report's markup, with every panel, and the data in its blobs."""
+
+    def __init__(self, path):
+        page = path.read_text("utf-8")
+        self._blobs = dict(re.findall('id="blob-(\\w+)">(.*?)<', page))
+        self.contents = self.json("contents")
+        self.about = self.json(self.contents["about"])
+        self.runs = [run for metric in self.contents["metrics"] for run in metric["runs"]]
+        self.page = " ".join(" ".join([page, *(self.json(r["panel"]) for r in self.runs)]).split())
+
+    def _inflate(self, blob):
+        return zlib.decompress(base64.b64decode(self._blobs[str(blob)]))
+
+    def json(self, blob):
+        return json.loads(self._inflate(blob))
+
+    def column(self, part, name, run=0):
+        data = np.frombuffer(self._inflate(self.runs[run][part][name]), np.uint8).astype(int)
+        folded = sum(plane << 8 * k for k, plane in enumerate(data[1:].reshape(data[0], -1)))
+        return ((folded >> 1) ^ -(folded & 1)).tolist()
 
 
 @pytest.fixture
 def report(tmp_path):
     def write(predictions=PREDICTIONS, references=REFERENCES, **options):
         write_report(tmp_path / "report.html", predictions, references, **options)
-        page = (tmp_path / "report.html").read_text("utf-8")
-        packed = re.search('<script id="data".*?>(.*?)<', page)[1]
-        return " ".join(page.split()), json.loads(gzip.decompress(base64.b64decode(packed)))
+        written = Written(tmp_path / "report.html")
+        return written.page, written
 
     return write
 
 
-def rows(data, system=0):
-    return [sentence[0] for sentence in data["sentences"][0][system]]
-
-
-def test_the_worst_sentences_are_embedded_and_the_cut_is_stated(report):
+def test_the_worst_sentences_are_kept_and_the_cut_is_stated(report):
     page, data = report(max_sentences=2)
-    assert rows(data) == [2, 1]
-    assert data["ids"] == {"1": "2", "2": "3"}
-    assert "the worst 2 of this system's 3 sentences" in page
+    assert data.about["ids"] == ["2", "3"]
+    assert "This file holds 2 of the 3 sentences" in page
     assert "This file holds" not in report()[0]
+    assert report(max_sentences=0)[1].about["ids"] == []
 
 
-def test_a_big_corpus_is_cut_by_default(report):
-    page, data = report(PREDICTIONS * 400, REFERENCES * 400, metrics="ser", n_iterations=10)
-    assert len(rows(data)) == 1000
-    assert "the worst 1,000 of this system's 1,200 sentences" in page
+def test_a_corpus_that_does_not_fit_is_cut_until_it_does(report, tmp_path, monkeypatch):
+    report()
+    empty = (tmp_path / "report.html").stat().st_size
+    monkeypatch.setattr("tibwer_stats.report.contents._MOST_BYTES", 20_000)
+    letters = np.random.default_rng(0).choice([*"ཀཁགངཅཆཇ་"], (2, 600, 50))
+    page, data = report(*(list(map("".join, side)) for side in letters), n_iterations=10)
+    assert f"This file holds {len(data.about['ids'])} of the 600 sentences" in page
+    assert 12_000 < (tmp_path / "report.html").stat().st_size - empty < 20_000
+
+
+def test_the_references_are_stored_once(report):
+    _, data = report({"a": PREDICTIONS, "b": ["ཀ"] * 3}, metrics=["ser", "cer", "stack"])
+    assert {run["references"] for run in data.runs} == {0}
+    assert [text.get("base") for text in data.contents["texts"]] == [None, 0, 0]
 
 
 def test_signature_and_caveats_are_shown(report):
@@ -52,36 +83,36 @@ def test_signature_and_caveats_are_shown(report):
     assert "<li>2 predictions missing</li>" in page
     assert "<li>1 of 4 sentences left out of both rates for an empty reference</li>" in page
     assert "<li>too few sentences" in page
-    assert rows(data) == [2, 1, 0]
+    assert data.column("scores", "errors") == [0, 1, 1, -1]
 
 
 def test_edits_against_an_empty_reference_appear_only_when_counted(report):
     pair = [*PREDICTIONS, "ཏ་ཐ་ད"], [*REFERENCES, ""]
     page, data = report(*pair, metrics="ser", empty_references="count")
     assert "<h3>5 edits" in page
-    assert data["sentences"][0][0][0][:4] == [3, None, 3, 0]
+    assert [data.column("scores", key)[3] for key in ("rate", "errors", "length")] == [-1, 3, 0]
     with pytest.warns(tibwer.ScoringWarning, match="empty reference"):
         assert "<h3>2 edits" in report(*pair, metrics="ser")[0]
 
 
 def test_the_alignment_shown_is_the_one_scored(report):
-    _, data = report("aba༌", "bab་", metrics="cer", normalize=True, tie_break="deletion")
-    pieces = data["sentences"][0][0][0][4]
-    assert [piece[:3] for piece in pieces] == [["I", "", "a"], "ba", ["D", "b", ""], "་"]
+    for tie_break, operations in (("deletion", [1, 2]), ("insertion", [2, 1])):
+        _, data = report("aba༌", "bab་", metrics="cer", normalize=True, tie_break=tie_break)
+        assert data.column("edits", "op") == operations
 
 
 def test_mappings_pair_by_key_and_name_the_sentences(report):
     references, predictions = {"u1": "ཀ", "u2": "ཁ"}, {"u2": "ཁ", "u1": "ག"}
     for given in (predictions, {"system": predictions}):
         _, data = report(given, references, labels={"u2": "y", "u1": "x"})
-        assert rows(data) == [0, 1]
-        assert (data["ids"], data["labels"]) == ({"0": "u1", "1": "u2"}, {"0": "x", "1": "y"})
+        assert data.column("scores", "errors") == [1, 0]
+        assert (data.about["ids"], data.about["labels"]) == (["u1", "u2"], [["x", "y"]])
 
 
 def test_iterators_serve_every_system_and_metric(report):
     systems = {"a": iter(PREDICTIONS), "b": iter(REFERENCES)}
     _, data = report(systems, iter(REFERENCES), labels=iter("xxy"), groups=iter("pqq"))
-    assert (rows(data, 0), rows(data, 1)) == ([2, 1, 0], [0, 1, 2])
+    assert [data.column("scores", "errors", run) for run in (0, 1)] == [[0, 1, 1], [0, 0, 0]]
 
 
 def test_a_model_is_asked_once_and_never_about_a_pair_that_it_screened_out(report):
@@ -97,8 +128,63 @@ def test_a_model_is_asked_once_and_never_about_a_pair_that_it_screened_out(repor
 
     page, data = report(metrics=[Model()])
     assert asked == Counter(["ཀ་ཁ།", "ག་ཅ", "ག་ང་ཅ"])
-    assert rows(data) == [1, 0]
+    assert data.column("scores", "errors") == [0, 1, -1]
     assert "1 of 3 sentences not scored" in page
+
+
+@pytest.mark.parametrize(
+    ("cell", "source"),
+    [
+        ("clips/a.wav", ["audio", "../clips/a.wav"]),
+        (" clips\\a.wav ", ["audio", "../clips/a.wav"]),
+        ("beside.PNG", ["image", "beside.PNG"]),
+        ("out/pa'i 1%#?.tif", ["link", "pa%27i%201%25%23%3F.tif"]),
+        (
+            "https://example.invalid/a.mp3?b=c.png",
+            ["audio", "https://example.invalid/a.mp3?b=c.png"],
+        ),
+        ("HTTP://example.invalid/7", ["link", "HTTP://example.invalid/7"]),
+        ("JavaScript:alert(1)//a.wav", None),
+        ("java\tscript:a.wav", None),
+        ("file:///a.wav", None),
+        ("//example.invalid/a.wav", None),
+        ("\\\\example.invalid\\a.wav", None),
+        ("a' onerror='alert(1)", None),
+        ('https://example.invalid/"><b>.png', None),
+        ("notes.html", None),
+        ("", None),
+    ],
+)
+def test_media_become_relative_links_or_stay_text(tmp_path, monkeypatch, cell, source):
+    monkeypatch.chdir(tmp_path)
+    (path := tmp_path / "out" / "report.html").parent.mkdir()
+    path.with_name("beside.PNG").touch()
+    write_report(path, "ཀ", "ཀ", metrics="ser", media=[cell], n_iterations=10)
+    assert Written(path).about["media"] == [source or ["text", cell]]
+
+
+def test_a_template_takes_ids_and_absent_files_are_a_caveat(report, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "02.wav").touch()
+    with pytest.warns(tibwer.ScoringWarning, match="2 of the 3 sources name no file.*'01.wav'"):
+        page, data = report(media="{id:02}.wav")
+    assert [address for _, address in data.about["media"]] == ["01.wav", "02.wav", "03.wav"]
+    assert "<li>2 of the 3 sources" in page
+    _, data = report(media="https://example.invalid/{id}.png", ids=["a?b", "c", "d"])
+    assert data.about["media"][0] == ["image", "https://example.invalid/a%3Fb.png"]
+
+
+def test_the_command_reads_the_columns_that_media_names(tmp_path):
+    (tmp_path / "a.csv").write_text("id,reference,prediction,clip\nu1,ཀ,ཁ,x.wav\n", "utf-8")
+
+    def run(*flags):
+        command = [sys.executable, "-m", "tibwer", "a.csv", *flags]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=120)
+
+    for media, address in (("clip", "x.wav"), ("{id}/{clip}", "u1/x.wav")):
+        assert run("--report", "r.html", "--media", media).returncode == 0
+        assert Written(tmp_path / "r.html").about["media"] == [["audio", address]]
+    assert "--media needs --report" in run("--media", "clip").stderr
 
 
 def test_an_unwritable_path_is_refused_before_any_scoring(tmp_path):
@@ -122,7 +208,7 @@ def test_intervals_over_few_groups_are_among_the_caveats(report):
 def test_verdicts_and_p_values_read_as_in_a_table(report):
     systems = {"a": ["ཀ"] * 40, "b": ["ཀ"] * 40, "c": ["ཁ"] * 40}
     page, _ = report(systems, ["ཀ"] * 40, metrics="whitespace", n_iterations=70_000)
-    cells = re.findall('"verdict optional">(.*?)</td> <td.*?>(.*?)</td>', page)
+    cells = re.findall('<td class="verdict">(.*?)</td> <td.*?>(.*?)</td>', page)
     assert cells == [("best", ""), ("best", ""), ("worse", "&lt;0.0001")]
     assert "points, p: &lt;0.0001" in page
     assert "macro whitespace WER" in page
@@ -132,7 +218,7 @@ def test_ordered_categories_keep_their_order(report):
     pandas = pytest.importorskip("pandas")
     labels = pandas.Categorical(["high", "low", "low"], ["low", "high"], ordered=True)
     page, _ = report(metrics="ser", labels=labels)
-    assert re.findall('<td class="name">(\\w+)<', page) == ["low", "high"]
+    assert re.findall('data-rows=".*?">(\\w+)<', page) == ["low", "high"]
 
 
 def test_a_confusion_of_two_encodings_shows_their_code_points(report):
@@ -141,7 +227,7 @@ def test_a_confusion_of_two_encodings_shows_their_code_points(report):
 
 
 def test_the_same_input_gives_the_same_file(report):
-    assert report() == report()
+    assert report()[0] == report()[0]
 
 
 @pytest.mark.parametrize(
@@ -170,13 +256,15 @@ def test_bad_arguments_are_named_and_nothing_is_written(report, tmp_path, option
     assert not list(tmp_path.iterdir())
 
 
-def test_real_systems_are_embedded_whole_in_half_a_megabyte_each(
+def test_real_systems_are_held_whole_in_a_tenth_of_a_megabyte_each(
     report, tmp_path, garchen, garchen_expected
 ):
     chosen = dict(list(garchen_expected.items())[::6])
     _, data = report({name: garchen[name] for name in chosen}, garchen["uni"])
-    assert (tmp_path / "report.html").stat().st_size < 5e5 * len(chosen)
-    for metric, systems in zip(("ser", "cer"), data["sentences"], strict=True):
-        for expected, sentences in zip(chosen.values(), systems, strict=True):
-            edits, length = (sum(sentence[k] for sentence in sentences) for k in (2, 3))
-            assert edits / length == expected[metric]["micro"]
+    assert (tmp_path / "report.html").stat().st_size < 1e5 * (len(chosen) + 1)
+    for run, (metric, expected) in enumerate(product(("ser", "cer"), chosen.values())):
+        edits, length = (
+            sum(data.column("edits", "counts", run)),
+            data.column("scores", "length", run),
+        )
+        assert edits / sum(length) == expected[metric]["micro"]

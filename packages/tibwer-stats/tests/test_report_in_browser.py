@@ -1,147 +1,522 @@
+"""The report, opened from file:// in Chromium and in Firefox."""
+
+import csv
+import io
 import shutil
+import subprocess
+import threading
+import time
+import wave
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
+import report_browsers
 
 import tibwer
+from tibwer_stats.rendering.tables import Column, Table
 
-sync_api = pytest.importorskip("playwright.sync_api")
-expect = sync_api.expect
+pytestmark = pytest.mark.filterwarnings("ignore::tibwer.ScoringWarning")
 
-pytestmark = pytest.mark.filterwarnings("ignore:too few")
-
-OFFLINE = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-REFERENCES = ["ཀ་ཁ་ག་ང།", "བསྒྲུབ་པ།", "ཅ་ཆ་ཇ་ཉ་ཏ་ཐ་ད་པ།", "ཟ།"]
+AXE = Path(__file__).parents[3] / "node_modules" / "axe-core" / "axe.min.js"
+DESKTOP, PHONE = (1100, 800), (390, 800)
+REFERENCES = ["ཀ་ཁ་ག་ང།", "བསྒྲུབ་པ།", "ཅ་ཆ་ཇ་ཉ་ཏ་ཐ་ད་པ།", "དང་ཟ།"]
 SYSTEMS = {
-    "old": ["ཀ", "ས་ས་ས་ས", "ཅ་ཆ་ཇ་ཉ་ཏ་ཐ་ད་པ།", "འ"],
-    "new": ["ཀ་ཁ་ག་ང།", "བསྒུབ་བ།", "ཇ་ཉ་ཏ་ཐ་ད་བ།", "ཟ་ཡ་ར།"],
+    "old": ["ཀ", "ས་ས་ས་ས", "ཅ་ཆ་ཇ་ཉ་ཏ་ཐ་ད་པ།", "དང་འ"],
+    "new": ["ཀ་ཁ་ག་ང།", "བསྒུབ་བ།", "ཇ་ཉ་ཏ་ཐ་ད་བ།", "དང་ཟ་ཡ་ར་ལ།"],
 }
 OPTIONS = {"ids": ["u1", "u2", "u3", "u4"], "labels": ["Read", "Read", "Sung", "Sung"]}
+SVG = '<svg xmlns="http://www.w3.org/2000/svg" width="40" height="20"/>'
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("chromium is not on PATH")
-    with sync_api.sync_playwright() as playwright:
-        launched = playwright.chromium.launch(executable_path=path, args=OFFLINE)
-        yield launched
-        launched.close()
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request, tmp_path_factory):
+    with getattr(report_browsers, request.param)(tmp_path_factory.mktemp("browser")) as page:
+        yield page
 
 
 @pytest.fixture
-def open_report(browser, tmp_path):
-    """Every test also checks that the page logs nothing and asks for nothing but itself."""
-    path, page = tmp_path / "report.html", browser.new_page(offline=True)
-    noise, requests = [], []
-    for event in ("console", "pageerror", "dialog"):
-        page.on(event, lambda message: noise.append(str(message)))
-    page.on("request", lambda request: requests.append(request.url))
+def path(tmp_path):
+    return tmp_path / "report.html"
 
-    def load(predictions, references, **options):
-        tibwer.write_report(path, predictions, references, **options)
-        page.goto(path.as_uri())
-        expect(page.locator("#status")).to_contain_text("sentences")
-        return page
 
-    yield load
-    page.close()
+@pytest.fixture
+def page(browser, path):
+    """Every test also checks that the page logs nothing, and asks for nothing but itself."""
+    browser.resize(*DESKTOP)
+    yield browser
+    browser.run("await frame()")
+    noise, requests = list(browser.noise), {url.partition("#")[0] for url in browser.requests}
+    browser.noise.clear()
+    browser.requests.clear()
     assert noise == []
-    assert requests == [path.as_uri()]
+    assert requests <= {path.as_uri()}
 
 
-def expect_ids(page, ids):
-    expect(page.locator("#sentences .id")).to_have_text(ids.split())
+@pytest.fixture
+def show(page, path):
+    """Opens a report of these texts, or the one already written, at its sentences."""
+
+    def write_and_open(predictions=None, references=None, view="", **options):
+        if predictions is not None:
+            tibwer.write_report(path, predictions, references, **{"n_iterations": 200} | options)
+        page.open(f"{path.as_uri()}#{view}")
+        to_sentences(page)
+
+    return write_and_open
 
 
-def test_search_and_sort(open_report):
-    page = open_report(SYSTEMS, REFERENCES, **OPTIONS)
-    expect_ids(page, "u4 u2 u3 u1")
-    for order, ids in (("edits", "u3 u4 u2 u1"), ("best", "u1 u3 u2 u4"), ("input", "u1 u2 u3 u4")):
-        page.select_option("#sort", order)
-        expect_ids(page, ids)
-    for query, ids in (("ཆ་ཇ", "u3"), ("ཟ་ཡ", "u4"), ("u2", "u2"), ("sung", "u3 u4"), ("ཧ", "")):
-        page.fill("#search", query)
-        expect_ids(page, ids)
+def to_sentences(page):
+    page.run("$('[data-section=aligned]').click()")
+    page.wait("!$('#sentences li:first-child .plain')")
 
 
-def test_switching_system_and_unit(open_report):
-    page = open_report(SYSTEMS, REFERENCES, **OPTIONS)
-    page.select_option("#system", label="new")
-    second = page.locator("#sentences li", has_text="u2")
-    expect(second.locator(".reference mark")).to_have_text(["བསྒྲུབ", "པ"])
-    page.select_option("#metric", label="characters (CER)")
-    expect(second.locator(".reference mark")).to_have_text(["སྒྲུ", "པ"])
-    expect(second.locator(".prediction mark")).to_have_text(["སྒུ", "བ"])
-    expect(page.locator("#ranking th:visible", has_text="macro")).to_have_text("macro CER")
-    page.get_by_role("button", name="old", exact=True).click()
-    expect(page.locator("#errors h2:visible")).to_have_text("Errors old")
-    expect(page.locator("#sentences li").last).to_contain_text("u3")
+def ids(page):
+    return " ".join(page.texts("#sentences .id"))
 
 
-def test_clicking_a_confusion_shows_where_it_occurs(open_report):
-    page = open_report(SYSTEMS, REFERENCES, **OPTIONS)
-    confusion = page.locator(".list-S button:visible").first
-    expect(confusion).to_have_text("པ→བ 2")
-    confusion.click()
-    expect_ids(page, "u2 u3")
-    expect(page.locator(".hit .reference mark")).to_have_text(["པ", "པ"])
-    page.locator(".list-I button:visible").first.click()
-    expect_ids(page, "u4")
-    page.click("#clear")
-    expect_ids(page, "u4 u2 u3 u1")
+def focused(page):
+    return page.get("document.activeElement.textContent.trim()")
 
 
-def test_markup_and_escapes_stay_text_everywhere(open_report):
-    odd = "</script><script>alert(1)</script><img/src=x>\"'{{7*7}}\x1b[31m\ud800"
-    page = open_report(
-        {odd: [odd, "ཀ " + odd], "plain": ["ཀ", odd]},
-        [odd, odd + "ཀ"],
-        ids=[odd, 2],
-        labels=[odd, 2],
-        groups=[odd, 2],
-        caveats=[odd],
-        title=odd,
+def lanes_face_each_other(page):
+    return page.get(
+        """$$("#sentences .lanes").every((lanes) => {
+          const [first, ...others] = [...lanes.children].map((text) =>
+            [...text.children].filter((c) => c.matches(".cell")).map((c) => c.getClientRects()[0]));
+          return others.every((boxes) => boxes.every(({x, y}, k) =>
+            Math.abs(x - first[k].x) < 1 &&
+            Math.abs(y - first[k].y - boxes[0].y + first[0].y) < 1));
+        })"""
     )
-    shown = tibwer.visible(odd)
-    assert (page.locator("script").count(), page.locator("img").count()) == (2, 0)
-    assert "\x1b" not in page.content()
-    assert page.title() == shown
-    page.select_option("#system", label=shown)
-    places = "h1|aside|#ranking .name|.pairs|.breakdown|.list-S|#chosen|.id|.label|.reference mark"
-    for selector in places.split("|"):
-        assert shown in "".join(page.locator(selector).all_text_contents()), selector
-    clean = page.locator("#sentences li").last
-    assert "".join(clean.locator(".prediction").all_text_contents()) == shown
 
 
-def test_long_and_collapsed_output_unfolds_and_fits_a_phone(open_report):
-    references = ["ཀ་ཁ་" * 400, "ཀ", "ཀ" * 500] + ["ཀ"] * 20
-    predictions = [references[0], "ག་" * 500 + "ཀ", *references[2:]]
-    page = open_report({"system" * 20: predictions}, references, labels=["label" * 20] * 23)
-    page.set_viewport_size({"width": 360, "height": 700})
-    page.get_by_role("button", name="492 more inserted").click()
-    expect(page.locator("#sentences mark.I")).to_have_count(500)
-    page.get_by_role("button", name="Show more of this text").click()
-    long = page.locator("#sentences li").nth(1)
-    assert "".join(long.locator(".reference").all_text_contents()) == references[0]
-    page.click("#more")
-    expect(page.locator("#sentences li")).to_have_count(23)
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
+def test_search_and_sort(page, show):
+    show(SYSTEMS, REFERENCES, "system=new", **OPTIONS)
+    assert ids(page) == "u4 u2 u3 u1"
+    for order, expected in (("Best", "u1 u3 u2 u4"), ("Most edits", "u3 u4 u2 u1")):
+        page.choose("#sort", order)
+        assert ids(page) == expected
+    page.choose("#sort", "Input")
+    for query, expected in (
+        ("ཆ་ཇ", "u3"),
+        ("ཟ་ཡ", "u4"),
+        ("u2", "u2"),
+        ("sung", "u3 u4"),
+        ("(", ""),
+    ):
+        page.search(query)
+        assert ids(page) == expected
 
 
-def test_on_a_phone_the_dot_tells_the_verdict_even_beyond_the_axis(open_report):
+def test_a_syllable_is_found_whole_or_anywhere_and_its_hits_are_marked(page, show):
+    show(SYSTEMS, REFERENCES, "system=new", **OPTIONS)
+    page.search("ང")
+    assert (ids(page), page.texts("#sentences .hit")) == ("u1", ["ང", "ང"])
+    page.choose("#match", "Anywhere")
+    assert (ids(page), page.texts("#sentences .hit")) == ("u4 u1", ["ང"] * 4)
+
+
+def test_invisible_characters_and_other_encodings_are_found(page, show):
+    texts = ["ཀ\u200bཁ་ག", "ཀཁ་ག", "\u0f43་ཅ\nཆ", "\ufeffཇ"]
+    show(texts, texts, "sort=input")
+    found = {"ཀ\u200bཁ": "1", "\u200b": "1", "<U+200B>": "1", "ཀཁ": "1 2", "\ufeff": "4"}
+    for query, expected in (found | {"\u0f42\u0fb7": "3", "\u0f43": "3", "ཅ ཆ": "3"}).items():
+        page.search(query)
+        assert ids(page) == expected, ascii(query)
+    assert page.get("getComputedStyle($('.unseen'), '::before').content") != "none"
+    assert page.get("$('.unseen').dataset.spelled") == r"\n"
+
+
+def test_every_sentence_is_held_and_only_those_on_screen_are_aligned(page, show):
+    references = ["ཀ་ཁ་ག"] * 1500
+    show({"a": ["ཀ"] * 1499 + references[:1], "b": references}, references, "system=a")
+    assert page.texts("#status") == ["1,500 of 1,500 sentences"]
+    assert page.get("$$('.lanes').length") < 15
+    page.run("$('#sentences').lastChild.scrollIntoView()")
+    page.wait("$$('#sentences li').length > 30 && $('#sentences li:first-child .plain')")
+    assert page.get("$$('.lanes').length") < 15
+    page.search("1500")
+    assert page.texts("#sentences .rate") == ["0.0%"]
+
+
+def test_past_the_size_all_systems_keep_the_same_sentences(page, show):
+    show(SYSTEMS, REFERENCES, "sort=input", max_sentences=2, **OPTIONS)
+    for system in SYSTEMS:
+        page.choose("#system", system)
+        assert ids(page) == "u2 u4"
+    assert "holds 2 of the 4 sentences" in page.texts(".tools + .limit")[0]
+    page.click("#panel [data-rows]", "Sung")
+    assert ids(page) == "u4"
+
+
+def test_switching_system_and_unit(page, show):
+    show(SYSTEMS, REFERENCES, "system=new&q=u2", **OPTIONS)
+    assert page.texts(".reference mark") == ["བསྒྲུབ", "པ"]
+    page.choose("#metric", "CER")
+    assert page.texts(".reference mark") == ["སྒྲུ", "པ"]
+    assert page.texts(".prediction mark") == ["བ"]
+    assert page.texts("#ranking th.rate") == ["macro CER"]
+    page.click("#ranking button", "old")
+    assert page.texts("#errors h2") == ["Errors old"]
+
+
+def test_two_systems_show_what_one_fixed_and_broke(page, show):
+    systems = {"new": ["ཀ་ཁ་ས་ས", "ཀ", "ཀ་ཁ་ག་ང་ཡ"], "old": ["ས་ཁ་ག་ཧ", "ས་ས", "ཀ་ཁ་ག་ང"]}
+    show(systems, ["ཀ་ཁ་ག་ང", "ཀ", "ཀ་ཁ་ག་ང"], "system=new")
+    page.choose("#against", "old")
+    assert ids(page) == "3 1 2"
+    assert page.texts(".counts mark") == ["broke 1", "fixed 1", "broke 1", "fixed 2"]
+    assert lanes_face_each_other(page)
+    page.choose("#sort", "Most fixed")
+    assert ids(page) == "2 1 3"
+    page.search("1")
+    assert page.texts(".lanes > p") == ["ཀ་ཁ་ག་ང", "ཀ་ཁ་ས་ས", "ས་ཁ་ག་ཧ"]
+    marked = [page.texts(f".reference .{verdict}") for verdict in ("fixed", "broke", "shared")]
+    assert marked == [["ཀ"], ["ག"], ["ང"]]
+
+
+def test_a_sentence_opens_to_show_every_system(page, show):
+    show(SYSTEMS, REFERENCES, **OPTIONS)
+    page.click("#sentences .id", "u3")
+    assert page.texts("dialog .name") == ["Reference", "old", "new"]
+    assert page.texts("dialog .prediction") == [SYSTEMS["old"][2], SYSTEMS["new"][2]]
+    assert page.get("$$('dialog .gap').length") == 2
+    page.press("Escape")
+    page.wait("!location.hash.includes('open')")
+    assert (page.texts("dialog"), focused(page)) == ([], "u3")
+
+
+def test_the_address_holds_the_view(page, show):
+    def state():
+        values = page.get("$$('nav select, .tools :is(select, input)').map((one) => one.value)")
+        return values, ids(page), page.texts(".filter, #opened")
+
+    show(SYSTEMS, REFERENCES, "system=old", **OPTIONS)
+    states = [state()]
+    for step in (
+        partial(page.choose, "#system", "new"),
+        partial(page.choose, "#metric", "CER"),
+        partial(page.choose, "#against", "old"),
+        partial(page.choose, "#sort", "Input"),
+        partial(page.search, "བ"),
+        partial(page.click, "[data-edit]", "པ→བ"),
+        partial(page.click, "#panel [data-rows]", "Sung"),
+        partial(page.click, "#sentences .id", "u3"),
+    ):
+        step()
+        assert state() not in states
+        states.append(state())
+    last, link = states.pop(), page.get("location.href")
+    page.reload()
+    page.settle()
+    assert state() == last
+    while states:
+        page.run("history.back(); await new Promise((done) => (onpopstate = done))")
+        page.settle()
+        assert state() == states.pop()
+    page.open(link)
+    assert state() == last
+    page.open(link.partition("#")[0] + "#system=gone&metric=x&rows=9.9&open=99&sort=x&edit=x")
+    assert page.texts("#status, #opened") == ["4 of 4 sentences"]
+
+
+def test_an_edit_narrows_a_search_and_a_second_click_clears_it(page, show):
+    show(SYSTEMS, REFERENCES, "system=new&q=sung", **OPTIONS)
+    page.click("[data-edit]", "པ→བ")
+    assert (ids(page), page.texts(".reference .hit")) == ("u3", ["པ"])
+    assert page.get("$('#search').value") == "sung"
+    page.click("[data-edit]", "པ→བ")
+    assert (ids(page), page.texts(".filter")) == ("u4 u3", [])
+
+
+def test_focus_moves_to_what_the_keyboard_changed(page, show):
+    show(SYSTEMS, REFERENCES, "system=old", **OPTIONS)
+    for selector, text, heading in (
+        ("#ranking button", "new", "Errors new"),
+        ("[data-edit]", "པ→བ", "Sentences new"),
+    ):
+        page.run("$(...args).focus()", selector, text)
+        page.press("Enter")
+        page.wait("document.activeElement.textContent === args[0]", heading)
+        assert 0 < page.get("document.activeElement.getBoundingClientRect().top") < 200
+
+
+def test_under_cer_insertions_look_like_insertions_and_a_fold_counts_characters(page, show):
+    show(["ཀོ་སྒྲ་ག", "ཀ" + "སྒྲུ་" * 300], ["ཀ་སྒ་ཁ", "ཀ"], "sort=input", metrics="cer")
+    assert page.texts("li:first-child .prediction mark.I:not(.S)") == ["ཀོ", "སྒྲ"]
+    assert page.texts("li:first-child mark.S") == ["ཁ", "ག"]
+    shown = len("".join(page.texts("li:last-child .prediction mark")))
+    assert page.texts(".fold") == [f"… {1500 - shown:,} more characters"]
+    assert shown < 50
+
+
+def test_a_long_text_unfolds_and_folds_again(page, show):
+    long = "ཀ་ཁ་" * 320
+    show(["ག་" * 100 + "ཀ", long], ["ཀ", long], metrics="ser")
+    page.click(".fold", "84 more syllables")
+    assert len(page.texts("#sentences mark.I")) == 100
+    page.click("#sentences .toggle", "Show less")
+    assert len(page.texts("#sentences mark.I")) == 16
+    page.search("2")
+    (folded,) = page.texts(".reference")
+    page.click("#sentences .toggle", "Show more")
+    assert (page.texts(".reference"), focused(page)) == ([long], "Show less")
+    page.press("Enter")
+    assert page.texts(".reference") == [folded] != [long]
+
+
+def test_typing_beside_a_collapsed_output_draws_little(page, show):
+    reference = "བསྒྲུབ་པ་ལ་ཕྱག་འཚལ་ལོ། །" * 4
+    show([reference + "ཨོཾ་མ་ཎི་" * 10_000] * 3, [reference] * 3, metrics=["cer", "stack"])
+    page.click("#search")
+    for key in "ཨོཾ":
+        page.press(key)
+    assert (page.get("$('#search').value"), ids(page)) == ("ཨོཾ", "1 2 3")
+    assert page.texts(".fold.hit")
+    assert page.get("$$('#sentences *').length") < 2000
+
+
+def test_copy_and_find_get_each_text_whole_and_lanes_wrap_together(page, show):
+    reference = "བསྒྲུབ་པ་ལ་ཕྱག་འཚལ་ལོ། ཀ་ཁ་ག་ང་ཅ་ཆ་ཇ་" * 3 + "😀་ཉ་𠀀་ཏ"
+    prediction = "བསྒུབ་ལ་ཕྱག་ཕྱག་འཚོལ་ལོ་ཀ་ཡ་ར་ལ་ཤ་ས་ཁ་" * 3 + "😁་ཉ་𠀀་ཐ"
+    for metric in ("ser", "cer"):
+        show([prediction], [reference], metrics=metric)
+        assert page.texts(".reference mark")[-2:] == ["😀", "ཏ"]
+        for text in (reference, prediction):
+            assert page.run("getSelection().empty(); return find(args[0])", text)
+        copied = page.run(
+            "getSelection().selectAllChildren($('.texts')); return `${getSelection()}`"
+        )
+        assert copied.split() == [*reference.split(), *prediction.split()]
+        for width in range(200, 330, 13):
+            page.run("$('.alignment').style.width = `${args[0]}px`", width)
+            assert lanes_face_each_other(page), width
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs poppler's pdftotext")
+def test_print_has_the_desktop_layout_and_every_listed_sentence_unbroken(page, show):
+    references = [f"first{k} " + "middle " * 12 + f"last{k}" for k in range(36)]
+    systems = {"one": [r.replace("last", "end") for r in references], "two": ["x"] * 36}
+    show(systems, references, metrics="whitespace")
+    command = ["pdftotext", "-layout", "-", "-"]
+    text = subprocess.run(
+        command, input=page.pdf(), capture_output=True, timeout=60
+    ).stdout.decode()
+    assert any({"two", "100.00", "worse"} <= set(line.split()) for line in text.splitlines())
+    sheets = [set(sheet.split()) for sheet in text.split("\f")]
+    for k in range(36):
+        assert any({f"first{k}", f"last{k}", f"end{k}"} <= sheet for sheet in sheets), k
+
+
+def test_the_whitespace_caveat_is_for_the_units_that_score_it(page, show):
+    show(["ཀ་ཁ "] * 2, ["ཀ་ཁ"] * 2)
+    assert "whitespace" not in "".join(page.texts(".caveats"))
+    page.choose("#metric", "CER")
+    assert "whitespace" in "".join(page.texts(".caveats"))
+
+
+def test_a_phone_shows_whole_names_intervals_and_links(page, show):
+    page.resize(*PHONE)
+    names = [f"ft_v8_scratch_inference_checkpoint-{k}9000" for k in (4, 5)]
+    show(dict(zip(names, SYSTEMS.values(), strict=True)), REFERENCES, labels=["label" * 20] * 4)
+    page.click("#ranking summary")
+    assert len(page.texts("#ranking td.interval")) == len(page.texts("#ranking td.verdict")) == 2
+    assert page.texts("nav a") == ["Ranking", "Errors", "Analyses", "Sentences"]
+    assert (
+        page.get(
+            """$$("nav a, .estimates td:not(.plot), .pairs th:first-child")
+          .filter((one) => one.getBoundingClientRect().right > 390 ||
+            one.scrollWidth > one.clientWidth + 2).map((one) => one.outerHTML)"""
+        )
+        == []
+    )
+    assert page.run(
+        """const pen = document.createElement("canvas").getContext("2d");
+        pen.font = getComputedStyle($("#system")).font;
+        return pen.measureText(args[0]).width + 24 < $("#system").clientWidth""",
+        names[0],
+    )
+    assert page.get("document.documentElement.scrollWidth") <= 390
+
+
+def test_the_dot_tells_the_verdict_even_beyond_the_axis(page, show):
     systems = {"a": ["ཀ"] * 12, "b": ["ཀ"] * 11 + ["ཁ་" * 99], "c": ["ཁ་" * 9] * 12}
     systems |= {"d": ["ཀ"] * 12, "e": ["ཀ"] * 12}
-    page = open_report(systems, ["ཀ"] * 12, metrics="ser")
-    page.set_viewport_size({"width": 360, "height": 700})
-    filled = page.locator("#ranking .dot.stopped:visible").evaluate_all(
-        "dots => dots.map(dot => getComputedStyle(dot)).map(s => s.backgroundColor === s.color)"
+    show(systems, ["ཀ"] * 12, metrics="ser", n_iterations=5000)
+    styles = "$$('#ranking .dot.stopped').map((dot) => getComputedStyle(dot))"
+    assert page.get(f"{styles}.map((s) => s.backgroundColor === s.color)") == [True, False]
+
+
+def test_markup_and_escapes_stay_text_everywhere(page, show):
+    odd = "</script><script>alert(1)</script><img/src=x>\"'{{7*7}}\x1b[31m\ud800"
+    columns = {key: [odd, 2] for key in ("ids", "labels", "groups")}
+    systems, references = {odd: [odd, "ཀ " + odd], "plain": ["ཀ", odd]}, [odd, odd + "ཀ"]
+    show(systems, references, "sort=input", caveats=[odd], title=odd, media=[odd, ""], **columns)
+    shown = tibwer.visible(odd)
+    page.choose("#system", "script")
+    page.click("#ranking summary")
+    to_sentences(page)
+    places = (
+        "h1|.caveats|#ranking .name|.pairs|.breakdown|.list-S|.chosen|.id|.label|.media|#tables"
     )
-    assert filled == [True, False]
+    for selector in places.split("|"):
+        assert shown in "".join(page.texts(selector)), selector
+    assert page.texts(".prediction")[0] == odd
+    assert page.get("[document.title, $$('img, script:not([type])').length]") == [shown, 0]
+
+
+def write_wave(path, seconds):
+    path.parent.mkdir(exist_ok=True)
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, 8000, 0, "NONE", ""))
+        file.writeframes(bytes(16000 * seconds))
+
+
+def test_a_timed_row_plays_its_own_stretch_once_it_is_asked_for(page, show, path, monkeypatch):
+    monkeypatch.chdir(path.parent.parent)
+    write_wave(path.parent / "audio" / "talk #1.wav", 9)
+    experiment = tibwer.Experiment(["ཀ", "ཁ"], ["ཀ", "ག"], labels={"recording": ["talk #1"] * 2})
+    object.__setattr__(experiment.corpus, "times", [(0.0, 4.0), (5.0, 5.25)])
+    experiment.write_report(path, media=path.parent.name + "/audio/{recording}.wav")
+    show()
+    assert "00:05.0 – 00:05.3" in page.texts("#sentences .about")[0]
+    assert not page.get("$$('audio').length")
+    assert not [url for url in page.requests if ".wav" in url]
+    page.click("button.media")
+    assert page.get("$('audio').getAttribute('src')") == "audio/talk%20%231.wav#t=5,5.25"
+    page.wait("$('audio').readyState > 0 && $('audio').currentTime >= 5")
+    assert page.get("$('audio').duration") == 9
+    # On a machine without a sound card, Firefox gives up playing.
+    if isinstance(page, report_browsers.Chromium):
+        page.wait("$('audio').paused && $('audio').currentTime > 5.2")
+        assert page.get("$('audio').currentTime") < 8
+    page.requests.clear()
+
+
+@pytest.fixture
+def server(tmp_path):
+    """The address of a server of the test's folder, and the paths that it was asked for."""
+    asked = []
+
+    class Handler(SimpleHTTPRequestHandler):
+        def log_message(self, *_):
+            asked.append(self.path)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path)) as http:
+        threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"http://127.0.0.1:{http.server_port}", asked
+        http.shutdown()
+
+
+def test_only_paths_and_web_addresses_are_loaded_and_only_on_request(page, show, path, server):
+    address, asked = server
+    (path.parent / "page.svg").write_text(SVG)
+    refused = ["javascript:alert(1)//a.png", '"><img src=x onerror=alert(1)>.png', "data:,a.png"]
+    cells = [str(path.parent / "page.svg"), f"{address}/page.svg", *refused]
+    show(["ཀ"] * 5, ["ཀ"] * 5, media=cells)
+    assert page.texts("span.media") == refused
+    assert (page.get("$$('img, audio, #sentences a').length"), asked) == (0, [])
+    for row in (1, 2):
+        page.click(f"li:nth-child({row}) button.media")
+    page.wait("$$('img').filter((image) => image.naturalWidth === 40).length === 2")
+    assert (page.get("$('img').getAttribute('src')"), asked) == ("page.svg", ["/page.svg"])
+    page.click("button.media", "Hide the page")
+    assert page.get("$$('img').length") == 1
+    page.requests.clear()
+
+
+def write_with_tables(path):
+    """A report with an audit, and a table that the page has never heard of."""
+
+    def table(records, sentences):
+        columns = [Column(key, lambda row, key=key: row[key], "left") for key in records[0]]
+        return Table(records, columns, "A note.", ["a doubt"], title="Title", sentences=sentences)
+
+    audit = [
+        {"id": "u1", "reference": "ཀ", "suggested": "ཁ"},
+        {"id": "=1+1", "reference": 'a,"b"\nc', "suggested": "@SUM(A1)"},
+    ]
+    kinds = [{"system": name, "kind": f"kind {k}"} for name in SYSTEMS for k in range(20)]
+    tables = {"kinds": table(kinds, [[0, 3], [2]] * 20), "audit": table(audit, [[0], [1]])}
+
+    class Analysed(tibwer.Experiment):
+        def findings(self, *metrics, **options):
+            findings = super().findings(*metrics, **options)
+            findings.analyses.update(tables)
+            return findings
+
+    labels = {"setting": OPTIONS["labels"]}
+    experiment = Analysed(SYSTEMS, REFERENCES, ids=OPTIONS["ids"], labels=labels)
+    experiment.write_report(path, by="setting", media="{id}.wav", n_iterations=200)
+
+
+def test_the_rows_of_any_table_lead_to_their_sentences(page, show, path):
+    write_with_tables(path)
+    show(view="system=new&sort=input")
+    systems = ".analysis:first-child td:first-child"
+    assert page.texts(systems) == ["new"] * 10
+    page.click(".analysis .toggle", "Show more")
+    assert page.texts(systems) == ["new"] * 20
+    page.click(".analysis label")
+    assert page.texts(systems) == ["old"] * 20 + ["new"] * 20
+    page.click(".analysis [data-rows]")
+    assert (ids(page), focused(page)) == ("u1 u4", "Sentences old")
+    assert page.texts(".filter") == ["old · kind 0 ×"]
+    page.click(".filter")
+    assert ids(page) == "u1 u2 u3 u4"
+
+
+def test_ticked_references_are_saved_as_csv_in_which_a_formula_stays_text(page, show, path):
+    write_with_tables(path)
+    show()
+    page.click("tr:last-child [type=checkbox]")
+    page.reload()
+    page.settle()
+    page.click(".save button")
+    saved, end = page.downloads / "corrections.csv", time.monotonic() + 20
+    while not (saved.exists() and saved.read_bytes().endswith(b"\n")) and time.monotonic() < end:
+        page.run("await frame()")
+    assert list(csv.reader(io.StringIO(saved.read_text("utf-8-sig")))) == [
+        ["id", "reference", "suggested"],
+        ["'=1+1", 'a,"b"\\nc', "'@SUM(A1)"],
+    ]
+
+
+@pytest.mark.skipif(not AXE.exists(), reason="axe-core is absent; run npm install")
+@pytest.mark.parametrize(("scheme", "size"), [("light", DESKTOP), ("dark", PHONE)])
+def test_axe_finds_nothing_serious(page, show, path, scheme, size):
+    write_with_tables(path)
+    page.resize(*size)
+    show()
+    page.evaluate(AXE.read_text("utf-8") + ";0")
+    page.run("document.documentElement.style.colorScheme = args[0]", scheme)
+    page.run("$('details').open = true")
+    for view in ("system=new&q=ཀ", "system=new&against=old&edit=S:པ:བ", "open=3"):
+        page.run("location.hash = args[0]", view)
+        page.settle()
+        found = page.run(
+            """const {violations} = await axe.run({resultTypes: ["violations"]});
+            return violations.filter(({impact}) => ["serious", "critical"].includes(impact))
+              .map(({id, nodes}) => [id, nodes[0].html, nodes[0].failureSummary])"""
+        )
+        assert found == [], view
+
+
+def test_real_systems(page, show, garchen):
+    system = "ft_v2_inference_checkpoint-43000"
+    systems = {name: garchen[name] for name in ("base_transcript", system)}
+    show(systems, garchen["uni"], ids=garchen["file_name"])
+    page.search("ང")
+    assert page.texts("#status") == ["76 of 893 sentences"]
+    page.search("STT_GR_0027_0045_485800_to_488000")
+    assert page.texts("#status") == ["1 of 893 sentences"]
+    page.resize(*PHONE)
+    show(view="metric=cer&against=base_transcript&q=STT_GR_0022_022")
+    page.run("dispatchEvent(new Event('beforeprint'))")
+    assert lanes_face_each_other(page)
+    shown = page.get("$$('#sentences :is(.id, .lanes > p)').map((one) => one.textContent)")
+    rows = [garchen["file_name"].index(name) for name in shown[::4]]
+    columns = ("file_name", "uni", system, "base_transcript")
+    assert shown == [garchen[column][row] for row in rows for column in columns] != []

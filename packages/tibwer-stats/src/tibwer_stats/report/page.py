@@ -5,11 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import tibwer
-from tibwer.extend import AnyMetric, check_whole
-from tibwer_stats.rendering.cells import label_text, p_text, verdict
-from tibwer_stats.report.figures import interval_axis
-from tibwer_stats.report.sentences import pack, sentence_limit
-from tibwer_stats.report.views import MetricView, view_metric
+from tibwer.extend import AnyMetric, check_choice, check_whole, check_writable, write_atomically
+from tibwer_stats.report.contents import fit_contents
+from tibwer_stats.report.markup import script, templates
+from tibwer_stats.report.media import find_sources
 from tibwer_stats.resampling.draws import check_draws
 from tibwer_stats.samples.labels import Labels
 from tibwer_stats.samples.scores import Statistic
@@ -33,25 +32,26 @@ def write_report(
     caveats: Iterable[str] = (),
     max_sentences: int | None = None,
     title: str = "Tibetan error rates",
+    media: str | Column = None,
     **score_options: Any,
 ) -> None:
     """Write one HTML file, which needs no network, for one system's texts or {name: texts}.
 
     `ids` name the sentences, `labels` break the rates down, and `groups` are resampled whole.
-    `max_sentences` is how many of each system's worst sentences are embedded: by default up to
-    1,000, and fewer if they are long. Other keywords go to `tibwer.score`.
+    `media` is each sentence's clip or page, or a template such as "clips/{id}.wav". The file holds
+    every sentence, up to 30 MB, or the `max_sentences` worst. Other keywords go to `tibwer.score`.
 
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     write_report(pathlib.Path(folder, "report.html"), ["ཀ་ཁ", "ག"], ["ཀ་ཁ", "ང"])
     """
-    tibwer.check_choice("statistic", statistic, Statistic)
+    check_choice("statistic", statistic, Statistic)
     check_draws(n_iterations, seed)
     if "metric" in score_options:
         raise TypeError(
             f"a report takes metrics=, not metric=; write metrics={score_options['metric']!r}"
         )
-    given = {"labels": labels, "groups": groups}
+    given = {"labels": labels, "groups": groups, "media": None if isinstance(media, str) else media}
     columns = {name: column for name, column in given.items() if column is not None}
     experiment = tibwer.Experiment(predictions, references, ids=ids, labels=columns)
     experiment.corpus.caveats.extend([caveats] if isinstance(caveats, str) else caveats)
@@ -64,6 +64,7 @@ def write_report(
         statistic=statistic,
         n_iterations=n_iterations,
         seed=seed,
+        media="media" if "media" in columns else media,
         max_sentences=max_sentences,
         title=title,
     )
@@ -74,71 +75,28 @@ def report_experiment(
     path: str | os.PathLike[str],
     metrics: AnyMetric | Iterable[AnyMetric],
     *,
+    media: str | None = None,
     max_sentences: int | None = None,
     title: str = "Tibetan error rates",
     **options: Any,
 ) -> None:
     """What `Experiment.write_report` does."""
     # Scoring with a model is slow, so every argument is checked first.
-    tibwer.check_writable(path)
+    check_writable(path)
     if max_sentences is not None:
         check_whole("max_sentences", max_sentences, 0)
     if not len(experiment):
         raise ValueError("predictions is empty; there is nothing to report")
+    sources, absent = (None, []) if media is None else find_sources(experiment, media, path)
     findings = experiment.findings(metrics, **options | {"ranked": True})
-    limit = sentence_limit(findings) if max_sentences is None else max_sentences
-    views = [view_metric(findings, scores, limit) for scores in findings.scores]
-    resampling: dict[str, Any] = {**findings.resampling}
-    cluster = resampling.pop("cluster")
-    page = _render(
-        title=title,
-        metrics=views,
-        names=experiment.systems,
-        size=len(experiment),
-        groups=len({str(group).strip() for group in experiment.label(cluster)}) if cluster else 0,
-        caveats=experiment.corpus.caveats,
-        data=_script_data(findings, views),
-        **resampling,
+    page = templates().get_template("page.html")
+    write_atomically(
+        path,
+        page.render(
+            title=title,
+            findings=findings,
+            caveats=[*experiment.corpus.caveats, *absent],
+            contents=fit_contents(findings, sources, max_sentences),
+            script=script(),
+        ),
     )
-    tibwer.write_atomically(path, page)
-
-
-def _script_data(findings: tibwer.Findings, views: list[MetricView]) -> str:
-    sentences = [[system.sentences for system in view.systems.values()] for view in views]
-    rows = sorted({sentence[0] for metric in sentences for run in metric for sentence in run})
-    labels = findings.experiment.label(findings.by) if findings.by else []
-    return pack(
-        {
-            "delimiters": tibwer.SYLLABLE_DELIMITERS,
-            "ids": {row: tibwer.visible(str(findings.experiment.corpus.ids[row])) for row in rows},
-            "labels": {row: tibwer.visible(label_text(labels[row])) for row in rows if labels},
-            "units": [view.units for view in views],
-            "sentences": sentences,
-        }
-    )
-
-
-def _render(**context: Any) -> str:
-    import jinja2
-
-    def spelled(value: object) -> object:
-        is_markup = hasattr(value, "__html__")
-        return tibwer.visible(value) if isinstance(value, str) and not is_markup else value
-
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("tibwer_stats.report"),
-        autoescape=True,
-        finalize=spelled,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {
-        "axis": interval_axis,
-        "label": label_text,
-        "number": "{:,}".format,
-        "p": p_text,
-        "percent": lambda rate: f"{100 * rate:,.2f}",
-        "verdict": verdict,
-    }
-    return environment.get_template("page.html").render(context)

@@ -1,0 +1,94 @@
+// The analyses: any table, with rows that lead to their sentences.
+
+import { drawSave, drawTick } from "./audit.js";
+import { columns, contents, json, offsets } from "./blobs.js";
+import { button, byId, element, note, number } from "./dom.js";
+
+const AT_FIRST = 10;
+const SHORT = 30; // rows; a longer table shows the chosen system's alone
+const TIBETAN = /\p{Script=Tibetan}/u;
+
+/** The name and sentences of a table's record, from a key such as "2.14". Null if there is none. */
+export async function openRecord(key) {
+  const [index, record] = key.split(".").map(Number);
+  const table = contents.tables[index];
+  if (!table?.sentences || !Number.isInteger(record)) return null;
+  const [{ names }, { counts, steps }] = await Promise.all([
+    json(table.body),
+    columns(table.sentences),
+  ]);
+  if (names[record] === undefined) return null;
+  const starts = offsets(counts);
+  const rows = [...offsets(steps.subarray(starts[record], starts[record + 1])).subarray(1)];
+  return { key, name: names[record], rows };
+}
+
+async function drawTable(table, index, system) {
+  const { cells, names, sizes, systems, csv } = await json(table.body);
+  const keyOf = (record) => `${index}.${record}`;
+  const narrows =
+    systems?.includes(system) && cells.length > Math.max(SHORT, new Set(systems).size);
+  const cell = (tag) => (text, k) =>
+    element(tag, { className: table.aligns[k], lang: TIBETAN.test(text) ? "bo" : "en" }, text);
+
+  function drawRow(k) {
+    const link = sizes?.[k] > 0 && button("link", null, number(sizes[k]));
+    if (link) {
+      link.ariaLabel = `${sizes[k]}: show the sentences of ${names[k]}`;
+      Object.assign(link.dataset, { rows: keyOf(k), of: systems?.[k] ?? "" });
+    }
+    const tick = csv && element("td", {}, drawTick(keyOf(k), names[k]));
+    const last = sizes && element("td", { className: "right" }, link);
+    return element("tr", {}, tick, ...cells[k].map(cell("td")), last);
+  }
+
+  const headings = [
+    csv && element("th", {}, "correct"),
+    ...table.headings.map((heading, k) => cell(heading ? "th" : "td")(heading, k)),
+    sizes && element("th", { className: "right" }, "show"),
+  ];
+  const body = element("tbody");
+  const more = button("toggle", () => show(4 * body.children.length));
+  const less = button("toggle", () => show(AT_FIRST), "Show fewer");
+  function show(size) {
+    const hadFocus = [more, less].includes(document.activeElement);
+    const records = [...cells.keys()].filter(
+      (k) => !narrows || table.whole || systems[k] === system,
+    );
+    table.size = size;
+    body.replaceChildren(...records.slice(0, size).map(drawRow));
+    more.textContent = `Show more of the ${number(records.length)} rows`;
+    [more.hidden, less.hidden] = [size >= records.length, size <= AT_FIRST];
+    if (hadFocus) (more.hidden ? less : more).focus();
+  }
+  show(table.size ?? AT_FIRST);
+  const everySystem = element("input", { type: "checkbox", checked: table.whole });
+  everySystem.onchange = () => {
+    table.whole = everySystem.checked;
+    show(table.size);
+  };
+
+  const grid = element("table", {}, element("thead", {}, element("tr", {}, ...headings)), body);
+  return element(
+    "div",
+    { className: "analysis" },
+    element("h3", {}, table.title),
+    narrows && element("label", {}, everySystem, `Every system, not only ${system}`),
+    element("div", { className: "scroll", tabIndex: 0 }, grid),
+    more,
+    less,
+    csv && drawSave(csv, keyOf),
+    ...table.notes.map((text) => note(text)),
+  );
+}
+
+let latest;
+
+export async function showTables({ metric, system }) {
+  const key = `${metric.name} ${system}`;
+  if (latest === key) return;
+  latest = key;
+  const drawing = metric.tables.map((index) => drawTable(contents.tables[index], index, system));
+  const drawn = await Promise.all(drawing);
+  if (latest === key) byId("tables").replaceChildren(...drawn);
+}
