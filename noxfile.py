@@ -29,6 +29,12 @@ def pip(session, *requirements):
     session.install("--no-compile", "-c", "requirements/constraints.txt", *requirements)
 
 
+def npm_install(session):
+    """Biome and axe-core, which check the report, at the versions in package.json."""
+    flags = ("--no-package-lock", "--ignore-scripts", "--no-audit", "--no-fund")
+    session.run("npm", "install", *flags, external=True)
+
+
 def wheel(session, package):
     """Build a distribution into dist/, once in a run."""
     if package not in _built:
@@ -60,7 +66,7 @@ def tests_of(package):
 
 @nox.session
 def lint(session):
-    """ruff, cython-lint, the layers, and actionlint if it is on the PATH."""
+    """ruff, cython-lint, Biome, the layers, and actionlint if it is on the PATH."""
     pip(session, "ruff", "cython-lint", "import-linter")
     folders = os.pathsep.join(map(str, ROOT.glob("packages/*/src")))
     session.run("lint-imports", "--no-cache", env={"PYTHONPATH": folders})
@@ -72,6 +78,8 @@ def lint(session):
         if path.suffix in (".pyx", ".pxd", ".pxi")
     ]
     session.run("cython-lint", *(str(path.relative_to(ROOT)) for path in sources))
+    npm_install(session)
+    session.run("npm", "run", "lint", external=True)
     if shutil.which("actionlint"):
         session.run("actionlint", *map(str, ROOT.glob(".github/workflows/*")), external=True)
     else:
@@ -128,7 +136,8 @@ def extra(session, name):
 @nox.session
 def stats(session):
     """Core with tibwer-stats alone."""
-    install(session, "core", "stats[plot]", also=["playwright", "pandas"])
+    install(session, "core", "stats[plot]", also=["playwright", "websockets>=15", "pandas"])
+    npm_install(session)
     pytest(session, tests_of("stats"))
 
 
@@ -254,7 +263,12 @@ def fuzz(session):
 @nox.session(default=False)
 def bench(session):
     """Every benchmark, or those named after --."""
+<<<<<<< Updated upstream
     install(session, "core", "segment", "stats", also=[ORACLE, "jiwer", "edlib"])
     names = ("alignment", "scale", "words", "resampling", "command", "recordings", "simulation")
+=======
+    install(session, "core", "segment", "stats", also=[ORACLE, "jiwer", "edlib", "playwright"])
+    names = ("alignment", "scale", "words", "resampling", "command", "report", "simulation")
+>>>>>>> Stashed changes
     for name in session.posargs or names:
         session.run("python", f"benchmarks/{name}.py")
