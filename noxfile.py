@@ -242,7 +242,8 @@ def sanitize(session):
     runtime = session.run("gcc", "-print-file-name=libasan.so", silent=True, external=True)
     files = [f"{tests_of('core')}/test_{name}.py" for name in ("aligner", "segmenters")]
     files += [
-        f"{tests_of('segment')}/test_{name}.py" for name in ("botok_matcher", "lexicon_cache")
+        f"{tests_of('segment')}/test_{name}.py"
+        for name in ("botok_matcher", "lexicon_cache", "tagger")
     ]
     environment = SANITIZED_RUN | {"LD_PRELOAD": runtime.strip(), "TIBWER_DATA": os.devnull}
     pytest(session, "--capture=sys", *files, env=environment)

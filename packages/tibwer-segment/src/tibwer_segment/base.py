@@ -33,7 +33,7 @@ class WordSegmenter(Segmenter):
     on_error: OnError = "fallback"
 
     _name: ClassVar[str]
-    _own_object: ClassVar[str]
+    _own_object: ClassVar[str] = ""
     """The setting that takes an object of the user's, in place of what would be loaded."""
 
     def __post_init__(self) -> None:
@@ -113,7 +113,7 @@ class WordSegmenter(Segmenter):
     def __getstate__(self) -> dict[str, Any]:
         """The settings, without a dict cache or anything that was loaded."""
         state = {each.name: getattr(self, each.name) for each in fields(self)}
-        if state[self._own_object] is not None:
+        if state.get(self._own_object) is not None:
             # Without it the copy would quietly give other words, or ask another server.
             raise TypeError(
                 f"a segmenter with {option(self._own_object)} cannot be pickled; leave that out, "

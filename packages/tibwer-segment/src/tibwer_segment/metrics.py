@@ -10,6 +10,7 @@ from tibwer_segment.dictionary.segmenter import BotokSegmenter, Engine
 from tibwer_segment.failures import OnError
 from tibwer_segment.gemini.segmenter import GeminiSegmenter
 from tibwer_segment.recent import recent
+from tibwer_segment.tagger.segmenter import TaggerSegmenter
 
 
 def wer(
@@ -49,6 +50,34 @@ def wer(
 
 
 botok_wer = wer
+
+
+def tagger_wer(
+    predictions: Texts,
+    references: Texts,
+    normalize: Normalization = False,
+    cache: Cache = None,
+    backend: Backend = "auto",
+    detail: Detail = "full",
+    *,
+    model: str | os.PathLike[str] = TaggerSegmenter.model,
+    **options: Unpack[ScoringOptions],
+) -> Result:
+    """Word error rate over the words of tibwer's own tagger, which needs no download.
+
+    >>> tagger_wer("བླ་མ་ཞལ་ནས", "བླ་མའི་ཞལ་ནས།")["micro_wer"]
+    0.25
+    """
+    return recent(
+        Scorer,
+        metric="tagger",
+        model=model,
+        cache=cache,
+        normalize=normalize,
+        backend=backend,
+        detail=detail,
+        **options,
+    )(predictions, references)
 
 
 def bert_wer(

@@ -13,8 +13,12 @@ from tibwer.text.builtin import Characters, Stacks, Syllables, Whitespace
 from tibwer.text.cache import Cached
 from tibwer.text.segmenter import Segmenter
 
-Metric = Literal["cer", "stack", "ser", "bag", "whitespace", "wer", "wer-strict", "bert", "gemini"]
-Level = Literal["char", "stack", "syllable", "whitespace", "botok", "wer-strict", "bert", "gemini"]
+Metric = Literal[
+    "cer", "stack", "ser", "bag", "whitespace", "wer", "wer-strict", "tagger", "bert", "gemini"
+]
+Level = Literal[
+    "char", "stack", "syllable", "whitespace", "botok", "wer-strict", "tagger", "bert", "gemini"
+]
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,7 @@ METRICS = (
     MetricRecord("whitespace", "whitespace WER", "words", Whitespace),
     MetricRecord("wer", "WER", "words", "BotokSegmenter", shared=_BOTOK, level="botok"),
     MetricRecord("wer-strict", "strict WER", "words", "BotokSegmenter", {"strict": True}, _BOTOK),
+    MetricRecord("tagger", "tagger WER", "words", "TaggerSegmenter", shared=("cache",)),
     MetricRecord("bert", "BERT WER", "words", "BertSegmenter", shared=_MODEL),
     MetricRecord("gemini", "Gemini WER", "words", "GeminiSegmenter", shared=_MODEL),
 )
