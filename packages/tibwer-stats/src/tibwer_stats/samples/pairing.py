@@ -13,8 +13,7 @@ from tibwer_stats.samples.scores import Scores, how_much_known
 _SETTINGS = ("metric", "normalization", "empty_references", "cap", "comparing")
 
 
-def shared_rows(systems: Sequence[Scores]) -> NDArray[np.bool_]:
-    """Which sentences every system scored, after checking that they can be paired."""
+def check_pairing(systems: Sequence[Scores]) -> None:
     for a, b in pairwise(systems):
         if len(a.values) != len(b.values):
             raise ValueError(
@@ -25,6 +24,22 @@ def shared_rows(systems: Sequence[Scores]) -> NDArray[np.bool_]:
     for a, b in pairwise(sorted(systems, key=how_much_known)):
         _check_metrics(a, b)
         _check_references(a, b)
+
+
+def keep_empty_branches(systems: Sequence[Scores]) -> list[Scores]:
+    """A system that chose an empty alternative adds 0 / 0, and the others keep their errors."""
+    if not any(system.has_branches for system in systems):
+        return list(systems)
+    by_any = ~np.isnan([system.values for system in systems]).all(axis=0)
+    empty = [by_any & np.isnan(system.values) & (system.lengths == 0) for system in systems]
+    return [
+        s._replace(values=np.where(rows, 0, s.values), weights=np.where(rows, 0, s.weights))
+        for s, rows in zip(systems, empty, strict=True)
+    ]
+
+
+def shared_rows(systems: Sequence[Scores]) -> NDArray[np.bool_]:
+    """Which sentences every system scored."""
     scored: NDArray[np.bool_] = np.isfinite(sum(system.values for system in systems))
     for a, b in pairwise(systems):
         if not (a.has_branches or b.has_branches):

@@ -7,7 +7,7 @@ import numpy as np
 
 from tibwer_stats.samples.labels import Labels, number_groups
 from tibwer_stats.samples.numbers import Floats, Indices
-from tibwer_stats.samples.pairing import shared_rows
+from tibwer_stats.samples.pairing import check_pairing, keep_empty_branches, shared_rows
 from tibwer_stats.samples.scores import Scored, Scores, Statistic, how_much_known, read_scores
 
 
@@ -90,6 +90,8 @@ class Paired(NamedTuple):
 
 
 def pair_scores(systems: Sequence[Scores], groups: Labels | None) -> Paired:
+    check_pairing(systems)
+    systems = keep_empty_branches(systems)
     total = len(systems[0].values)
     rows = np.flatnonzero(shared_rows(systems))
     clusters = number_groups(groups, total)

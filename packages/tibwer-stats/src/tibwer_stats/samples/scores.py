@@ -15,7 +15,7 @@ Statistic = Literal["macro", "micro"]
 Scored: TypeAlias = Mapping[str, Any] | ArrayLike
 
 _SIGNATURE = re.compile(r"metric:(.*)\|norm:(.*)\|empty:(skip|count|error)\|cap:([^|]+)(\|.*)")
-_COMPARING = re.compile(r"\|((?:markup|equivalents|costs):[^|]*)")
+_COMPARING = re.compile(r"\|((?:markup|equivalents|references|costs):[^|]*)")
 
 
 class Scores(NamedTuple):
@@ -35,8 +35,7 @@ class Scores(NamedTuple):
     def has_branches(self) -> bool:
         """Whether alternatives let the length of a reference depend on the prediction."""
         fields = self.settings.comparing if self.settings else ()
-        marked = any(field.startswith(("markup:", "equivalents:")) for field in fields)
-        return marked or getattr(self.source, "branched", False)
+        return any(field.startswith(("markup:", "equivalents:", "references:")) for field in fields)
 
     @property
     def title(self) -> str:
