@@ -1,6 +1,6 @@
 """Settling each reference on one reading: the first of those with the fewest edits."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
 import numpy as np
@@ -14,7 +14,7 @@ from tibwer.metrics.tokenizing import normalized
 from tibwer.model.errors import InputError
 from tibwer.model.inputs.rows import Rows
 from tibwer.text.markup import sclite
-from tibwer.text.markup.any_of import options_of
+from tibwer.text.markup.any_of import AnyOf, options_of
 from tibwer.text.markup.tree import Branch, first_reading, readings
 
 _FEW = 8  # up to here, the plain aligner tries every reading faster than the general one chooses
@@ -51,22 +51,33 @@ def choose_readings(
     rules: Rules,
 ) -> tuple[str, ...]:
     """The references, with a reading in each of `rows`. Only the predictions are normalised."""
-    trees, texts = parse_rows(references, rows, rules), list(references.items)
+    texts, offers = list(references.items), {}
     if kept is not None:  # the others must not reach the segmenter
-        for row in (row for row in rows if not kept[row]):
+        unscored = [row for row in rows if not kept[row]]
+        trees = parse_rows(references, unscored, rules)
+        for row in unscored:
             texts[row] = rules.finish(first_reading(trees[texts[row]]))
         rows = [row for row in rows if kept[row]]
-        trees = {texts[row]: trees[texts[row]] for row in rows}
-    trees = with_equivalents(trees, rules)
+    if rules.options.costs == "unit" and not rules.options.equivalents and not rules.ignore:
+        offers = {row: offer for row in rows if (offer := _simple_readings(texts[row], rules))}
+        rows = [row for row in rows if row not in offers]
+    trees = with_equivalents(parse_rows(references, rows, rules), rules)
     offered = {text: _few_readings(text, tree, rules) for text, tree in trees.items()}
-    offers = {row: offered[texts[row]] for row in rows}
-    many = [row for row, offer in offers.items() if not offer]
-    chosen = {row: offer[0] for row, offer in offers.items() if len(offer) == 1}
-    chosen |= _try_each(predictions, {k: v for k, v in offers.items() if len(v) > 1}, rules)
+    offers |= {row: offer for row in rows if (offer := offered[texts[row]])}
+    many = [row for row in rows if row not in offers]
     found = lattice.choose([predictions[k] for k in many], [trees[texts[k]] for k in many], rules)
-    for row, reading in chain(chosen.items(), zip(many, found, strict=True)):
+    for row, reading in chain(zip(many, found, strict=True), _try_each(predictions, offers, rules)):
         texts[row] = reading
     return tuple(texts)
+
+
+def _simple_readings(reference: str, rules: Rules) -> Sequence[str] | None:
+    """The readings of the commonest kinds of reference, without the time that a tree takes."""
+    if isinstance(reference, AnyOf):
+        return None if rules.options.markup else reference.options
+    if rules.has_signs and len(reference) < _LONG:
+        return sclite.simple_readings(reference, _FEW)
+    return None
 
 
 def _few_readings(reference: str, tree: Branch, rules: Rules) -> list[str]:
@@ -80,12 +91,14 @@ def _few_readings(reference: str, tree: Branch, rules: Rules) -> list[str]:
 
 
 def _try_each(
-    predictions: Sequence[str], offers: Mapping[int, list[str]], rules: Rules
-) -> dict[int, str]:
-    if not offers:
-        return {}
-    sizes, tried = np.array(list(map(len, offers.values()))), tuple(chain(*offers.values()))
-    hyps = tuple(map(predictions.__getitem__, np.repeat(list(offers), sizes).tolist()))
+    predictions: Sequence[str], offers: Mapping[int, Sequence[str]], rules: Rules
+) -> Iterator[tuple[int, str]]:
+    yield from ((row, offer[0]) for row, offer in offers.items() if len(offer) == 1)
+    if not (rows := [row for row, offer in offers.items() if len(offer) > 1]):
+        return
+    sizes = np.array([len(offers[row]) for row in rows])
+    tried = tuple(chain.from_iterable(map(offers.__getitem__, rows)))
+    hyps = tuple(map(predictions.__getitem__, np.repeat(rows, sizes).tolist()))
     refs = normalized(tried, rules.normalize)
     if rules.record.arrange:
         hyps = tuple(map(rules.record.arrange, hyps, refs))
@@ -94,4 +107,4 @@ def _try_each(
     ).rows
     ranks = counts[:, :3].sum(axis=1, dtype=np.int64) * len(tried) + np.arange(len(tried))
     best = np.minimum.reduceat(ranks, sizes.cumsum() - sizes) % len(tried)
-    return dict(zip(offers, map(tried.__getitem__, best.tolist()), strict=True))
+    yield from zip(rows, map(tried.__getitem__, best.tolist()), strict=True)

@@ -47,7 +47,7 @@ class Rules:
     @cached_property
     def normalize(self) -> Pass | None:
         """For a reference."""
-        if self.normalizer and self._ignore:
+        if self.normalizer and self.ignore:
             return sclite.sparing_wildcards(self.normalizer.reference)
         return self.normalizer.reference if self.normalizer else None
 
@@ -95,7 +95,7 @@ class Rules:
         return rows_with(tuple(references), STARTS[self.options.markup], AnyOf)
 
     @cached_property
-    def _ignore(self) -> Pass | None:
+    def ignore(self) -> Pass | None:
         """What `ignore` matches goes before the marks are read, since a tag may look like one."""
         steps = self.options.normalize
         if not (self.options.markup and isinstance(steps, Mapping) and steps.get("ignore")):
@@ -106,8 +106,8 @@ class Rules:
         """Part of a unit cannot be left out for free, so `ཀ(ས)` is read as `ཀ{ས/@}`."""
         if isinstance(reference, AnyOf):
             return [tuple(map(self.parse, reference.options))]
-        if self._ignore:
-            reference = self._ignore(reference)
+        if self.ignore:
+            reference = self.ignore(reference)
         tree = parse(reference, self.options.markup)
         if "(" in reference and self.has_signs and self.record.name != "cer":
             return parse(_IN_A_SYLLABLE.sub(r"{\1\2/@}", reference), "sclite")

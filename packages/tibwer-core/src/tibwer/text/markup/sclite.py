@@ -1,8 +1,10 @@
 """The marks of sclite's transcripts: `{ a / b c / @ }`, `(a)` and `;;`, with our wildcard `<*>`."""
 
 import re
+from collections.abc import Sequence
 from operator import methodcaller
 
+from tibwer.text.markup._scan import flat_readings
 from tibwer.text.markup.tree import Branch, nest, refuse
 from tibwer.text.passes import Pass, Passes
 
@@ -15,7 +17,6 @@ _OPTIONAL = r"\([^(){}]*\)"
 _PARTS = re.compile("([{}/])")
 _AT = re.compile(r"(?<![^\s{}/])@(?![^\s{}/])")
 _PARENTHESIS = re.compile(rf"{_OPTIONAL}|[()]")
-_GAP = re.compile(rf"\A(?:\s*{NOTHING})+\s*|(?<!\s)\s+{NOTHING}+(?!\S)|{NOTHING}")
 
 MARK = re.compile(rf"{_COMMENT}|{_OPTIONAL}|<\*>|{_AT.pattern}|(?P<open>\{{)|(?P<close>\}})")
 SIGNS = re.compile(rf"[()]|<\*>|{NOTHING}")
@@ -57,6 +58,16 @@ def _tidy(branch: Branch, has_at: bool) -> None:
                 _tidy(option, has_at)
 
 
+def simple_readings(text: str, limit: int) -> Sequence[str] | None:
+    """What `parse` leads to, several times faster, or None unless the only marks are flat choices.
+
+    >>> simple_readings("{ ཀ / @ } ཁ", 8)
+    ['ཀ ཁ', 'ཁ']
+    """
+    found = flat_readings(text, NOTHING, limit)
+    return found and [close_gaps(reading) if NOTHING in reading else reading for reading in found]
+
+
 def sparing_wildcards(normalize: Pass) -> Passes:
     """A pattern that is meant for tags such as `<noise>` must not take `<*>` too."""
     hidden = "\ufdd2" * len(WILDCARD)
@@ -72,4 +83,13 @@ def close_gaps(reading: str) -> str:
     >>> close_gaps("\ufdd0 ཀ \ufdd0 ཁ་\ufdd0ག \ufdd0")
     'ཀ ཁ་ག'
     """
-    return _GAP.sub("", reading) if NOTHING in reading else reading
+    first, *others = reading.split(NOTHING)
+    parts = [first] if first.strip() or not others else []
+    for k, part in enumerate(others, 1):
+        if not parts:
+            parts += filter(None, [part.lstrip()])
+        elif part or k == len(others):
+            if not part[:1].strip():
+                parts[-1] = parts[-1].rstrip()
+            parts.append(part)
+    return "".join(parts)
