@@ -43,3 +43,13 @@ def test_a_star_finds_the_systems_and_no_other_column(data):
     assert all(
         name.startswith(("base_transcript", "ft_", "whisper")) for name in experiment.systems
     )
+
+
+def test_raw_wylie_is_converted_with_one_caveat(data):
+    pytest.importorskip("pyewts")
+    name = "whisper-small-tibetan-wylie-checkpoint-4000"
+    options = {"ref_column": "uni", "hyp_column": name, "wylie": "predictions"}
+    with pytest.warns(ScoringWarning, match=rf"column {name}: \d+ of 893 text.* not valid Wylie"):
+        experiment = Experiment.read(data / "asr" / "garchen.csv", **options)
+    assert len(experiment.corpus.caveats) == 1
+    assert "|wylie:predictions" in experiment.result().signature

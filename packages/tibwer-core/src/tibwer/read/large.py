@@ -20,8 +20,9 @@ _MOST_LINES = 1 << 13
 
 def lines_in_place(file: File) -> Lines | None:
     """None unless it is large and in plain UTF-8. `File.lines` reads, or explains, any other."""
-    on_disk = file.path != STDIN and os.path.isfile(file.path) and hasattr(os, "pread")
-    if not on_disk or file.is_packed or os.path.getsize(file.path) < LARGE:
+    if file.path == STDIN or os.path.getsize(file.path) < LARGE:  # a pipe has no size
+        return None
+    if file.is_packed or not hasattr(os, "pread"):
         return None
     if not (file.head and file.is_utf_8):  # `head` refuses an unknown encoding
         return None

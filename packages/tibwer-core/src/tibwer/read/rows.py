@@ -80,4 +80,6 @@ def is_ignored(text: str) -> bool:
 def pick(values: Sequence[Any], rows: Sequence[int | None]) -> Sequence[Any]:
     if isinstance(rows, range) and rows == range(len(rows)):
         return values.first(len(rows)) if isinstance(values, Lines) else values[: len(rows)]
+    if isinstance(values, Lines) and len(rows) > len(values) / 10:
+        values = list(values)  # quicker than going to the disk for each
     return [None if row is None else values[row] for row in rows]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tibwer.model.errors import InputError, nearest, option
 from tibwer.read.columns import choose_columns
-from tibwer.read.formats import BY_NAME, LINES, Format, named_format, page, recognise, resemblance
+from tibwer.read.formats import BY_NAME, LINES, Format, named_format, page, recognise, resemblances
 from tibwer.read.options import Options
 from tibwer.read.pages import read_folder
 from tibwer.read.rows import Rows
@@ -24,7 +24,7 @@ def read_sources(
     if [*predictions, references].count(STDIN) > 1:
         raise InputError("standard input can be only one of the files; save the other")
     truth = predictions[0] if references is None else references
-    forced = _forced_formats([truth, *predictions], options.input_format)
+    forced = _forced_formats([truth, *predictions], options)
     shared = _is_folder(truth) and any(
         _is_folder(p) and Path(p).samefile(truth) for p in predictions
     )
@@ -73,7 +73,7 @@ def _read_as(file: File, format: Format) -> Rows | Table:
     unless = f"if it is plain text, pass {option('input_format', 'lines')}"
     if other := unread_format(file.head):
         return rows.noting(f"{cause} {other}; take its text out, or {unless}")
-    if other := resemblance(file):
+    if other := next((format.name for format in resemblances(file)), None):
         caveat = f"{cause} {other}; pass {option('input_format', other)}, or {unless}"
         return replace(rows, resembles=other).noting(caveat)
     return rows
@@ -91,13 +91,17 @@ def _check_regions(sides: list[Rows], options: Options) -> None:
             raise InputError(f"no page has a region of the type {name!r}", *offer("regions", types))
 
 
-def _forced_formats(paths: list[str], name: str | None) -> dict[str, Format]:
+def _forced_formats(paths: list[str], options: Options) -> dict[str, Format]:
     """`input_format` goes to the paths whose names say nothing; if there are none, to all."""
-    if name is None:
+    if (name := options.input_format) is None:
         return {}
     if (format := BY_NAME.get(name)) is None:
         raise InputError(option("input_format", name), f" is unknown; {nearest(name, BY_NAME)}")
-    unnamed = [p for p in paths if (format.document if _is_folder(p) else named_format(p) is LINES)]
+    unnamed = [
+        path
+        for path in paths
+        if (format.document if _is_folder(path) else named_format(File(path, options)) is LINES)
+    ]
     return dict.fromkeys(unnamed if unnamed and format is not LINES else paths, format)
 
 

@@ -7,10 +7,10 @@ from tibwer.read.contents import is_wylie, sample, tibetan_share
 from tibwer.read.rows import Rows
 
 _UNREAD = {
-    "XML or HTML": r"\A\s*<(\?xml|!DOCTYPE|(html|tt|TEI|body|Trans)[\s>])",
+    "XML or HTML": r"\A<(\?xml|!DOCTYPE|(html|tt|TEI|body|Trans)[\s>])",
     "RTF": r"\A\{\\rtf",
     "a Praat TextGrid": r'\AFile type = "ooTextFile',
-    "SubStation subtitles": r"\A\s*\[Script Info\]",
+    "SubStation subtitles": r"\A\[Script Info\]",
     "timed text": r"^\s*\[?\d+:\d\d(:\d\d)?([.,]\d+)?([\]\s,]|$)|^\d+\.\d+\t\d+\.\d+\t",
 }
 # The first two bytes of Tibetan in UTF-8, as Windows and macOS misread them.
@@ -20,7 +20,8 @@ _LOST = "became ?, as when a spreadsheet saves ANSI; save the original again as 
 
 def unread_format(head: str) -> str | None:
     """The timed or marked-up format that a plain file seems to be in, of those with no reader."""
-    return next((name for name, sign in _UNREAD.items() if re.search(sign, head, re.M)), None)
+    start = head.lstrip()[:100]
+    return next((name for name, sign in _UNREAD.items() if re.search(sign, start, re.M)), None)
 
 
 def check_scripts(references: Rows, systems: dict[str, Rows]) -> list[str]:

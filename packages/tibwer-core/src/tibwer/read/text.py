@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import os
 import re
 import sys
 import zlib
@@ -45,7 +46,7 @@ class File:
 
     @property
     def extension(self) -> str:
-        return unpacked(self.path).suffix.lower()
+        return os.path.splitext(self.path.lower().removesuffix(".gz"))[1]
 
     @property
     def encoding(self) -> str:
@@ -57,7 +58,7 @@ class File:
 
     @property
     def is_packed(self) -> bool:
-        return unpacked(self.path) != Path(self.path)
+        return self.path.lower().endswith(".gz")
 
     def place(self, line: int) -> str:
         return locate(self.name, line)
@@ -65,7 +66,7 @@ class File:
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         """Its bytes from the start, as often as they are wanted."""
-        with Path(self.path).open("rb") if self._piped is None else io.BytesIO(self._piped) as raw:
+        with open(self.path, "rb") if self._piped is None else io.BytesIO(self._piped) as raw:
             try:
                 yield cast(IO[bytes], gzip.GzipFile(fileobj=raw)) if self.is_packed else raw
             except (gzip.BadGzipFile, EOFError, zlib.error) as error:
@@ -103,7 +104,7 @@ class File:
     def _piped(self) -> bytes | None:
         """All of a stream that can be read only once."""
         if self.path != STDIN:
-            return None if Path(self.path).is_file() else Path(self.path).read_bytes()
+            return None if os.path.isfile(self.path) else Path(self.path).read_bytes()
         if sys.stdin is None:
             raise InputError("standard input is closed; name a file")
         return sys.stdin.buffer.read()

@@ -1,6 +1,7 @@
 """The formats, and which of them a file is in. To add one, write its reader and list it here."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from tibwer.read.formats import (
@@ -60,19 +61,20 @@ FORMATS = (
 BY_NAME = {format.name: format for format in FORMATS}
 
 
-def named_format(path: str) -> Format:
+def named_format(file: File) -> Format:
     """What the name says, which is plain lines if it says nothing."""
-    file = unpacked(path)
-    ending = file.suffix.lower() or file.name
+    ending = file.extension or unpacked(file.path).name
     return next((format for format in FORMATS if ending in format.extensions), LINES)
 
 
 def recognise(file: File) -> Format:
     """By its content where that leaves no doubt, and otherwise by its name."""
-    named = named_format(file.path)
-    sure = (each for each in FORMATS if each.sure and (each.document or named is LINES))
-    return next((format for format in sure if format.looks_like(file.head)), named)
+    named = named_format(file)
+    sure = (each for each in resemblances(file) if each.sure and (each.document or named is LINES))
+    return next(sure, named)
 
 
-def resemblance(file: File) -> str | None:
-    return next((format.name for format in FORMATS if format.looks_like(file.head)), None)
+def resemblances(file: File) -> Iterator[Format]:
+    # Every format has some ASCII, and most of the thousands of pages in a folder have none.
+    if re.search("[!-~]", file.head):
+        yield from (format for format in FORMATS if format.looks_like(file.head))
