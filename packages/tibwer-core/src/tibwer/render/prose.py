@@ -94,7 +94,7 @@ def _plain_table(findings: Findings, scores: Scores) -> Iterator[str]:
 
 
 def _comparison(pair: Record, grouped: str) -> Iterator[str]:
-    size = f"{pair['n_paired']} sentences{grouped}"
+    size = f"{pair['n_paired']} sentence{'s' * (pair['n_paired'] != 1)}{grouped}"
     yield f"comparison ({pair['statistic']} rate, paired over {size})"
     yield "  a  {a}  {rate_a:.4f}".format_map(pair)
     yield "  b  {b}  {rate_b:.4f}".format_map(pair)
