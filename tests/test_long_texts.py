@@ -116,6 +116,14 @@ def test_pages_of_another_volume_are_not_found(ocr, kangyur):
     assert not any(tibwer.locate(map("".join, kangyur), "".join(ocr[1])))
 
 
+def test_clean_pages_are_faultless_against_the_marked_volume(data, kangyur, tmp_path):
+    for k, lines in enumerate(kangyur[100:160]):
+        (tmp_path / f"{k}.txt").write_text("".join(lines), "utf-8")
+    volume = data / "text" / "kangyur-081-marked.txt"
+    experiment = Experiment.read(tmp_path, volume, locate=True, markup="derge")
+    assert experiment.result(None, "cer").micro == 0
+
+
 def test_the_located_rate_is_that_of_the_true_pairs(kangyur):
     rng, pages = random.Random(0), []
     references = ["".join(lines).replace("\n", "") for lines in kangyur]

@@ -207,6 +207,15 @@ def test_ignored_segments_are_left_out_with_what_was_said_in_them():
         assert read_corpus(ctm, stm, whole=True).references == ["ཀ ཁ"]
 
 
+def test_a_references_alternatives_are_chosen_over_the_whole_recording():
+    stm = write("r.stm", "a 1 x 0 1 ཀ { ཁ / ག ང / @ }\na 1 x 1 2 (ཅ) ཆ <*>\na 1 x 2 3 <*> ཏ\n")
+    experiment = Experiment.read(srt("p.srt", (0, 3, "ཀ་ག་ང་ཆ་ན་ན་ཐ")), stm)
+    assert experiment.corpus.systems["p.srt"][0] == "ཀ་ག་ང་"
+    assert experiment.result().counts.edits.tolist() == [0, 0, 1]
+    with pytest.raises(InputError, match=r"bad\.stm, line 2"):
+        read_corpus("p.srt", write("bad.stm", "a 1 x 0 1 ཀ\na 1 x 1 2 { ཁ / ག\n"))
+
+
 def test_whispers_words_have_their_own_times_and_may_be_half_a_syllable():
     words = [{"word": w, "start": k, "end": k + 1} for k, w in enumerate([" ཀ", "ི་", "ཁ", " ག"])]
     segment = {"start": 0, "end": 4, "text": " ཀི་ཁ ག", "words": words}

@@ -87,22 +87,18 @@ def _cut(rows: Rows, references: Rows, wanted: Recordings, options: Options) -> 
     caveats = _surplus(rows, references, found, wanted)
     texts: list[str | None] = []
     for name, cues in wanted.items():
-        scored = [None if is_ignored(text := references.texts[row]) else text for row in cues]
+        own = replace(references.take(cues), markup=options.markup or references.markup)
+        scored = sum(not is_ignored(text) for text in own.texts)
         if (said := _said(rows, found.get(name, []))) is None:
-            texts += [None for text in scored if text is not None]
+            texts += [None] * scored
             continue
-        if None in scored and rows.times is None:
+        if scored < len(own) and rows.times is None:
             caveats.append(
                 f"{rows.name} has no times, so what it says in the ignored segments of "
                 f"{references.name} is charged"
             )
-        texts += Uncut(
-            [rows.texts[row] for row in said],
-            _times(rows, said),
-            scored,
-            _times(references, cues),
-            options.split == "time",
-        ).pieces()
+        heard = [rows.texts[row] for row in said]
+        texts += Uncut(heard, _times(rows, said), own, options.split == "time").pieces()
     return Rows(rows.name, texts, range(len(texts)), caveats=(*rows.caveats, *caveats))
 
 

@@ -11,7 +11,9 @@ import numpy as np
 from tibwer.metrics.scorer import Scorer
 from tibwer.metrics.splitting import find_cuts
 from tibwer.model.inputs._measure import all_plain
+from tibwer.model.inputs.rows import Located
 from tibwer.read.formats.timed import TimedWords
+from tibwer.read.rows import Rows, is_ignored
 from tibwer.read.whole import unbreak
 
 Time: TypeAlias = tuple[float, float]
@@ -36,15 +38,14 @@ def recut(texts: Sequence[str], scorer: Scorer) -> Sequence[str]:
 class Uncut:
     cues: Sequence[str]
     times: Sequence[Time] | None
-    references: Sequence[str | None]
-    """None for a segment that is to be ignored."""
-    reference_times: Sequence[Time] | None
+    references: Rows
+    """In order, with the segments that are to be ignored."""
     by_time: bool
     _cuts: dict[Hashable, list[str]] = field(default_factory=dict)
 
     def pieces(self) -> list[Piece]:
         """One for each reference that is scored, cut by syllable."""
-        pieces = list(map(Piece, self.cut(Scorer("ser"))))
+        pieces = list(map(Piece, self.cut(Scorer("ser", markup=self.references.markup))))
         for index, piece in enumerate(pieces):
             piece.source, piece.index_in_source = self, index
         return pieces
@@ -77,13 +78,13 @@ class Uncut:
 
         So words between two cues go to the later one, and the last cue takes what is left.
         """
-        assert self.reference_times is not None
+        assert self.references.times is not None
         texts, midpoints = self._parts()
         # sclite keeps these in single precision, which decides a midpoint that is exactly an end.
-        ends = np.array([end for _, end in self.reference_times[:-1]], np.float32)
+        ends = np.array([end for _, end in self.references.times[:-1]], np.float32)
         taken = np.maximum.accumulate(midpoints).searchsorted(np.maximum.accumulate(ends))
-        spans = zip(self.references, pairwise([0, *taken.tolist(), None]), strict=True)
-        return ["".join(texts[a:b]).strip() for text, (a, b) in spans if text is not None]
+        spans = zip(self.references.texts, pairwise([0, *taken.tolist(), None]), strict=True)
+        return ["".join(texts[a:b]).strip() for text, (a, b) in spans if not is_ignored(text)]
 
     def _by_text(self, scorer: Scorer, join: Callable[[str], str]) -> list[str]:
         """What stands for a break belongs to no piece if the references break there too."""
@@ -93,19 +94,21 @@ class Uncut:
         glued = list(map(str.__add__, lines, [*glues, ""]))
         text, breaks = "".join(glued), list(accumulate(map(len, glued)))
         spaces = {at - 1 for at, glue in zip(breaks, glues, strict=False) if glue}
-        references = [reference for reference in self.references if reference is not None]
+        rows = self.references
+        rows = rows.take([row for row, cue in enumerate(rows.texts) if not is_ignored(cue)])
+        references = Located(rows.texts, rows.name, rows.origins)
         cuts = find_cuts(text, breaks, references, scorer) if references else []
         return [text[a + (a in spaces) : b - (b - 1 in spaces)] for a, b in pairwise(cuts)]
 
     def _heard(self) -> str:
         """The cues as lines, without what was said during ignored segments."""
-        if None not in self.references or not (self.times and self.reference_times):
+        timed = zip(self.references.texts, self.references.times or (), strict=False)
+        if not (segments := [time for text, time in timed if is_ignored(text)]) or not self.times:
             return "\n".join(self.cues)
         texts, midpoints = self._parts()
         at, ignored = np.array(midpoints), np.zeros(len(texts), bool)
-        for reference, (start, end) in zip(self.references, self.reference_times, strict=True):
-            if reference is None:
-                ignored |= (start <= at) & (at < end)
+        for start, end in segments:
+            ignored |= (start <= at) & (at < end)
         return "".join("\n" if out else text for text, out in zip(texts, ignored, strict=True))
 
 

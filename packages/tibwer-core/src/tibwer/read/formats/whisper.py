@@ -26,7 +26,9 @@ def read(file: File) -> Rows:
         document = json.loads(text)
     except json.JSONDecodeError as error:
         cause = f"is broken JSON ({error.msg.removesuffix(' at')}, column {error.colno})"
-        raise InputError(f"{file.place(error.lineno)} {cause}; correct it, or copy it again") from None
+        raise InputError(
+            f"{file.place(error.lineno)} {cause}; correct it, or copy it again"
+        ) from None
     except RecursionError:
         document = None
     segments = document.get("segments") if isinstance(document, dict) else None
