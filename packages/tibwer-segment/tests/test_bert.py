@@ -2,9 +2,13 @@
 
 import shutil
 import sqlite3
+import tomllib
 from contextlib import closing
+from importlib import metadata
+from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 from word_cuts import cuts
 
 import tibwer
@@ -202,3 +206,11 @@ def test_a_span_cuts_its_word(model, nlp):
     assert all(word == cut for word, cut in found)
     rebuilt = tibwer.BertSegmenter(nlp=lambda text: [{"word": each["word"]} for each in nlp(text)])
     assert [cut for _, cut in cuts(rebuilt, texts[:1])] == ["བོད་ཡིག་", "ང", "འི", "ཞོ", "། །"]
+
+
+def test_the_extra_allows_no_torch_that_transformers_would_disable():
+    project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text("utf-8"))
+    ours = map(Requirement, project["project"]["optional-dependencies"]["bert"])
+    [[floor]] = [each.specifier for each in ours if each.name == "torch"]
+    theirs = map(Requirement, metadata.requires("transformers"))
+    assert {floor.version in each.specifier for each in theirs if each.name == "torch"} == {True}

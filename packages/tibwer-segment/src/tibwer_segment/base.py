@@ -12,10 +12,9 @@ from itertools import pairwise
 from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 import tibwer
-from tibwer.extend import Segmentation, Segmenter, Units, check_choice, option
+from tibwer.extend import Segmentation, Segmenter, Spans, Units, check_choice, option
 from tibwer_segment.answers import Answers
 from tibwer_segment.arguments import check_kind
 from tibwer_segment.failures import OnError, count_fallbacks, warn_of_fallbacks
@@ -85,7 +84,7 @@ class WordSegmenter(Segmenter):
     def _check_versions(self, versions: Counter[str]) -> None:
         """Given how many distinct texts each version of the model has cut, now or in the cache."""
 
-    def spans(self, texts: Sequence[str], units: Units) -> NDArray[np.int64]:
+    def spans(self, texts: Sequence[str], units: Units) -> Spans:
         """The start and end of each word in its own text. No model is asked again."""
         words, place = tuple(map(units.decode, units.ids.tolist())), functools.cache(self._locate)
         rows = zip(texts, pairwise(units.offsets.tolist()), strict=True)

@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tibwer.extend import Units, check_choice, option
+from tibwer.extend import Spans, Units, check_choice, option
 from tibwer_segment.answers import Answer, Answers, attempt
 from tibwer_segment.arguments import check_kind
 from tibwer_segment.base import WordSegmenter
@@ -120,7 +119,7 @@ class BotokSegmenter(WordSegmenter):
             count_fallbacks(self._name, count)
         return Units(ids, offsets, decode, failed, _caveats(uncompared))
 
-    def spans(self, texts: Sequence[str], units: Units) -> NDArray[np.int64]:
+    def spans(self, texts: Sequence[str], units: Units) -> Spans:
         """A word takes its last tsek if its token has one, and an empty token what it replaces."""
         if self.cache is not None or self._lexicon is None:
             return super().spans(texts, units)
