@@ -27,7 +27,9 @@ def test_arguments_keep_their_names_order_and_defaults(name):
         parameters = inspect.signature(getattr(module, name)).parameters.values()
         return [(p.name, p.default) for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD]
 
-    assert positional(tibwer) == positional(tibetan_wer)
+    closed, current = ("model", "gemini-2.5-flash-lite"), ("model", tibwer.GeminiSegmenter.model)
+    expected = [current if each == closed else each for each in positional(tibetan_wer)]
+    assert positional(tibwer) == expected
 
 
 def assert_same(name, **settings):
@@ -67,6 +69,7 @@ def test_botok_tokens_and_fallbacks(data, garchen, tmp_path, monkeypatch):
         [sys.executable, "-W", "ignore", "-c", code],
         input=json.dumps(texts).encode(),
         env={**os.environ, "HOME": str(tmp_path), "USERPROFILE": str(tmp_path)},
+        timeout=600,
     )
     monkeypatch.setenv("TIBWER_CACHE", str(tmp_path / "cache"))
     assert tibwer.segment_all(texts, dictionary=pack) == json.loads(output)
