@@ -43,7 +43,7 @@ def sharing(tibetan_wer):
     def apart():
         return list(map(tibwer.rank, metrics))
 
-    calls = {"shared draws": tibwer_stats.sharing_draws()(apart), "drawn for each": apart}
+    calls = {"tibwer": tibwer_stats.sharing_draws()(apart), "without shared draws": apart}
     show(f"Ranking {len(outputs)} systems by three metrics", race(calls))
 
 
