@@ -13,6 +13,8 @@ from tibwer.cli import main
 P, R = "ཀ་ཁ\nག་ཅ\n", "ཀ་ཁ\nག་ང\n"
 TABLE = "id,reference,prediction\na1,ཀ་ཁ,ཀ་ཁ\na2,ག་ང,ག་ཅ\n"
 PAGE = "<alto><TextLine><String CONTENT='ཀ་ཁ་ག་ཅ'/></TextLine></alto>"
+VOLUME = [letter + vowel for vowel in "ིེོུ" for letter in "ཀཁགངཅཆཇཉཏཐདནཔཕབམཙཚཛཝ"]
+READ = ["ཨ" if 10 <= k % 40 < 20 else syllable for k, syllable in enumerate(VOLUME)]
 
 
 def each(shape, text, header=""):
@@ -48,19 +50,29 @@ CASES = {
     "tsv": (both("{id}\t{text}", "id\ttext\n"), "p.txt r.txt", ["--input-format tsv"]),
     "csv": (both("{id},{text}", "id,text\n"), "p.txt r.txt", ["--input-format csv"]),
     "jsonl": (both('{{"id": "{id}", "text": "{text}"}}'), "p.txt r.txt", ["--input-format jsonl"]),
-    "json as text": (
-        {"p.txt": records(P), "r.txt": records(R)},
+    "json as text": ({"p.txt": records(P), "r.txt": R}, "p.txt r.txt", []),
+    "ids on one side": (
+        {"p.txt": KALDI["p.txt"], "r.txt": R},
         "p.txt r.txt",
-        ["--input-format json"],
+        ["--input-format kaldi"],
+    ),
+    "pages against an e-text": (
+        {"p/1a.txt": "ཀ་ཁ", "p/1b.txt": "ག་ཅ", "r.txt": "[1a]\n[1a.1]ཀ་ཁ\n[1b]\n[1b.1]ག་ང"},
+        "p r.txt",
+        ["--markup derge"],
+    ),
+    "pages against a volume": (
+        {
+            "p/1.txt": "་".join(READ[:40]),
+            "p/2.txt": "་".join(READ[40:]),
+            "r.txt": "\n".join(VOLUME),
+        },
+        "p r.txt",
+        ["--locate"],
     ),
     "json as lines": (
         {"p.jsonl": records(P), "r.jsonl": records(R)},
         "p.jsonl r.jsonl",
-        ["--input-format json"],
-    ),
-    "json against lines": (
-        {"p.txt": records(P), "r.csv": "text\n" + R},
-        "p.txt r.csv",
         ["--input-format json"],
     ),
     "plain under kaldi's name": (

@@ -66,3 +66,11 @@ def is_keyed(head: str, pattern: re.Pattern[str]) -> bool:
     """Whether most of a file's first lines have an id of their own, which `pattern` captures."""
     lines = [line for line in head.split("\n")[:_SAMPLE] if line.strip()]
     return len({match[1] for line in lines if (match := pattern.match(line))}) > 0.6 * len(lines)
+
+
+def is_bare(head: str) -> bool:
+    """Whether nearly all of a file's first lines are without any ASCII but spaces."""
+    lines = [line for line in head.split("\n")[:_SAMPLE] if line.strip()]
+    return (
+        bool(lines) and sum(bool(re.search("[!-~\t]", line)) for line in lines) <= len(lines) / 20
+    )

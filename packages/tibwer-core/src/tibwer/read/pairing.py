@@ -5,10 +5,12 @@ import unicodedata
 from collections.abc import Sequence
 
 from tibwer.model.errors import InputError, option
+from tibwer.read.contents import sample
 from tibwer.read.options import Options
 from tibwer.read.rows import Rows
 from tibwer.read.table import offer
 from tibwer.read.text import filled_length
+from tibwer.text.markup import derge
 
 
 def pair_rows(references: Rows, systems: list[Rows], options: Options) -> tuple[Rows, list[Rows]]:
@@ -89,17 +91,22 @@ def _count_rows(sides: Sequence[Rows]) -> int:
         long = sides[needs.index(count)]
         unit = "page(s)" if short.kind == "pages" else "lines of text"
         cause = f"{short.name} has {len(short)} {unit} but {long.name} has {count}; "
-        raise InputError(cause, *_remedy(short, long))
+        raise InputError(cause, *_remedy(short, long, sides[0]))
     return count
 
 
-def _remedy(short: Rows, long: Rows) -> tuple[str, ...]:
+def _remedy(short: Rows, long: Rows, references: Rows) -> tuple[str, ...]:
     for rows in (short, long):
         if rows.resembles:
             return f"if {rows.name} has ids or fields, pass ", option(
                 "input_format", rows.resembles
             )
-    if long.kind == "pages":
+    has_folder = any(rows.kind == "pages" and rows.ids for rows in (short, long))
+    if has_folder and references.kind == "lines":
+        marked = derge.TELLTALE.search("".join(sample(references.texts)))
+        how = option("markup", "derge") if marked else option("locate", True)
+        return "to score each page against its part of an e-text, pass ", how
+    if has_folder:
         return ("name one page on each side, or two folders",)
     if "rows" in (short.kind, long.kind):
         return ("give each sentence one line (a blank one counts), or give both files ids",)

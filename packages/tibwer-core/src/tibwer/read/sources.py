@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tibwer.model.errors import InputError, nearest, option
 from tibwer.read.columns import choose_columns
+from tibwer.read.contents import is_bare
 from tibwer.read.formats import BY_NAME, LINES, Format, named_format, page, recognise, resemblances
 from tibwer.read.options import Options
 from tibwer.read.pages import read_folder
@@ -24,21 +25,7 @@ def read_sources(
     if [*predictions, references].count(STDIN) > 1:
         raise InputError("standard input can be only one of the files; save the other")
     truth = predictions[0] if references is None else references
-    forced = _forced_formats([truth, *predictions], options)
-    shared = _is_folder(truth) and any(
-        _is_folder(p) and Path(p).samefile(truth) for p in predictions
-    )
-
-    def read(path: str, is_truth: bool) -> Rows | Table:
-        file = File(path, options, "ref_encoding" if is_truth else "encoding")
-        if _is_folder(path):
-            return read_folder(file, _read_as, is_truth, shared and Path(path).samefile(truth))
-        return read_file(file, forced.get(path))
-
-    # Predictions first: if only the references then fail to decode, the remedy is `ref_encoding`.
-    others = [read(path, False) for path in predictions]
-    is_read = truth in predictions and not _is_folder(truth)
-    source = others[predictions.index(truth)] if is_read else read(truth, True)
+    source, others = _read_sides(predictions, truth, options)
     _check_regions([each for each in (source, *others) if isinstance(each, Rows)], options)
     named = options.ref_column or options.hyp_column or options.id_column
     if named and not any(isinstance(each, Table) for each in (source, *others)):
@@ -47,6 +34,27 @@ def read_sources(
         cause = f"{source.name} is not a table of both sides; name the references as a second file"
         raise InputError(cause, *(", or ", *_as_table(source)) if source.kind == "lines" else ())
     return choose_columns(source, others, options)
+
+
+def _read_sides(
+    predictions: Sequence[str], truth: str, options: Options
+) -> tuple[Rows | Table, list[Rows | Table]]:
+    files = {path: File(path, options) for path in predictions}
+    files.setdefault(truth, File(truth, options, "ref_encoding"))
+    forced = _forced_formats(list(files.values()), options.input_format)
+
+    def read(file: File, is_truth: bool) -> Rows | Table:
+        if not file.is_folder:
+            return read_file(file, forced.get(file.path))
+        opposite = [files[path] for path in (predictions if is_truth else [truth])]
+        shared = any(each.is_folder and Path(each.path).samefile(file.path) for each in opposite)
+        return read_folder(file, _read_as, is_truth, shared)
+
+    # Predictions first: if only the references then fail to decode, the remedy is `ref_encoding`.
+    others = [read(files[path], False) for path in predictions]
+    if truth in predictions and not files[truth].is_folder:
+        return others[predictions.index(truth)], others
+    return read(files[truth], True), others
 
 
 def read_file(file: File, format: Format | None = None, as_table: bool = False) -> Rows | Table:
@@ -91,22 +99,16 @@ def _check_regions(sides: list[Rows], options: Options) -> None:
             raise InputError(f"no page has a region of the type {name!r}", *offer("regions", types))
 
 
-def _forced_formats(paths: list[str], options: Options) -> dict[str, Format]:
-    """`input_format` goes to the paths whose names say nothing; if there are none, to all."""
-    if (name := options.input_format) is None:
+def _forced_formats(files: list[File], name: str | None) -> dict[str, Format]:
+    """`input_format` goes to the files whose names say nothing; if there are none, to all."""
+    if name is None:
         return {}
     if (format := BY_NAME.get(name)) is None:
         raise InputError(option("input_format", name), f" is unknown; {nearest(name, BY_NAME)}")
-    unnamed = [
-        path
-        for path in paths
-        if (format.document if _is_folder(path) else named_format(File(path, options)) is LINES)
-    ]
-    return dict.fromkeys(unnamed if unnamed and format is not LINES else paths, format)
-
-
-def _is_folder(path: str) -> bool:
-    return path != STDIN and Path(path).is_dir()
+    unnamed = [f for f in files if (format.document if f.is_folder else named_format(f) is LINES)]
+    # Lines of Tibetan alone have no ids or fields, so the format was meant for the other file.
+    meant = [file for file in unnamed if file.is_folder or not is_bare(file.head)] or unnamed
+    return {file.path: format for file in (meant if meant and format is not LINES else files)}
 
 
 def _as_table(source: Rows | Table) -> tuple[str, ...]:

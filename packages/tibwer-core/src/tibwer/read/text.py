@@ -57,6 +57,10 @@ class File:
         return codecs.lookup(self.encoding).name in ("utf-8", "utf-8-sig")
 
     @property
+    def is_folder(self) -> bool:
+        return self.path != STDIN and os.path.isdir(self.path)
+
+    @property
     def is_packed(self) -> bool:
         return self.path.lower().endswith(".gz")
 

@@ -52,7 +52,7 @@ FORMATS = (
     Format("parquet", (".parquet",), parquet.read, parquet.looks_like, sure=True),
     Format("xlsx", (".xlsx", ".xlsm"), xlsx.read),
     Format("jsonl", (".jsonl", ".ndjson"), records.read_lines, records.looks_like_lines),
-    Format("json", (".json",), records.read_document, records.looks_like_document),
+    Format("json", (".json",), records.read_document, records.looks_like_document, sure=True),
     Format("tsv", (".tsv",), delimited.read_tsv, delimited.looks_like_tsv, sure=True),
     Format("trn", (".trn",), transcripts.read_trn, transcripts.looks_like_trn),
     Format("kaldi", (".kaldi", "text"), transcripts.read_kaldi, transcripts.looks_like_kaldi),

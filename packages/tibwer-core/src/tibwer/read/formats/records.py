@@ -24,7 +24,9 @@ def looks_like_lines(head: str) -> bool:
 
 
 def looks_like_document(head: str) -> bool:
-    return bool(re.match(r'\s*(\[\s*)?\{\s*"(?:[^"\\]|\\.)*"\s*:|\s*\[\s*"', head))
+    return not looks_like_lines(head) and bool(
+        re.match(r'\s*(\[\s*)?\{\s*"(?:[^"\\]|\\.)*"\s*:|\s*\[\s*"', head)
+    )
 
 
 def read_lines(file: File) -> Table:
