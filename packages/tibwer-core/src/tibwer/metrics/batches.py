@@ -132,10 +132,11 @@ def _text_batches(
     """Slices that cover the pairs. There is always one, even if it is empty."""
     if not references or not segmenter.parallel:
         return [_WHOLE]
+    size = segmenter.batch_size or BATCH_SIZE
     if _in_memory(predictions, references):
-        return cut_batches(predictions, references, BATCH_SIZE)
+        return cut_batches(predictions, references, size)
     ends = _ends(predictions) + _ends(references) + 16 * np.arange(len(references))
-    cuts = np.flatnonzero(np.diff(ends // BATCH_SIZE)) + 1
+    cuts = np.flatnonzero(np.diff(ends // size)) + 1
     return [slice(*span) for span in pairwise([0, *cuts.tolist(), len(references)])]
 
 

@@ -39,6 +39,9 @@ class Segmenter(ABC):
     """Whether `encode` is cheap to start and safe in several threads. If so it is given small
     batches, from `workers` threads; if not, all the texts of a call at once."""
 
+    batch_size: int | None = None
+    """Roughly the code points in each of those batches, if not the usual number."""
+
     @abstractmethod
     def segment(self, text: str) -> Sequence[str]:
         """The tokens of one text."""
