@@ -48,6 +48,12 @@ cdef class Vocabulary:
         return f"-{text}་" if right_of(self.table.keys[number]) else text
 
 
+cdef object first_of_each(tuple texts):
+    """Where each text first occurs. Looking a text up costs far less than cutting it again."""
+    seen = {}
+    return np.array([seen.setdefault(text, t) for t, text in enumerate(texts)], np.int64)
+
+
 def find_words(Model model not None, tuple texts not None):
     """The numbers of all words, each text's offset among them, their `Vocabulary`, and their spans
     in their own texts."""
@@ -67,8 +73,16 @@ def find_words(Model model not None, tuple texts not None):
     cdef Syllable* last
     cdef uint32_t affix, word = NO_SYMBOL
     cdef bint cut
+    cdef int64_t[::1] first = first_of_each(texts)
     with nogil:
         for t in range(count):
+            if first[t] < t:
+                for at in range(offsets[first[t]], offsets[first[t] + 1]):
+                    numbers[found] = numbers[at]
+                    spans[found, 0], spans[found, 1] = spans[at, 0], spans[at, 1]
+                    found += 1
+                offsets[t + 1] = found
+                continue
             batch.read(t, symbols)
             model.score(batch, &hidden[0], &recalled[0], &scores[0])
             choose_tags(&scores[0], batch.count, &tags[0])

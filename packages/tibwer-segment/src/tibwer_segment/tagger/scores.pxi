@@ -40,7 +40,7 @@ cdef class Model:
     cdef Lexicon lexicon
     cdef const int16_t[:, ::1] network, output
     cdef const int8_t[:, ::1] memory
-    cdef Sums* own  # of the own features of the first symbols, which are the known syllables
+    cdef Sums* own  # the own features of the first symbols, which are the known syllables
     cdef Py_ssize_t summed
 
     def __cinit__(self, *, keys, rows, network, output, memory):

@@ -31,6 +31,7 @@ class TaggerSegmenter(WordSegmenter):
 
     model: str | os.PathLike[str] = "classical-1"
 
+    batch_size = 1 << 19  # the weights fill the cache anyway, and a text is cut once in a batch
     _name = "tagger"
 
     def __post_init__(self) -> None:

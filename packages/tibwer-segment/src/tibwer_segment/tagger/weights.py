@@ -1,5 +1,6 @@
 """Finding and loading a model: one that ships in `models/`, or a file from the training script."""
 
+import functools
 import hashlib
 import io
 import os
@@ -22,8 +23,9 @@ class Loaded(NamedTuple):
     """The first twelve digits of the file's SHA-256."""
 
 
-def shipped_names() -> list[str]:
-    return sorted(path.stem for path in SHIPPED.glob("[!.]*.npz"))
+@functools.cache
+def shipped_names() -> tuple[str, ...]:
+    return tuple(sorted(path.stem for path in SHIPPED.glob("[!.]*.npz")))
 
 
 def load_model(name: str | os.PathLike[str]) -> Loaded:
