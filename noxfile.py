@@ -20,6 +20,7 @@ EXTRAS = {"bert": "test_bert.py", "gemini": "test_gemini.py", "wylie": "test_spe
 ORACLE = "tibetan-wer[fast]==2.0.0"
 TEST_TOOLS = ("pytest", "pytest-xdist", "hypothesis")
 LOWEST_NUMPY = "numpy==1.24.0"
+NPM_INSTALL = ("install", "--no-package-lock", "--ignore-scripts", "--no-audit", "--no-fund")
 
 _built = set()
 
@@ -29,10 +30,12 @@ def pip(session, *requirements):
     session.install("--no-compile", "-c", "requirements/constraints.txt", *requirements)
 
 
-def npm_install(session):
-    """Biome and axe-core, which check the report, at the versions in package.json."""
-    flags = ("--no-package-lock", "--ignore-scripts", "--no-audit", "--no-fund")
-    session.run("npm", "install", *flags, external=True)
+def npm(session, *arguments):
+    """Biome and axe-core check the report. Without npm, those checks are left out."""
+    if shutil.which("npm"):
+        session.run("npm", *arguments, external=True)
+    else:
+        session.warn("npm is not installed, so the report's script is not fully checked")
 
 
 def wheel(session, package):
@@ -78,8 +81,8 @@ def lint(session):
         if path.suffix in (".pyx", ".pxd", ".pxi")
     ]
     session.run("cython-lint", *(str(path.relative_to(ROOT)) for path in sources))
-    npm_install(session)
-    session.run("npm", "run", "lint", external=True)
+    npm(session, *NPM_INSTALL)
+    npm(session, "run", "lint")
     if shutil.which("actionlint"):
         session.run("actionlint", *map(str, ROOT.glob(".github/workflows/*")), external=True)
     else:
@@ -137,7 +140,7 @@ def extra(session, name):
 def stats(session):
     """Core with tibwer-stats alone."""
     install(session, "core", "stats[plot]", also=["playwright", "websockets>=15", "pandas"])
-    npm_install(session)
+    npm(session, *NPM_INSTALL)
     pytest(session, tests_of("stats"))
 
 
@@ -205,14 +208,17 @@ def parity(session):
 
 @nox.session
 def from_git(session):
-    """The main job outside the checkout, installed from a git URL of the last commit."""
+    """The main job outside the checkout, with all four installed from a git URL of the last commit."""
     if not (ROOT / ".git").exists():
         session.skip("not a git checkout")
-    pip(session, f"git+{ROOT.as_uri()}#subdirectory=packages/tibwer-core")
+    urls = [f"git+{ROOT.as_uri()}#subdirectory=packages/tibwer-{name}" for name in PACKAGES]
+    session.install("--no-compile", *urls, env={"CFLAGS": "-g0"})
     folder = shutil.copytree(ROOT / "examples", session.create_tmp(), dirs_exist_ok=True)
+    flags = ["--metric", "ser,tagger", "--ci", "--report", "report.html"]
     with session.chdir(folder):
-        report = session.run("tibwer", "predictions.txt", "references.txt", silent=True)
-    if "S/I/D  28 / 1 / 5" not in report:
+        report = session.run("tibwer", "predictions.txt", "references.txt", *flags, silent=True)
+        session.run("python", "-c", "import tibwer_hf")
+    if "S/I/D  28 / 1 / 5" not in report or report.count("95% CI") != 2:
         session.error(f"unexpected report: {report}")
 
 
@@ -264,12 +270,7 @@ def fuzz(session):
 @nox.session(default=False)
 def bench(session):
     """Every benchmark, or those named after --."""
-<<<<<<< Updated upstream
-    install(session, "core", "segment", "stats", also=[ORACLE, "jiwer", "edlib"])
-    names = ("alignment", "scale", "words", "resampling", "command", "recordings", "simulation")
-=======
     install(session, "core", "segment", "stats", also=[ORACLE, "jiwer", "edlib", "playwright"])
-    names = ("alignment", "scale", "words", "resampling", "command", "report", "simulation")
->>>>>>> Stashed changes
+    names = ["alignment", "scale", "words", "resampling", "command", "recordings", "report", "simulation"]
     for name in session.posargs or names:
         session.run("python", f"benchmarks/{name}.py")

@@ -1,7 +1,7 @@
 """What the other distributions and custom segmenters build on."""
 
 from tibwer.experiment.findings import Scores
-from tibwer.experiment.health import fits_another
+from tibwer.experiment.hints.health import fits_another
 from tibwer.experiment.systems import AnyMetric
 from tibwer.metrics.options import split_options
 from tibwer.metrics.records import make_segmenter

@@ -100,7 +100,11 @@ class ScoredSystems:
 
         def compute() -> Result:
             known = self._known_result(system, scorer)
-            return known or scorer(self.predictions(system, scorer), self.corpus.references)
+            result = known or scorer(self.predictions(system, scorer), self.corpus.references)
+            # Pairing results takes a checksum of every reference, which the first does for all.
+            if (first := self._remember(("first", scorer), lambda: result)) is not result:
+                result._references = first
+            return result
 
         return self._remember(("result", system, scorer), compute)
 

@@ -64,7 +64,8 @@ class Result(dict[str, Any]):
             rows, settings.shortest_counted, settings.cap or math.inf, settings.rates_empty
         )
         self.rates, self.settings, self.signature = rates, settings, settings.signature
-        self._rows, self._references = rows, references
+        self._rows = rows
+        self._references: Any = references
         self._full, self._fallbacks, self._notes = full, fallbacks, notes
         micro, macro = settings.rate_keys
         substitutions, insertions, deletions = operations if full else (None, None, None)
@@ -98,20 +99,20 @@ class Result(dict[str, Any]):
     @property
     def reference_checksums(self) -> NDArray[np.uint32]:
         """A CRC-32 of each normalised reference, to tell whether two results can be paired."""
+        if isinstance(self._references, Result):  # another system's, on the same references
+            return self._references.reference_checksums
         if not isinstance(self._references, np.ndarray):
             # Computed on first use, since it takes longer than scoring.
             self._references = np.fromiter(map(_checksum, self._references), np.uint32)
-        return self._references
+        return np.asarray(self._references)
 
     @property
     def caveats(self) -> list[str]:
         """What a reader should be told beside the rates."""
         left_out = int(np.count_nonzero(self._rows[:, 3] == LEFT_OUT))
         empty = int(np.count_nonzero(self._rows[:, 3] == 0))
-        fate = "left out of " + (
-            "both rates" if self.settings.shortest_counted else "the macro rate"
-        )
-        fate = "scored as 0 or 1" if self.settings.rates_empty else fate
+        rates = "both rates" if self.settings.shortest_counted else "the macro rate"
+        fate = "scored as 0 or 1" if self.settings.rates_empty else f"left out of {rates}"
         failed = len(self._fallbacks or ())
         total = len(self.rates)
         counted = [
@@ -153,6 +154,8 @@ class Result(dict[str, Any]):
         if fallbacks:
             failed = Counter(fallbacks)
             fallbacks = [k for k, row in enumerate(rows.tolist()) for _ in range(failed[row])]
+        if isinstance(references, Result):
+            references = references._references
         if isinstance(references, np.ndarray):
             references = references[rows]
         else:

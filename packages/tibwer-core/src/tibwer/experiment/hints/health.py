@@ -9,7 +9,7 @@ from tibwer.experiment.systems import ScoredSystems
 from tibwer.metrics.scorer import Scorer
 from tibwer.model.errors import option
 
-_SAMPLE = 100  # sentences of a system
+_SAMPLE = 200  # sentences, shared among the systems
 _SHORTEST, _LONGEST = 20, 2000  # code points: fewer match by chance, and more say nothing new
 _MUCH_BETTER = 0.75  # of its distance from its own reference
 _DOUBTFUL, _RELATED = 0.45, 0.6  # of the longer text's length; unrelated texts are 0.7 apart
@@ -31,7 +31,7 @@ def fits_another(
     return dict(chosen[k] for k in np.flatnonzero(better).tolist())
 
 
-def health_caveats(experiment: ScoredSystems, scorer: Scorer) -> Iterator[str]:
+def failures(experiment: ScoredSystems, scorer: Scorer) -> Iterator[str]:
     """At most one of each kind, for the first system that it concerns."""
     for check in (_shifted, _dominated):
         found = {name: check(experiment, name, scorer) for name in experiment.systems}
@@ -42,7 +42,7 @@ def health_caveats(experiment: ScoredSystems, scorer: Scorer) -> Iterator[str]:
 
 def _shifted(experiment: ScoredSystems, name: str, scorer: Scorer) -> str | None:
     bad = np.flatnonzero(experiment.result(name, scorer).rates > 0.5)
-    rows = bad[:: 1 + len(bad) // _SAMPLE].tolist()
+    rows = bad[:: 1 + len(bad) // max(20, _SAMPLE // len(experiment.systems))].tolist()
     pairs = [(row, row + step) for row in rows for step in (-1, 1)]
     found = fits_another(experiment.predictions(name, scorer), experiment.corpus.references, pairs)
     if len(found) < max(2, min(3, len(rows)), len(rows) / 10):

@@ -14,7 +14,7 @@ _ALTERNATIVES = re.compile(r"\{[^{}/]*/[^{}]*\}")
 _ONE_IN = 5000  # code points. Rarer cases cannot move a rate by a tenth of a point.
 
 
-def spelling_hints(experiment: ScoredSystems, scorer: Scorer) -> Iterator[str]:
+def unread(experiment: ScoredSystems, scorer: Scorer) -> Iterator[str]:
     references, rules = experiment.corpus.references, scorer._rules
     sample = references[:: 1 + len(references) // 2000]
     text = "\n".join(normalized(sample, rules.normalize))
