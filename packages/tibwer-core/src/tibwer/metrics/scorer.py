@@ -20,7 +20,7 @@ from tibwer.metrics.references.rules import Rules
 from tibwer.metrics.references.suspicion import unread_marks
 from tibwer.metrics.results import Counted, announce, make_result
 from tibwer.metrics.shortcut import Shortcut
-from tibwer.metrics.tokenizing import normalized, tokenize
+from tibwer.metrics.tokenizing import tokenize
 from tibwer.model.errors import check_choice
 from tibwer.model.inputs.rows import as_rows
 from tibwer.model.inputs.texts import Texts, as_text, checked_texts
@@ -156,12 +156,6 @@ class Scorer:
         scorer._rules = replace(self._rules, segmenter=scorer.segmenter)
         scorer.settings = replace(self.settings, reading=reading)
         return scorer
-
-    def _normalize(self, texts: tuple[str, ...], side: Side) -> Any:
-        return normalized(texts, self._rules.normalize)
-
-    def _aligner(self, poll: None) -> Any:
-        return self._rules.plain_aligner(poll)
 
     def _result(self, pairs: Pairs, counted: Counted) -> Result:
         settings, options = self.settings, self._options

@@ -8,12 +8,12 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from tibwer.text.builtin import SYLLABLE_DELIMITERS
+from tibwer.text.builtin import STACK_MARKS, SYLLABLE_DELIMITERS
 from tibwer.text.markup.sclite import NOTHING
 from tibwer.text.markup.tree import Branch, first_reading, readings
 
 _DELIMITER = rf"[\s{SYLLABLE_DELIMITERS}]"
-_LETTER = rf"[^\s{SYLLABLE_DELIMITERS}(<{NOTHING}]"
+_LETTER = rf"[^\s{SYLLABLE_DELIMITERS}{STACK_MARKS}(<{NOTHING}]"
 
 CLAUSE = rf"(?<=\s)(?={_LETTER})"
 SYLLABLE = rf"(?<={_DELIMITER})(?={_LETTER})"
