@@ -271,6 +271,15 @@ def fuzz(session):
 def bench(session):
     """Every benchmark, or those named after --."""
     install(session, "core", "segment", "stats", also=[ORACLE, "jiwer", "edlib", "playwright"])
-    names = ["alignment", "scale", "words", "resampling", "command", "recordings", "report", "simulation"]
+    names = [
+        "alignment",
+        "scale",
+        "words",
+        "resampling",
+        "command",
+        "recordings",
+        "report",
+        "simulation",
+    ]
     for name in session.posargs or names:
         session.run("python", f"benchmarks/{name}.py")

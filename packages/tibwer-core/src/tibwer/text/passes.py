@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from dataclasses import dataclass
+from typing import TypeAlias
 
 Pass: TypeAlias = Callable[[str], str]
 
 
-class Replace(NamedTuple):
+@dataclass(frozen=True)
+class Replace:
     """A pass that says exactly what it changes: each match becomes `by`, one character or none."""
 
     pattern: re.Pattern[str]
