@@ -12,13 +12,16 @@ import workloads
 
 import tibwer
 
-LINES, RUNS = 1_000_000, 3
+LINES, RUNS = 1_000_000, 4
 
 
 def command(files):
     """Its CPU seconds and peak megabytes."""
     arguments = [sys.executable, "-m", "tibwer", *files, "--workers", "1"]
-    _, status, used = os.wait4(subprocess.Popen(arguments, stdout=subprocess.DEVNULL).pid, 0)
+    # An installed package has its bytecode, which the first run writes here.
+    warm = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(files[0].parent)}
+    child = subprocess.Popen(arguments, stdout=subprocess.DEVNULL, env=warm)
+    _, status, used = os.wait4(child.pid, 0)
     assert status == 0
     return used.ru_utime + used.ru_stime, used.ru_maxrss / 1024
 
