@@ -1,11 +1,17 @@
 """CER and SER against other scorers: the whole public call, with S/I/D, on one thread.
 
---quick leaves out tibetan-wer's default, which takes minutes.
+Name the sections to run, or none for all. --quick leaves out the peers that take seconds or
+minutes. Times are CPU times, except with two threads.
 """
 
+import os
 import random
 import re
+import subprocess
 import sys
+import time
+from collections import deque
+from functools import partial
 
 import edlib
 import jiwer
@@ -13,11 +19,27 @@ import tibetan_wer
 import workloads
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cpdist
-from timing import race, show
+from timing import race, run_sections, show
 
 import tibwer
 
 syllables = re.compile(rf"[^\s{tibwer.SYLLABLE_DELIMITERS}]+").findall
+SLOW = re.compile("tibetan-wer|jiwer|edlib")
+SHORT_PAIRS = (
+    ["བཀྲ་ཤིས་བདེ་ལེག ཁྱེད་རང་སྐུ་གཟུག་བདེ་པོ"] * 1000,
+    ["བཀྲ་ཤིས་བདེ་ལེགས། ཁྱེད་རང་སྐུ་གཟུགས་བདེ་པོ་ཡིན"] * 1000,
+)
+
+
+def compare(title, calls):
+    if "--quick" in sys.argv:
+        calls = {name: call for name, call in calls.items() if not SLOW.search(name)}
+    show(title, race(calls, seconds=2, clock=time.process_time))
+
+
+def each(function, *columns):
+    """A call of `function` on every row, which keeps no answer."""
+    return lambda: deque(map(function, *columns), 0)
 
 
 def distances(predictions, references):
@@ -37,11 +59,9 @@ def contest(title, metric, predictions, references, peers):
     def ours():
         return tibwer.score(predictions, references, metric, workers=1)
 
-    if "--quick" in sys.argv:
-        peers.pop("tibetan-wer, default", None)
     if ours().counts.edits.tolist() != list(next(iter(peers.values()))()):
         raise SystemExit(f"{title}: the distances differ")
-    show(title, race({"tibwer": ours} | peers, seconds=2))
+    compare(title, {"tibwer": ours} | peers)
 
 
 def utterances():
@@ -74,21 +94,66 @@ def pages():
         "jiwer": lambda: jiwer.cer(refs, hyps),
     }
     contest("pages, CER", "cer", hyps, refs, peers)
+
+
+def engines():
     outputs, truths = workloads.engines()
     peers = {"rapidfuzz editops": lambda: list(map(len, map(Levenshtein.editops, truths, outputs)))}
     contest("engines, CER", "cer", outputs, truths, peers)
 
 
-def little_to_align():
-    """Where the fixed costs show, and rapidfuzz wins."""
-    hyps, refs = workloads.utterances()
-    rng = random.Random(4)
+def plain_pages():
+    """The path is chosen once in a process."""
+    command = [sys.executable, __file__, "pages", "--quick"]
+    subprocess.run(command, env=os.environ | {"TIBWER_SIMD": "off"}, check=True, timeout=600)
+
+
+def experiment():
+    refs, systems = workloads.systems()
+
+    def cpdist_each():
+        return [cpdist(hyps, refs, scorer=Levenshtein.distance) for hyps in systems.values()]
+
+    calls = {
+        "tibwer": lambda: tibwer.Experiment(systems, refs, workers=1).results("cer"),
+        "rapidfuzz cpdist, for each system": cpdist_each,
+        "rapidfuzz loop, for each system": lambda: [
+            list(map(Levenshtein.distance, hyps, refs)) for hyps in systems.values()
+        ],
+    }
+    compare(f"Experiment, {len(systems)} systems, CER", calls)
+
+
+def clean():
+    refs, rng = workloads.utterances()[1], random.Random(4)
     for rate in (0.01, 0.002, 0):
         near = [workloads.corrupt(text, rate, rng) for text in refs]
         contest(f"utterances with {rate:.1%} edits, CER", "cer", near, refs, distances(near, refs))
+
+
+def small_calls():
+    """All the utterances, a few in each call: any one handful could favour either side."""
+    hyps, refs = workloads.utterances()
+    scorer = tibwer.Scorer("cer", workers=1)
     for size in (128, 8):
-        few = hyps[:size], refs[:size]
-        contest(f"{size} utterances, CER", "cer", *few, distances(*few))
+        starts = range(0, len(refs), size)
+        parts = [[texts[start : start + size] for start in starts] for texts in (hyps, refs)]
+        calls = {
+            "tibwer": each(scorer, *parts),
+            "rapidfuzz cpdist, distance only": each(
+                lambda a, b: cpdist(a, b, scorer=Levenshtein.distance), *parts
+            ),
+            "rapidfuzz loop, distance only": each(
+                lambda a, b: list(map(Levenshtein.distance, a, b)), *parts
+            ),
+        }
+        compare(f"{size} utterances through a Scorer, CER, {len(starts):,} calls", calls)
+    for title, texts in [("each utterance", (hyps, refs)), ("one short pair", SHORT_PAIRS)]:
+        calls = {
+            "tibwer": each(scorer.rate, *texts),
+            "rapidfuzz, distance only": each(Levenshtein.distance, *texts),
+        }
+        compare(f"Scorer.rate, {title}, CER, {len(texts[0]):,} calls", calls)
 
 
 def long_text(title, hyp, ref):
@@ -109,40 +174,36 @@ def volume():
 
 
 def one_pair():
-    hyp, ref = "བཀྲ་ཤིས་བདེ་ལེག ཁྱེད་རང་སྐུ་གཟུག་བདེ་པོ", "བཀྲ་ཤིས་བདེ་ལེགས། ཁྱེད་རང་སྐུ་གཟུགས་བདེ་པོ་ཡིན"
-
-    def thousand(function, **options):
-        def calls():
-            for _ in range(1000):
-                function(hyp, ref, **options)
-
-        return calls
-
     for metric in ("cer", "ser"):
+        theirs = partial(getattr(tibetan_wer, metric), detail="rates")
         calls = {
-            "tibwer": thousand(getattr(tibwer, metric)),
-            "tibetan-wer, rates only": thousand(getattr(tibetan_wer, metric), detail="rates"),
+            "tibwer": each(getattr(tibwer, metric), *SHORT_PAIRS),
+            "tibetan-wer, rates only": each(theirs, *SHORT_PAIRS),
         }
         if metric == "cer":
-            calls["rapidfuzz, distance only"] = thousand(Levenshtein.distance)
-        show(f"one short pair, {metric.upper()}, 1,000 calls", race(calls))
+            calls["rapidfuzz, distance only"] = each(Levenshtein.distance, *SHORT_PAIRS)
+        compare(f"tibwer.{metric}, one short pair, 1,000 calls", calls)
 
 
-def threads(title, metric, hyps, refs):
-    calls = {
-        "2 workers": lambda: tibwer.score(hyps, refs, metric, workers=2),
-        "1 worker": lambda: tibwer.score(hyps, refs, metric, workers=1),
-    }
-    show(title, race(calls, most=100), ours="2 workers")
+def threads():
+    for name, metric in [("utterances", "cer"), ("utterances", "ser"), ("pages", "cer")]:
+        score = partial(tibwer.score, *getattr(workloads, name)(), metric)
+        calls = {"2 workers": partial(score, workers=2), "1 worker": partial(score, workers=1)}
+        show(f"{name}, {metric.upper()}", race(calls, most=100), ours="2 workers")
 
 
 if __name__ == "__main__":
-    print(f"{'real' if workloads.REAL else 'generated'} text, SIMD path {tibwer.simd_path()}")
-    utterances()
-    pages()
-    volume()
-    little_to_align()
-    one_pair()
-    threads("utterances, CER", "cer", *workloads.utterances())
-    threads("utterances, SER", "ser", *workloads.utterances())
-    threads("pages, CER", "cer", *workloads.pages())
+    text = "real" if workloads.REAL else "generated"
+    print(f"\n{text} text, SIMD path {tibwer.simd_path()}", flush=True)
+    run_sections(
+        utterances,
+        pages,
+        experiment,
+        clean,
+        small_calls,
+        plain_pages,
+        engines,
+        volume,
+        one_pair,
+        threads,
+    )

@@ -6,16 +6,16 @@ import sys
 import time
 
 
-def race(calls, seconds=1.0, most=50):
+def race(calls, seconds=1.0, most=50, clock=time.perf_counter):
     """The best time of each named call. They take turns, so that a noisy spell hits them all."""
     best = dict.fromkeys(calls, float("inf"))
     spent = dict.fromkeys(calls, 0.0)
     for _ in range(most):
         for name, call in calls.items():
             if spent[name] < seconds:
-                start = time.perf_counter()
+                start = clock()
                 call()
-                took = time.perf_counter() - start
+                took = clock() - start
                 best[name] = min(best[name], took)
                 spent[name] += took
     return best
@@ -40,3 +40,13 @@ def show(title, times, ours="tibwer"):
     for name, took in times.items():
         ratio = "" if name == ours else f"{took / times[ours]:10.2f}x"
         print(f"  {name:<46}{took * 1000:12.3f} ms{ratio}", flush=True)
+
+
+def run_sections(*sections):
+    """Run the functions that the command line names, or all."""
+    by_name = {section.__name__: section for section in sections}
+    names = [name for name in sys.argv[1:] if not name.startswith("--")]
+    if unknown := set(names) - set(by_name):
+        raise SystemExit(f"no section {min(unknown)!r}; choose from {', '.join(by_name)}")
+    for name in names or by_name:
+        by_name[name]()

@@ -12,12 +12,15 @@ import warnings
 from pathlib import Path
 
 import atheris
+import numpy as np
+from batches import aligner
 from rapidfuzz.distance import Levenshtein
 
 with atheris.instrument_imports(include=["tibwer.files"]):
     import tibwer
 from tibwer.alignment._compiled import PATHS, CompiledAligner
 from tibwer.alignment.table import table_edits
+from tibwer.text._split import decode_lines
 from tibwer.text.units import code_points
 
 PACK = Path(__file__).resolve().parent.parent / "packages/tibwer-segment/tests/fixtures/pack"
@@ -46,7 +49,8 @@ def grow(recipe, rng):
     return ["".join(side) for side in sides]
 
 
-def aligner(data):
+def long_pairs(data):
+    """Too long for the plain table: the paths must agree, and find rapidfuzz's distance."""
     rng, deletion_first = random.Random(data[:1]), len(data) % 2 == 0
     pairs = [grow(recipe, rng) for recipe in data[1:40].split(b"\x20")]
     units = code_points([hyp for _, hyp in pairs] + [ref for ref, _ in pairs])
@@ -75,6 +79,10 @@ def syllabifier(data):
     for metric, rule in [("ser", SYLLABLES), ("whitespace", str.split)]:
         expected = [token for text in texts for token in rule(text)]
         assert tokens_of(tibwer.make_segmenter(metric), texts) == expected
+    lines = [text.replace("\n", "").encode(errors="replace") + b"\n" for text in texts]
+    expected = code_points([line.decode()[:-1] for line in lines])
+    assert all(map(np.array_equal, decode_lines(b"".join(lines)), expected))
+    decode_lines(data)  # a file that changed after it was checked must not crash it
     assert "".join(tokens_of(tibwer.make_segmenter("stack"), texts)) == "".join(texts)
 
 
@@ -121,6 +129,8 @@ def files(data):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    targets = {target.__name__: target for target in (aligner, syllabifier, words, files)}
+    targets = {
+        target.__name__: target for target in (aligner, long_pairs, syllabifier, words, files)
+    }
     atheris.Setup([sys.argv[0], *sys.argv[2:]], targets[sys.argv[1]])
     atheris.Fuzz()
