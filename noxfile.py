@@ -262,9 +262,38 @@ def fuzz(session):
     pip(session, "atheris", "rapidfuzz")
     folder = session.run("python", "-c", "import atheris; print(atheris.path())", silent=True)
     environment = SANITIZED_RUN | {"LD_PRELOAD": f"{folder.strip()}/asan_with_fuzzer.so"}
-    for target in session.posargs or ("aligner", "syllabifier", "words", "files"):
+    for target in session.posargs or ("aligner", "long_pairs", "syllabifier", "words", "files"):
         options = ["-max_total_time=180", f"-artifact_prefix={session.create_tmp()}/"]
+        options.append("-entropic_scale_per_exec_time=1")  # favour quick inputs
         session.run("python", "fuzz/targets.py", target, *options, env=environment)
+
+
+@nox.session(default=False)
+def neon(session):
+    """The NEON path against the plain table, emulated.
+
+    Needs micromamba, and Debian's gcc-aarch64-linux-gnu and qemu-user.
+    """
+    pip(session, "cython")
+    scratch = Path(session.create_tmp()).resolve()
+    arm, source = scratch / "arm", scratch / "src"
+    if not arm.exists():
+        create = ["create", "-qy", "-p", arm, "--platform=linux-aarch64", "-c", "conda-forge"]
+        session.run("micromamba", *create, "python=3.13", "numpy", external=True)
+    shutil.copytree(ROOT / "packages/tibwer-core/src", source, dirs_exist_ok=True)
+    compiler = "aarch64-linux-gnu-gcc"
+    directives = "boundscheck=False,wraparound=False,cdivision=True"
+    flags = ["-shared", "-fPIC", "-O3", "-funroll-loops", "-DPy_LIMITED_API=0x030B0000"]
+    for module in source.rglob("*.pyx"):
+        session.run("cython", "-3", "-I", source, "-X", directives, module)
+        files = [module.with_suffix(".c"), "-o", module.with_suffix(".abi3.so")]
+        session.run(compiler, *flags, f"-I{arm}/include/python3.13", *files, external=True)
+    python = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", arm / "bin/python"]
+    environment = {"PYTHONPATH": str(source), "CC": compiler}
+    report = session.run(*python, "fuzz/batches.py", env=environment, external=True, silent=True)
+    session.log(report)
+    if "neon" not in report:
+        session.error("the build has no NEON path")
 
 
 @nox.session(default=False)
