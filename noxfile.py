@@ -246,7 +246,8 @@ def sanitize(session):
         session.skip("set up for GCC on Linux")
     install_instrumented(session, SANITIZE)
     runtime = session.run("gcc", "-print-file-name=libasan.so", silent=True, external=True)
-    files = [f"{tests_of('core')}/test_{name}.py" for name in ("aligner", "segmenters")]
+    names = ("aligner", "general_aligner", "marked_references", "segmenters")
+    files = [f"{tests_of('core')}/test_{name}.py" for name in names]
     files += [
         f"{tests_of('segment')}/test_{name}.py"
         for name in ("botok_matcher", "lexicon_cache", "tagger")
@@ -266,6 +267,8 @@ def fuzz(session):
         options = ["-max_total_time=180", f"-artifact_prefix={session.create_tmp()}/"]
         options.append("-entropic_scale_per_exec_time=1")  # favour quick inputs
         session.run("python", "fuzz/targets.py", target, *options, env=environment)
+    if not session.posargs:
+        session.run("python", "fuzz/general.py", env=environment)
 
 
 @nox.session(default=False)
@@ -307,6 +310,7 @@ def bench(session):
         "resampling",
         "command",
         "recordings",
+        "references",
         "report",
         "simulation",
     ]
