@@ -98,7 +98,7 @@ class Edits:
     def _each(self, part: slice) -> Iterator[Edit]:
         columns = (c[part].tolist() for c in (self.sentence, self.ref_span, self.hyp_span))
         for edit, row, there, here in zip(self.operations(part), *columns, strict=True):
-            yield Edit(row, *edit, (*there,), (*here,))
+            yield Edit._make((row, *edit, tuple(there), tuple(here)))
 
     def _ids(
         self, tokens: Tokens, index: NDArray[np.int32], present: NDArray[np.bool_]
@@ -112,4 +112,5 @@ class Edits:
         spans = np.append(tokens.spans, [[0, 0]], axis=0)
         at = tokens.offsets[self.sentence] + index
         after = spans[np.where(index > 0, at - 1, -1), 1]
-        return np.where(present[:, None], spans[at], after[:, None])
+        found: Spans = np.where(present[:, None], spans[at], after[:, None])
+        return found

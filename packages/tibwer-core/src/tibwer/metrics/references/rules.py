@@ -83,8 +83,7 @@ class Rules:
         return GeneralAligner(self.options.costs, self.options.tie_break, self.options.backend)
 
     def plain_aligner(self, poll: Callable[[], None] | None) -> Aligner:
-        tie_break = "deletion" if self.options.tie_break == "deletion" else "insertion"
-        return make_aligner(self.options.backend, tie_break, poll)
+        return make_aligner(self.options.backend, self.options.tie_break, poll)
 
     def branching(self, references: Sequence[str]) -> Sequence[int]:
         """The rows whose reference may be more than its own text."""

@@ -40,7 +40,7 @@ def options_of(reference: str) -> tuple[str, ...]:
 @overload
 def any_of(references: str, /, *others: str) -> str: ...  # type: ignore[overload-overlap]
 @overload
-def any_of(  # type: ignore[overload-overlap]
+def any_of(
     references: Mapping[Any, str], /, *others: Mapping[Any, str]
 ) -> dict[Any, str]: ...
 @overload
