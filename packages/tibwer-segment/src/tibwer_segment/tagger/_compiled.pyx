@@ -86,6 +86,7 @@ def find_words(Model model not None, tuple texts not None):
             batch.read(t, symbols)
             model.score(batch, &hidden[0], &recalled[0], &scores[0])
             choose_tags(&scores[0], batch.count, &tags[0])
+            break_long_words(&tags[0], batch.count)
             for at in range(batch.count):
                 last, cut = batch.syllables + at, tags[at] & CUT
                 if word == NO_SYMBOL:

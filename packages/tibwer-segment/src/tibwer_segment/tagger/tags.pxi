@@ -12,6 +12,7 @@ cpdef enum:
 
 cdef enum:
     NEVER = -(1 << 30)
+    LONGEST_WORD = 8  # syllables; 1 gold word in 7,000 is longer
 
 
 cdef void choose_tags(const int32_t* scores, Py_ssize_t count, uint8_t* tags) noexcept nogil:
@@ -33,3 +34,15 @@ cdef void choose_tags(const int32_t* scores, Py_ssize_t count, uint8_t* tags) no
         else:
             tags[at] = (END if continues else SINGLE) | CUT * (scores[at * SCORES + <int>CUT] > 0)
         is_open = continues
+
+
+cdef void break_long_words(uint8_t* tags, Py_ssize_t count) noexcept nogil:
+    """Cut a word of more than `LONGEST_WORD` syllables into them. Otherwise a recogniser that
+    loops on one syllable could be charged a single error."""
+    cdef Py_ssize_t at, k, start = 0
+    for at in range(count):
+        if tags[at] >= END:
+            if at - start >= LONGEST_WORD:
+                for k in range(start, at + 1):
+                    tags[k] = SINGLE | tags[k] & CUT
+            start = at + 1
