@@ -67,15 +67,18 @@ def browse(path):
         program = shutil.which("chromium")
         page = playwright.chromium.launch(executable_path=program, args=CHROMIUM_FLAGS).new_page()
         page.goto(path.as_uri())
-        loads = []
+        loads, switches = [], []
         for _ in range(3):
             page.goto("about:blank")
             page.goto(path.as_uri(), wait_until="commit")
             loads.append(page.evaluate(SETTLED))
+            switches.append(page.evaluate(CHANGE, ["system", "17"]))
         print(f"  usable after {statistics.median(loads):.0f} ms: {page.inner_text('#status')}")
+        print(f"  a switch of system at that very moment: {statistics.median(switches):.0f} ms")
         page.click("[data-section=aligned]")
+        page.wait_for_timeout(3000)
         for title, control, values in (
-            ("a switch to a system not yet opened", "system", map(str, range(18))),
+            ("a switch of system, 3 s later", "system", map(str, range(18))),
             ("a search", "search", ["ང", "ཀྱི", "བྱང་ཆུབ", "utterance-19", "པ", "ཧྲཱིཿ", ""]),
         ):
             times = [page.evaluate(CHANGE, [control, value]) for value in values]

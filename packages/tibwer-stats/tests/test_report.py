@@ -37,9 +37,8 @@ class Written:
         return json.loads(self._inflate(blob))
 
     def column(self, part, name, run=0):
-        data = np.frombuffer(self._inflate(self.runs[run][part][name]), np.uint8).astype(int)
-        folded = sum(plane << 8 * k for k, plane in enumerate(data[1:].reshape(data[0], -1)))
-        return ((folded >> 1) ^ -(folded & 1)).tolist()
+        data = np.frombuffer(self._inflate(self.runs[run][part][name]), np.int8).astype(int)
+        return sum(plane << 8 * k for k, plane in enumerate(data[1:].reshape(data[0], -1))).tolist()
 
 
 @pytest.fixture

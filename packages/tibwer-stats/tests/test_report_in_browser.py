@@ -438,7 +438,7 @@ def write_with_tables(path):
         {"id": "u1", "reference": "ཀ", "suggested": "ཁ"},
         {"id": "=1+1", "reference": 'a,"b"\nc', "suggested": "@SUM(A1)"},
     ]
-    kinds = [{"system": name, "kind": f"kind {k}"} for name in SYSTEMS for k in range(20)]
+    kinds = [{"system": name, "kind": f"{name} {k}"} for name in SYSTEMS for k in range(20)]
     tables = {"kinds": table(kinds, [[0, 3], [2]] * 20), "audit": table(audit, [[0], [1]])}
 
     class Analysed(tibwer.Experiment):
@@ -455,15 +455,15 @@ def write_with_tables(path):
 def test_the_rows_of_any_table_lead_to_their_sentences(page, show, path):
     write_with_tables(path)
     show(view="system=new&sort=input")
-    systems = ".analysis:first-child td:first-child"
-    assert page.texts(systems) == ["new"] * 10
+    kinds = ".analysis:first-child td:nth-child(2)"
+    assert page.texts(kinds) == [f"new {k}" for k in range(12)]
     page.click(".analysis .toggle", "Show more")
-    assert page.texts(systems) == ["new"] * 20
+    assert page.texts(kinds) == [f"new {k}" for k in range(20)]
     page.click(".analysis label")
-    assert page.texts(systems) == ["old"] * 20 + ["new"] * 20
+    assert page.texts(".analysis:first-child td.system") == ["old"] * 20 + ["new"] * 20
     page.click(".analysis [data-rows]")
     assert (ids(page), focused(page)) == ("u1 u4", "Sentences old")
-    assert page.texts(".filter") == ["old · kind 0 ×"]
+    assert page.texts(".filter") == ["old · old 0 ×"]
     page.click(".filter")
     assert ids(page) == "u1 u2 u3 u4"
 

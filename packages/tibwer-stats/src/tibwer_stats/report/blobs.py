@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Mapping
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 
 class Blobs:
@@ -22,17 +22,18 @@ class Blobs:
         return self._add(text.encode(), zlib.Z_DEFAULT_STRATEGY)
 
     def column(self, integers: ArrayLike, *, repeats: bool = False) -> int:
-        """The width in bytes, then a plane for each byte. The lowest bit is the sign.
+        """The width in bytes, then a plane of signed bytes for each, the lowest first.
 
         Unless the column `repeats` itself, as text does, only runs are looked for, which is
         many times faster and no larger.
         """
-        signed = np.asarray(integers, "<i4")
-        folded = ((signed << 1) ^ (signed >> 31)).astype("<u4")
-        width = np.min_scalar_type(folded.max(initial=0)).itemsize
-        planes = folded.view(np.uint8).reshape(-1, 4).T[:width]
+        rest = np.asarray(integers, np.int32)
+        planes: list[NDArray[np.int8]] = []
+        while not planes or rest.any():
+            planes.append(rest.astype(np.int8))
+            rest = (rest - planes[-1]) >> 8
         strategy = zlib.Z_DEFAULT_STRATEGY if repeats else zlib.Z_RLE
-        return self._add(bytes([width]) + planes.tobytes(), strategy)
+        return self._add(bytes([len(planes)]) + np.concatenate(planes).tobytes(), strategy)
 
     def columns(self, columns: Mapping[str, ArrayLike]) -> dict[str, int]:
         return {name: self.column(integers) for name, integers in columns.items()}

@@ -14,21 +14,25 @@ function inflate(blob) {
   const binary = atob(byId(`blob-${blob}`).textContent);
   const bytes = new Uint8Array(binary.length);
   for (let k = 0; k < bytes.length; k++) bytes[k] = binary.charCodeAt(k);
-  return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("deflate")));
+  const { readable, writable } = new DecompressionStream("deflate");
+  const writer = writable.getWriter();
+  writer.write(bytes);
+  writer.close();
+  return new Response(readable);
 }
 
 export const json = remembered((blob) => inflate(blob).json());
 
-/** Integers: their width in bytes, then a plane for each byte. The lowest bit is the sign. */
-export const column = remembered(async (blob) => {
-  const bytes = new Uint8Array(await inflate(blob).arrayBuffer());
-  const width = bytes[0];
-  const size = (bytes.length - 1) / width;
-  const values = new (width === 1 ? Int8Array : width === 2 ? Int16Array : Int32Array)(size);
-  for (let k = 0; k < size; k++) {
-    let value = 0;
-    for (let plane = 0; plane < width; plane++) value |= bytes[1 + plane * size + k] << (8 * plane);
-    values[k] = (value >>> 1) ^ -(value & 1);
+/** Integers: their width in bytes, then a plane of signed bytes for each, the lowest first. */
+const column = remembered(async (blob) => {
+  const bytes = new Int8Array(await inflate(blob).arrayBuffer());
+  const size = (bytes.length - 1) / bytes[0];
+  const plane = (k) => bytes.subarray(1 + k * size, 1 + (k + 1) * size);
+  if (bytes[0] === 1) return plane(0);
+  const values = new Int32Array(plane(0));
+  for (let place = 1; place < bytes[0]; place++) {
+    const digits = plane(place);
+    for (let k = 0; k < size; k++) values[k] += digits[k] << (8 * place);
   }
   return values;
 });

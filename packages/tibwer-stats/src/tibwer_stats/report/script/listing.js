@@ -14,7 +14,7 @@ const gain = ([run, other], row) => other.errors[row] - run.errors[row];
 
 /** The sentence with the lowest key comes first. */
 const ORDERS = {
-  worst: ([run], row) => -badness(run, row) - run.errors[row] / 2 ** 21,
+  worst: (runs, row) => -badness(runs[0], row) - runs[0].errors[row] / 2 ** 21,
   edits: ([run], row) => -run.errors[row],
   best: (runs, row) => (runs[0].errors[row] < 0 ? 2 ** 32 : -ORDERS.worst(runs, row)),
   input: (_, row) => row,
@@ -50,16 +50,16 @@ export async function makeListing(view) {
   let rows = record?.rows ?? about.ids.map((_, row) => row);
   if (listed) rows = rows.filter((row) => runs[0].holds(row, listed));
   if (search) {
-    const inRun = (run, row) =>
-      search.inText.test(run.reference(row)) || search.inText.test(run.prediction(row));
     const names = [about.ids, ...about.labels];
     rows = rows.filter(
       (row) =>
-        runs.some((run) => inRun(run, row)) || names.some((name) => search.inName.test(name[row])),
+        runs.some((run) => run.matches(row, search.inText)) ||
+        names.some((name) => search.inName.test(name[row])),
     );
   }
   const keys = new Float64Array(about.ids.length);
-  for (const row of rows) keys[row] = ORDERS[chosen.sort](runs, row);
+  const keyOf = ORDERS[chosen.sort];
+  for (const row of rows) keys[row] = keyOf(runs, row);
   rows.sort((a, b) => keys[a] - keys[b]);
   return { ...chosen, runs, panel, rows, search, record, edit: listed ? edit : "" };
 }

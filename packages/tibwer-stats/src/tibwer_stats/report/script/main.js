@@ -6,7 +6,11 @@ import { showDialog } from "./dialog.js";
 import { byId, goTo } from "./dom.js";
 import { showList } from "./list.js";
 import { makeListing } from "./listing.js";
+import { prepare } from "./runs.js";
 import { showTables } from "./tables.js";
+
+/** Keys that are already waiting go first, so that fast typing is drawn once. */
+const afterKeys = () => new Promise((done) => setTimeout(done));
 
 let listedView;
 let making;
@@ -17,13 +21,14 @@ async function show() {
   // Opening a sentence or ticking a row keeps the reader's place in the list.
   const wanted = JSON.stringify({ ...view, open: "", ticked: "" });
   const isNew = wanted !== listedView;
-  if (isNew) [listedView, making] = [wanted, makeListing(view)];
+  if (isNew) [listedView, making] = [wanted, afterKeys().then(() => wanted === listedView && makeListing(view))];
   const mine = making;
   const listing = await mine;
-  if (mine === making) {
+  if (listing && mine === making) {
     if (isNew) {
       showControls(listing);
       showList(listing);
+      prepare(listing.metric, listing.system);
     }
     await Promise.all([showTables(listing), showDialog(listing)]);
   }

@@ -21,22 +21,40 @@ function walk({ starts, op, gap, ref, skew, hyp }, row, visit) {
 }
 
 /** Texts are stored as the edits that make them from other texts, and what those edits add. */
-function patch(base, edits, added, starts) {
-  const codes = new Uint16Array(starts.at(-1));
-  let [from, to, next, origin] = [0, 0, 0, 0];
-  const apply = (_, refStart, refEnd, hypStart, hypEnd) => {
-    while (from < origin + refStart) codes[to++] = base.codes[from++];
-    for (let k = hypStart; k < hypEnd; k++) codes[to++] = contents.alphabet[added[next++]];
-    from = origin + refEnd;
-  };
-  for (let row = 0; row + 1 < starts.length; row++) {
-    origin = base.starts[row];
-    walk(edits, row, apply);
-    while (from < base.starts[row + 1]) codes[to++] = base.codes[from++];
+function patcher(base, edits, added) {
+  const brought = new Int32Array(edits.counts.length);
+  for (let row = 0, k = 0; row < brought.length; row++) {
+    for (; k < edits.starts[row + 1]; k++) brought[row] += edits.hyp[k] + (edits.op[k] !== 2);
   }
-  return codes;
+  const [addedStarts, { alphabet }, source] = [offsets(brought), contents, base.codes()];
+  return (row, codes, at) => {
+    const origin = base.starts[row];
+    let [from, to, next] = [origin, at, addedStarts[row]];
+    walk(edits, row, (_, refStart, refEnd, hypStart, hypEnd) => {
+      while (from < origin + refStart) codes[to++] = source[from++];
+      for (let k = hypStart; k < hypEnd; k++) codes[to++] = alphabet[added[next++]];
+      from = origin + refEnd;
+    });
+    while (from < base.starts[row + 1]) codes[to++] = source[from++];
+  };
 }
 
+const speller = (letters, starts) => (row, codes, at) => {
+  for (let k = starts[row], to = at; k < starts[row + 1]; k++) {
+    codes[to++] = contents.alphabet[letters[k]];
+  }
+};
+
+/** TextDecoder would replace a lone surrogate. */
+function decode(codes) {
+  let text = "";
+  for (let k = 0; k < codes.length; k += 8192) {
+    text += String.fromCharCode.apply(null, codes.subarray(k, k + 8192));
+  }
+  return text;
+}
+
+/** `one` builds a single text, to draw it. `each` builds them all on first use, for a search. */
 const openTexts = remembered(async (index) => {
   const { base, edits, ...blobs } = contents.texts[index];
   const [{ lengths, added }, ...source] = await Promise.all([
@@ -44,15 +62,19 @@ const openTexts = remembered(async (index) => {
     ...(edits ? [openTexts(base), openEdits(edits)] : []),
   ]);
   const starts = offsets(lengths);
-  const codes = edits
-    ? patch(...source, added, starts)
-    : new Uint16Array(added).map((letter) => contents.alphabet[letter]);
-  // TextDecoder would replace a lone surrogate.
-  let whole = "";
-  for (let k = 0; k < codes.length; k += 8192) {
-    whole += String.fromCharCode.apply(null, codes.subarray(k, k + 8192));
+  const fill = edits ? patcher(...source, added) : speller(added, starts);
+  function build(first, end) {
+    const codes = new Uint16Array(starts[end] - starts[first]);
+    for (let row = first; row < end; row++) fill(row, codes, starts[row] - starts[first]);
+    return codes;
   }
-  return { codes, starts, at: (row) => whole.slice(starts[row], starts[row + 1]) };
+  const codes = remembered(() => build(0, lengths.length));
+  let whole;
+  function each(row) {
+    whole ??= decode(build(0, lengths.length));
+    return whole.slice(starts[row], starts[row + 1]);
+  }
+  return { starts, codes, each, one: (row) => decode(build(row, row + 1)) };
 });
 
 const open = remembered(async (run) => {
@@ -65,8 +87,10 @@ const open = remembered(async (run) => {
   return {
     ...run,
     ...scores,
-    reference: references.at,
-    prediction: predictions.at,
+    reference: references.one,
+    prediction: predictions.one,
+    matches: (row, pattern) =>
+      pattern.test(references.each(row)) || pattern.test(predictions.each(row)),
     /** Whether a sentence has the edit that is listed under this number. */
     holds: (row, listed) =>
       edits.listed.subarray(edits.starts[row], edits.starts[row + 1]).includes(listed),
@@ -82,3 +106,15 @@ const open = remembered(async (run) => {
 });
 
 export const openRun = (metric, system) => open(metric.runs.find((run) => run.system === system));
+
+const idle = () => new Promise((done) => (globalThis.requestIdleCallback ?? setTimeout)(done));
+
+/** Opens a metric's runs while the reader reads, so that a switch or a search has less to do. */
+export async function prepare(metric, first) {
+  for (const system of new Set([first, ...metric.runs.map((run) => run.system)])) {
+    await idle();
+    const run = await openRun(metric, system);
+    await idle();
+    run.matches(0, /(?!)/);
+  }
+}

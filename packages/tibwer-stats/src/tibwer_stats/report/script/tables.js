@@ -4,8 +4,9 @@ import { drawSave, drawTick } from "./audit.js";
 import { columns, contents, json, offsets } from "./blobs.js";
 import { button, byId, element, note, number } from "./dom.js";
 
-const AT_FIRST = 10;
+const AT_FIRST = 12;
 const SHORT = 30; // rows; a longer table shows the chosen system's alone
+const LONG = 40; // characters; a longer cell may wrap
 const TIBETAN = /\p{Script=Tibetan}/u;
 
 /** The name and sentences of a table's record, from a key such as "2.14". Null if there is none. */
@@ -28,8 +29,11 @@ async function drawTable(table, index, system) {
   const keyOf = (record) => `${index}.${record}`;
   const narrows =
     systems?.includes(system) && cells.length > Math.max(SHORT, new Set(systems).size);
-  const cell = (tag) => (text, k) =>
-    element(tag, { className: table.aligns[k], lang: TIBETAN.test(text) ? "bo" : "en" }, text);
+  const cell = (tag) => (text, k) => {
+    const role = table.headings[k] === "system" ? "system" : text.length > LONG ? "long" : "";
+    const lang = TIBETAN.test(text) ? "bo" : "en";
+    return element(tag, { className: `${table.aligns[k]} ${role}`, lang }, text);
+  };
 
   function drawRow(k) {
     const link = sizes?.[k] > 0 && button("link", null, number(sizes[k]));
@@ -38,23 +42,23 @@ async function drawTable(table, index, system) {
       Object.assign(link.dataset, { rows: keyOf(k), of: systems?.[k] ?? "" });
     }
     const tick = csv && element("td", {}, drawTick(keyOf(k), names[k]));
-    const last = sizes && element("td", { className: "right" }, link);
+    const last = sizes && element("td", { className: "right show" }, link);
     return element("tr", {}, tick, ...cells[k].map(cell("td")), last);
   }
 
   const headings = [
     csv && element("th", {}, "correct"),
     ...table.headings.map((heading, k) => cell(heading ? "th" : "td")(heading, k)),
-    sizes && element("th", { className: "right" }, "show"),
+    sizes && element("th", { className: "right show" }, "show"),
   ];
   const body = element("tbody");
+  const grid = element("table", {}, element("thead", {}, element("tr", {}, ...headings)), body);
   const more = button("toggle", () => show(4 * body.children.length));
   const less = button("toggle", () => show(AT_FIRST), "Show fewer");
   function show(size) {
     const hadFocus = [more, less].includes(document.activeElement);
-    const records = [...cells.keys()].filter(
-      (k) => !narrows || table.whole || systems[k] === system,
-    );
+    const narrowed = grid.classList.toggle("narrowed", Boolean(narrows && !table.whole));
+    const records = [...cells.keys()].filter((k) => !narrowed || systems[k] === system);
     table.size = size;
     body.replaceChildren(...records.slice(0, size).map(drawRow));
     more.textContent = `Show more of the ${number(records.length)} rows`;
@@ -68,7 +72,6 @@ async function drawTable(table, index, system) {
     show(table.size);
   };
 
-  const grid = element("table", {}, element("thead", {}, element("tr", {}, ...headings)), body);
   return element(
     "div",
     { className: "analysis" },
