@@ -42,7 +42,7 @@ FIREFOX_PREFERENCES = {
     "network.proxy.type": 0,
     "network.trr.mode": 5,
 }
-_KEYS = {"Enter": "\ue007", "Escape": "\ue00c", "Tab": "\ue004"}
+_KEYS = {"Enter": "\ue006", "Escape": "\ue00c", "Tab": "\ue004"}
 _PRELUDE = """
 const $$ = (selector) => [...document.querySelectorAll(selector)];
 const $ = (selector, text = "") =>
@@ -145,7 +145,8 @@ class Firefox(Page):
         self.socket, self.downloads, self.noise, self.requests = socket, downloads, [], []
         self._ids = count()
         self._send("session.new", capabilities={})
-        self.context = self._send("browsingContext.getTree")["contexts"][0]["context"]
+        # The first tab leaves the focus in the address bar, and Enter then presses no button.
+        self.context = self._send("browsingContext.create", type="tab")["context"]
         events = ["log.entryAdded", "network.beforeRequestSent", "browsingContext.userPromptOpened"]
         self._send("session.subscribe", events=events, contexts=[self.context])
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import random
 import shutil
 import subprocess
 import threading
@@ -119,9 +120,10 @@ def test_a_syllable_is_found_whole_or_anywhere_and_its_hits_are_marked(page, sho
 
 
 def test_invisible_characters_and_other_encodings_are_found(page, show):
-    texts = ["ཀ\u200bཁ་ག", "ཀཁ་ག", "\u0f43་ཅ\nཆ", "\ufeffཇ"]
-    show(texts, texts, "sort=input")
+    texts = ["ཀ\u200bཁ་ག", "ཀཁ་ཀ\u0f74\u0f71", "\u0f43་ཅ\nཆ", "\ufeffཇ"]
+    show(texts, texts, "sort=input", labels=["Ü-Tsang", "Kham", "Kham", "Kham"])
     found = {"ཀ\u200bཁ": "1", "\u200b": "1", "<U+200B>": "1", "ཀཁ": "1 2", "\ufeff": "4"}
+    found |= {"ü-ts": "1", "ཀ\u0f74\u0f71": "2"}
     for query, expected in (found | {"\u0f42\u0fb7": "3", "\u0f43": "3", "ཅ ཆ": "3"}).items():
         page.search(query)
         assert ids(page) == expected, ascii(query)
@@ -175,6 +177,23 @@ def test_two_systems_show_what_one_fixed_and_broke(page, show):
     assert page.texts(".lanes > p") == ["ཀ་ཁ་ག་ང", "ཀ་ཁ་ས་ས", "ས་ཁ་ག་ཧ"]
     marked = [page.texts(f".reference .{verdict}") for verdict in ("fixed", "broke", "shared")]
     assert marked == [["ཀ"], ["ག"], ["ང"]]
+
+
+def test_each_system_is_shown_with_the_reference_that_it_was_scored_against(page, show):
+    systems = {"a": ["ང་ཡི་དེབ"], "b": ["ངའི་དཔེ"]}
+    show(systems, ["{ ངའི / ང་ཡི } དེབ"], "system=a&against=b", markup="sclite", metrics="ser")
+    assert [text.split() for text in page.texts(".reference")] == [["ང་ཡི", "དེབ"], ["ངའི", "དེབ"]]
+    assert page.texts("#sentences mark") == ["དེབ", "དཔེ"]
+
+
+def test_a_real_audit_leads_to_its_sentence(page, show, path):
+    systems = {name: ["ཀ་ཀྱི་ག", "ཅ་ཆ"] for name in "abcde"}
+    experiment = tibwer.Experiment(systems, ["ཀ་ཀི་ག", "ཅ་ཆ"], ids=["wrong", "right"])
+    experiment.write_report(path, "ser", analysis="audit", n_iterations=200)
+    show()
+    assert page.get("$$('.analysis [type=checkbox]').length") == 1
+    page.click(".analysis [data-rows]")
+    assert ids(page) == "wrong"
 
 
 def test_a_sentence_opens_to_show_every_system(page, show):
@@ -377,8 +396,11 @@ def write_wave(path, seconds):
 def test_a_timed_row_plays_its_own_stretch_once_it_is_asked_for(page, show, path, monkeypatch):
     monkeypatch.chdir(path.parent.parent)
     write_wave(path.parent / "audio" / "talk #1.wav", 9)
-    experiment = tibwer.Experiment(["ཀ", "ཁ"], ["ཀ", "ག"], labels={"recording": ["talk #1"] * 2})
-    object.__setattr__(experiment.corpus, "times", [(0.0, 4.0), (5.0, 5.25)])
+    cues = "1\n00:00:00,000 --> 00:00:04,000\nཀ\n\n2\n00:00:05,000 --> 00:00:05,250\n{}\n"
+    files = [path.with_name(name) for name in ("heard.srt", "talk #1.srt")]
+    for file, text in zip(files, "ཁག", strict=True):
+        file.write_text(cues.format(text), "utf-8")
+    experiment = tibwer.Experiment.read(*files)
     experiment.write_report(path, media=path.parent.name + "/audio/{recording}.wav")
     show()
     assert "00:05.0 – 00:05.3" in page.texts("#sentences .about")[0]
@@ -502,6 +524,22 @@ def test_axe_finds_nothing_serious(page, show, path, scheme, size):
               .map(({id, nodes}) => [id, nodes[0].html, nodes[0].failureSummary])"""
         )
         assert found == [], view
+
+
+def test_awkward_texts_come_out_as_they_went_in(page, show):
+    rng = random.Random(0)
+    parts = [*"ཀཁ་་། \n\u200b\u202eིུྲ😀a", "སྒྲུབ", "།" * 8, "ག" * 14]
+    columns = [["".join(rng.choices(parts, k=rng.randrange(9))) for _ in range(25)] for _ in "rab"]
+    systems = {"a": columns[1], "b": columns[2]}
+    show(systems, columns[0], "system=a&against=b&sort=input", metrics=["ser", "cer", "stack"])
+    for metric in ("SER", "CER", "stack"):
+        page.choose("#metric", metric)
+        shown = page.run(
+            "dispatchEvent(new Event('beforeprint'));"
+            "return $$('#sentences .lanes > p').map((text) => text.textContent)"
+        )
+        assert [shown[k::3] for k in range(3)] == columns
+        assert lanes_face_each_other(page)
 
 
 def test_real_systems(page, show, garchen):

@@ -56,7 +56,7 @@ def _pack(
 ) -> list[str]:
     blobs = Blobs()
     sentences = Sentences(blobs, rows)
-    analyses = {"summary": findings.summary} | findings.analyses
+    analyses: dict[str, Any] = {"summary": findings.summary, **findings.analyses}
     tables = [
         pack_table(table, blobs, rows, title=table.title or name, ticks=name == "audit")
         for name, table in analyses.items()
@@ -92,6 +92,7 @@ def _pack(
             "tables": tables,
             "texts": sentences.texts,
             "alphabet": sentences.alphabet,
+            "characters": characters,
             "spelled": {c: visible(c) for c in characters if visible(c) != c},
             "delimiters": tibwer.SYLLABLE_DELIMITERS,
         }

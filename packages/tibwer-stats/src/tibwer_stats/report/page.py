@@ -88,7 +88,8 @@ def report_experiment(
     if not len(experiment):
         raise ValueError("predictions is empty; there is nothing to report")
     sources, absent = (None, []) if media is None else find_sources(experiment, media, path)
-    findings = experiment.findings(metrics, **options | {"ranked": True})
+    options["ranked"] = True
+    findings = experiment.findings(metrics, **options)
     page = templates().get_template("page.html")
     write_atomically(
         path,

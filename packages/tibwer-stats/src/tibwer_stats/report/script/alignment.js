@@ -8,7 +8,7 @@ import { button, element, span } from "./dom.js";
 import { findFolds } from "./folds.js";
 import { Marks } from "./marks.js";
 
-const CELLS_AT_FIRST = 600;
+const cellsAtFirst = (lanes) => (lanes.length > 2 ? 200 : 600);
 
 /** One system's side of a sentence. `edit` names a common edit, whose places are hits. */
 export function makeLane(run, row, edit) {
@@ -82,12 +82,12 @@ export function drawAlignment(lanes, { units, search, opened, heading }) {
   function drawPiece(piece, k) {
     if (!piece?.label) return piece ? marks[k].draw(piece.start, piece.end) : [];
     const hit = marks[k].has("hit", piece.start, piece.end) ? " hit" : "";
-    const unfold = redraw({ unfolded: true, limit: opened.limit ?? CELLS_AT_FIRST });
+    const unfold = redraw({ unfolded: true, limit: opened.limit ?? cellsAtFirst(lanes) });
     return [Object.assign(button(`fold${hit}`, unfold, piece.label), { lang: "en" })];
   }
 
   function draw() {
-    const limit = opened.limit ?? CELLS_AT_FIRST;
+    const limit = opened.limit ?? cellsAtFirst(lanes);
     for (const lane of lanes) {
       lane.folds = opened.unfolded ? [] : findFolds(lane.text, lane.edits, units);
     }

@@ -21,7 +21,11 @@ async function show() {
   // Opening a sentence or ticking a row keeps the reader's place in the list.
   const wanted = JSON.stringify({ ...view, open: "", ticked: "" });
   const isNew = wanted !== listedView;
-  if (isNew) [listedView, making] = [wanted, afterKeys().then(() => wanted === listedView && makeListing(view))];
+  if (isNew)
+    [listedView, making] = [
+      wanted,
+      afterKeys().then(() => wanted === listedView && makeListing(view)),
+    ];
   const mine = making;
   const listing = await mine;
   if (listing && mine === making) {
