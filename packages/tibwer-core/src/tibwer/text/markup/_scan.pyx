@@ -2,32 +2,48 @@
 
 from cpython.ref cimport PyObject
 
-from tibwer.buffers cimport item_of, length_of
+from tibwer.buffers cimport copy_text, data_of, item_of, length_of
 
 
 cdef extern from "Python.h":
     void* type_of "Py_TYPE"(PyObject* item)
     Py_UCS4 read "PyUnicode_ReadChar"(object text, Py_ssize_t index)
-    Py_ssize_t find "PyUnicode_FindChar"(
-        PyObject* text, Py_UCS4 character, Py_ssize_t start, Py_ssize_t end, int direction
-    ) except -2
 
 
 def rows_with(tuple texts, str characters, kind):
-    """The indices of the strings that hold one of `characters`, or whose type is `kind`."""
-    cdef list found = [], wanted = [<unsigned int>character for character in characters]
-    cdef Py_ssize_t k
+    """The indices of the strings whose type is `kind`, or that hold one of `characters` (ASCII)."""
+    cdef list found = []
+    cdef bytearray room = bytearray()
+    cdef Py_UCS4* copy = NULL
+    cdef Py_ssize_t k, length, size = 0
     cdef PyObject* text
+    cdef bint scanning = len(characters) > 0
+    cdef bint wanted[128]
+    for k in range(128):
+        wanted[k] = scanning and chr(k) in characters
     for k in range(len(texts)):
         text = item_of(texts, k)
-        if type_of(text) == <void*>kind:
+        length = length_of(text) if scanning else 0
+        if length > size:
+            size, room = 2 * length, bytearray(8 * length)
+            copy = <Py_UCS4*>data_of(room)
+        if type_of(text) == <void*>kind or (
+            length and holds(copy_text(text, copy, size, False), length, wanted)
+        ):
             found.append(k)
-            continue
-        for code in wanted:
-            if find(text, <unsigned int>code, 0, length_of(text), 1) >= 0:
-                found.append(k)
-                break
     return found
+
+
+cdef inline bint holds(const Py_UCS4* text, Py_ssize_t length, const bint* wanted) noexcept:
+    cdef const unsigned int* codes = <const unsigned int*>text
+    cdef unsigned int printable = 0
+    cdef Py_ssize_t k
+    for k in range(length):  # a loop that vectorises, and clears most Tibetan texts
+        printable |= codes[k] - 33u < 95u
+    for k in range(length if printable else 0):
+        if codes[k] < 128 and wanted[codes[k]]:
+            return True
+    return False
 
 
 def flat_readings(str text, str nothing, Py_ssize_t limit):
