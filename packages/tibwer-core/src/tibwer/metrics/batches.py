@@ -189,8 +189,10 @@ def _map_in_threads(
                 if failure is None:
                     failure = error
 
-    # Threads live for one call, since a pool would not survive a fork. Only those at work are
-    # waited for: `Thread.start` would wait forever for one that ran out of memory as it began.
+    # Threads live for one call, since a pool would not survive a fork. `concurrent.futures` will
+    # not do: short of memory it fails the call where fewer threads would finish it, and its
+    # `Thread.start` waits forever for a thread that died as it began. Here only those at work are
+    # waited for.
     locks = [threading.Lock() for _ in range(count)]
     try:
         with suppress(RuntimeError):  # a limit on threads or memory: go on with fewer
