@@ -24,6 +24,7 @@ from timing import race, run_sections, show
 import tibwer
 
 syllables = re.compile(rf"[^\s{tibwer.SYLLABLE_DELIMITERS}]+").findall
+QUICK = "--quick" in sys.argv
 SLOW = re.compile("tibetan-wer|jiwer|edlib")
 SHORT_PAIRS = (
     ["བཀྲ་ཤིས་བདེ་ལེག ཁྱེད་རང་སྐུ་གཟུག་བདེ་པོ"] * 1000,
@@ -32,9 +33,9 @@ SHORT_PAIRS = (
 
 
 def compare(title, calls):
-    if "--quick" in sys.argv:
+    if QUICK:
         calls = {name: call for name, call in calls.items() if not SLOW.search(name)}
-    show(title, race(calls, seconds=2, clock=time.process_time))
+    show(title, race(calls, seconds=0.5 if QUICK else 2, clock=time.process_time))
 
 
 def each(function, *columns):
