@@ -5,6 +5,7 @@ import shutil
 import statistics
 import sys
 import tempfile
+import warnings
 from pathlib import Path
 
 import workloads
@@ -58,7 +59,8 @@ def write_large(path):
     systems = {name: repeated(texts) for name, texts in systems.items()}
     ids = [f"utterance-{k:05}" for k in range(SIZE)]
     experiment = tibwer.Experiment(systems, repeated(references), ids=ids)
-    experiment.write_report(path, ["ser", "cer", "stack"], n_iterations=100)
+    with warnings.catch_warnings(action="ignore"):
+        experiment.write_report(path, ["ser", "cer", "stack"], n_iterations=100)
     print(f"18 systems by {SIZE:,} utterances, three metrics: {path.stat().st_size / 1e6:.1f} MB")
 
 
