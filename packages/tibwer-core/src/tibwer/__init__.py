@@ -8,8 +8,8 @@
 from typing import TYPE_CHECKING
 
 from tibwer.alignment.backends import Backend, available_backends, simd_path
+from tibwer.alignment.locating.boundaries import locate
 from tibwer.alignment.sequences import EditOperation, align, distance, edit_counts
-from tibwer.alignment.volumes import locate
 from tibwer.compat.displays import aligned_pieces, format_alignment
 from tibwer.compat.edits import EditTable, edit_operations, edit_table, segment_all
 from tibwer.compat.lesson import align_words, score_corpus

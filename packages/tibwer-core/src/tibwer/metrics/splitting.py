@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tibwer.alignment.table import DELETION, INSERTION
-from tibwer.alignment.windows import trace_long
+from tibwer.alignment.unbounded import trace_long
 from tibwer.metrics.records import Metric, record_of
 from tibwer.metrics.references.in_a_row import entries
 from tibwer.metrics.scorer import Scorer

@@ -7,8 +7,8 @@ from itertools import pairwise
 from statistics import median
 from typing import cast
 
+from tibwer.alignment.locating.boundaries import Span, locate
 from tibwer.alignment.sequences import distance
-from tibwer.alignment.volumes import Span, locate
 from tibwer.model.errors import InputError, option
 from tibwer.read.options import Options
 from tibwer.read.pairing import index_ids

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from tibwer.alignment._search import distances_by_end
+from tibwer.alignment.locating._sellers import distances_by_end
 
 Ids: TypeAlias = NDArray[np.uint32]
 

@@ -1,4 +1,4 @@
-"""Finding pages in the e-text of their volume."""
+"""`locate`: from the rough place of each page to the boundaries that neighbours share."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -9,8 +9,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from tibwer.alignment._search import distances_by_end
-from tibwer.alignment.places import Ids, Place, find_places
+from tibwer.alignment.locating._sellers import distances_by_end
+from tibwer.alignment.locating.seeds import Ids, Place, find_places
 from tibwer.model.inputs.texts import as_texts
 from tibwer.text.builtin import SYLLABLE_DELIMITERS
 from tibwer.text.markup import Markup, marks
