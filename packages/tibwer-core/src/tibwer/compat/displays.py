@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from tibwer.compat.scorers import edits_of_pair, scorer_for
 from tibwer.metrics.records import Level, Metric
-from tibwer.metrics.scorer import Scorer
 from tibwer.model.inputs.texts import as_text
 from tibwer.model.settings import TieBreak
 from tibwer.render.alignment import format_pieces
@@ -29,8 +29,8 @@ def aligned_pieces(
     [('S', 'བོ', 'བ'), ('M', 'ད', 'ད'), ('M', '།', '།')]
     """
     pair = as_text(prediction, "prediction"), as_text(reference, "reference")
-    scorer = Scorer(level, normalize=normalize, tie_break=tie_break, **segment_kwargs)
-    return pieces_of(scorer.edits(*pair, every_pair=True), 0)
+    scorer = scorer_for(level, normalize=normalize, tie_break=tie_break, **segment_kwargs)
+    return pieces_of(edits_of_pair(scorer, *pair), 0)
 
 
 def format_alignment(

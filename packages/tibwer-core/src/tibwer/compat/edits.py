@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tibwer.alignment.backends import Backend
-from tibwer.alignment.sequences import EditOperation
+from tibwer.alignment.sequences import EditOperation, align
+from tibwer.compat.scorers import edits_of_pair, scorer_for
 from tibwer.metrics.records import Level, Metric, make_segmenter
-from tibwer.metrics.scorer import Scorer
 from tibwer.model.inputs.texts import Texts, as_text, as_texts
 from tibwer.model.settings import TieBreak
 from tibwer.text.cache import Cached
@@ -33,10 +33,13 @@ def edit_operations(
     [EditOperation(op='S', ref='སྐད', hyp='ཡིག', ref_index=1, hyp_index=1)]
     """
     pair = as_text(prediction, "prediction"), as_text(reference, "reference")
-    scorer = Scorer(
+    scorer = scorer_for(
         level, backend=backend, normalize=normalize, tie_break=tie_break, **segment_kwargs
     )
-    return scorer.edits(*pair, every_pair=True).operations()
+    if (tokens := scorer._plain_tokens(*pair)) is None:
+        return edits_of_pair(scorer, *pair).operations()
+    # Arrays made for a corpus would take several times as long as the alignment.
+    return align(tokens[1], tokens[0], backend, tie_break=tie_break)
 
 
 class EditTable(NamedTuple):
@@ -74,7 +77,7 @@ def edit_table(
     >>> table.sentence.tolist(), table.units[table.ref[0]], table.units[table.hyp[0]]
     ([1], 'ང', 'ག')
     """
-    scorer = Scorer(
+    scorer = scorer_for(
         level,
         normalize=normalize,
         backend=backend,

@@ -1,22 +1,16 @@
 """A function for each metric of core."""
 
-from functools import lru_cache
 from typing import Any, Unpack
 
 from tibwer.alignment.backends import Backend
+from tibwer.compat.scorers import scorer_for
 from tibwer.metrics.options import Detail, ScoringOptions
-from tibwer.metrics.records import METRICS, Metric
-from tibwer.metrics.scorer import Scorer
+from tibwer.metrics.records import Metric
 from tibwer.model.inputs.texts import Texts
 from tibwer.model.result import Result
 from tibwer.model.settings import EmptyReferences, TieBreak
 from tibwer.text.normalizer import Normalization
 from tibwer.text.segmenter import Segmenter
-
-# Building a scorer would take most of a call on one pair. Those of core depend on nothing outside.
-_kept_scorer = lru_cache(maxsize=64, typed=True)(Scorer)
-_OF_CORE = tuple(record.name for record in METRICS if not isinstance(record.segmenter, str))
-_PLAIN = frozenset({bool, int, float, str, type(None)})
 
 
 def score(
@@ -38,7 +32,7 @@ def score(
     >>> score("བོད་ཡིག་སློབ།", "བོད་ཡིག་སློབ་སྦྱོང་།", metric="ser")["micro_ser"]
     0.25
     """
-    return _scorer(
+    return scorer_for(
         metric,
         normalize=normalize,
         backend=backend,
@@ -49,12 +43,6 @@ def score(
         workers=workers,
         **segmenter_settings,
     )(predictions, references)
-
-
-def _scorer(metric: Metric | Segmenter, **options: Any) -> Scorer:
-    plain = metric in _OF_CORE and _PLAIN.issuperset(map(type, options.values()))
-    # A file of equivalents may change.
-    return (_kept_scorer if plain and "equivalents" not in options else Scorer)(metric, **options)
 
 
 def cer(
@@ -70,7 +58,7 @@ def cer(
     >>> cer("ལེག", "ལེགས")["micro_cer"]
     0.25
     """
-    scorer = _scorer("cer", normalize=normalize, backend=backend, detail=detail, **options)
+    scorer = scorer_for("cer", normalize=normalize, backend=backend, detail=detail, **options)
     return scorer(predictions, references)
 
 
@@ -87,7 +75,7 @@ def stack_er(
     >>> stack_er("བསྒབས", "བསྒྲུབས")["micro_stack"]
     0.25
     """
-    scorer = _scorer("stack", normalize=normalize, backend=backend, detail=detail, **options)
+    scorer = scorer_for("stack", normalize=normalize, backend=backend, detail=detail, **options)
     return scorer(predictions, references)
 
 
@@ -104,5 +92,5 @@ def ser(
     >>> ser("བོད་ཡིག།", "བོད་སྐད")["micro_ser"]
     0.5
     """
-    scorer = _scorer("ser", normalize=normalize, backend=backend, detail=detail, **options)
+    scorer = scorer_for("ser", normalize=normalize, backend=backend, detail=detail, **options)
     return scorer(predictions, references)

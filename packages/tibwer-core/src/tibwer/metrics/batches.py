@@ -98,8 +98,9 @@ def trace_texts(
     batches = _text_batches(predictions, references, segmenter)
     counted, edits, encoded = zip(*map_batches(trace, batches, new_aligner, workers), strict=True)
     numbers: dict[str, int] = {}
-    ids = [np.split(renumber(u, numbers), [u.offsets[len(u.offsets) // 2]]) for u in encoded]
-    lengths = [np.diff(units.offsets).reshape(2, -1) for units in encoded]
+    halves = [(renumber(u, numbers), u.offsets[len(u.offsets) // 2]) for u in encoded]
+    ids = [(both[:middle], both[middle:]) for both, middle in halves]
+    lengths = [(units.offsets[1:] - units.offsets[:-1]).reshape(2, -1) for units in encoded]
     return Traced(
         Counted.join(counted),
         np.concatenate(edits),

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any, Literal, TypedDict, cast
 
 from tibwer.alignment.backends import Backend
 from tibwer.alignment.general.steps import Costs
 from tibwer.model.errors import check_choice, check_whole
+from tibwer.model.kept import kept
 from tibwer.model.settings import EmptyReferences, Settings, TieBreak
 from tibwer.text.markup import Markup
 from tibwer.text.markup.equivalents import Classes, Equivalents, as_classes, digest
@@ -63,21 +65,33 @@ class Options:
 
     def settings(self, unit: str, metric: str, normalization: str = "none") -> Settings:
         """Those of the options that can change a number."""
+        chosen = self.empty_references, self.cap, self.tie_break
+        return _settings(unit, metric, normalization, *chosen, *self._comparing)
+
+    @cached_property
+    def _comparing(self) -> list[str]:
         comparing = {
             "markup": self.markup,
             "equivalents": self.classes and digest(self.classes),
             "costs": self.costs != "unit" and self.costs,
         }
-        return Settings(
-            unit,
-            metric,
-            normalization,
-            self.empty_references,
-            self.cap,
-            self.tie_break,
-            comparing=tuple(f"{key}:{value}" for key, value in comparing.items() if value),
-            rates_empty=normalization.startswith("bdrc"),
-        )
+        return [f"{key}:{value}" for key, value in comparing.items() if value]
+
+
+@kept
+def _settings(
+    unit: str,
+    metric: str,
+    normalization: str,
+    empty: EmptyReferences,
+    cap: float | None,
+    tie_break: TieBreak,
+    *comparing: str,
+) -> Settings:
+    bdrc = normalization.startswith("bdrc")
+    return Settings(
+        unit, metric, normalization, empty, cap, tie_break, comparing=comparing, rates_empty=bdrc
+    )
 
 
 OPTIONS = tuple(field.name for field in fields(Options))

@@ -10,6 +10,7 @@ from tibwer.alignment.sequences import align
 from tibwer.model.escaping import is_mark
 from tibwer.model.tokens import Spans, Tokens
 from tibwer.text.passes import Pass, Passes, Replace
+from tibwer.text.remembered import own_spans
 from tibwer.text.segmenter import Segmenter
 from tibwer.text.units import Units
 
@@ -17,10 +18,10 @@ from tibwer.text.units import Units
 def find_spans(segmenter: Segmenter, tokens: Tokens) -> Spans:
     """The segmenter's own spans. If it has none, its tokens are looked up in their texts."""
     # A text that was screened out has no units, and must not reach the segmenter now.
-    sizes = np.diff(tokens.offsets).tolist()
+    sizes = (tokens.offsets[1:] - tokens.offsets[:-1]).tolist()
     texts = [text if size else "" for text, size in zip(tokens.normalized, sizes, strict=True)]
     units = Units(tokens.ids.view(np.uint32), tokens.offsets, tokens.units.__getitem__)
-    spans = segmenter.spans(texts, units)
+    spans = own_spans(segmenter, texts, units)
     if spans is None:
         found = (_look_up(list(map(str, tokens[row])), text) for row, text in enumerate(texts))
         spans = np.concatenate([np.empty((0, 2), np.int64), *found])

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
+from operator import attrgetter
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tibwer.alignment._compiled import CharacterRate, CompiledAligner
 from tibwer.alignment.backends import simd_path
 from tibwer.metrics.batches import BATCH_SIZE, COMPILED
-from tibwer.metrics.options import Options
+from tibwer.metrics.options import OPTIONS, Options
 from tibwer.metrics.results import announce
 from tibwer.model.inputs._measure import one_batch
 from tibwer.model.inputs.rows import MAX_LENGTH, Rows
@@ -20,7 +20,8 @@ from tibwer.model.settings import Settings
 from tibwer.text.builtin import Characters
 from tibwer.text.segmenter import Segmenter
 
-_UNDERSTOOD = ("detail", "tie_break", "empty_references", "cap", "workers")
+_UNDERSTOOD = ("detail", "tie_break", "empty_references", "cap", "workers", "backend")
+_others = attrgetter(*(name for name in OPTIONS if name not in _UNDERSTOOD))
 
 
 class Shortcut:
@@ -39,9 +40,8 @@ class Shortcut:
     @classmethod
     def of(cls, segmenter: Segmenter, options: Options) -> Self | None:
         """None if any option is set that it does not know."""
-        plain = replace(Options(), **{name: getattr(options, name) for name in _UNDERSTOOD})
-        usable = type(segmenter) in COMPILED and options in (plain, replace(plain, backend="fast"))
-        known = options.tie_break in ("insertion", "deletion")
+        usable = type(segmenter) in COMPILED and _others(options) == _others(Options)
+        known = options.tie_break in ("insertion", "deletion") and options.backend != "python"
         return cls(segmenter, options) if usable and known else None
 
     def result(self, predictions: object, references: object, settings: Settings) -> Result | None:

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from tibwer.model import siblings
 from tibwer.model.errors import check_choice
 from tibwer.model.inputs.texts import as_text, as_texts
+from tibwer.model.kept import kept
 from tibwer.text.builtin import SYLLABLE_DELIMITERS
 from tibwer.text.forms import Form
 from tibwer.text.passes import Passes, Replace
@@ -98,6 +99,7 @@ def normalize_all(texts: str | Iterable[str], **kwargs: Any) -> list[str]:
     return list(map(_build(**kwargs).prediction, as_texts(texts, "texts")))
 
 
+@kept
 def _build(preset: Preset | None = None, **options: Any) -> Normalizer:
     if preset is not None:
         check_choice("the normalisation preset", preset, Preset)

@@ -1,6 +1,7 @@
 """A segmenter that is asked only once for each text."""
 
 from collections.abc import Sequence
+from inspect import CO_VARARGS
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
@@ -24,6 +25,16 @@ def remembering(segmenter: Segmenter) -> Segmenter:
     return segmenter if compiled or isinstance(segmenter, _Remembered) else _Remembered(segmenter)
 
 
+def own_spans(segmenter: Segmenter, texts: Sequence[str], units: Units) -> Spans | None:
+    """A subclass from before `Segmenter.spans` may have a `spans` that means something else."""
+    return segmenter.spans(texts, units) if _takes_units(type(segmenter).spans) else None
+
+
+def _takes_units(method: Any) -> bool:
+    code = getattr(method, "__code__", None)
+    return code is not None and bool(code.co_argcount >= 3 or code.co_flags & CO_VARARGS)
+
+
 class _Remembered(Segmenter):
     """Asked again, a model would cost again, and might answer anew."""
 
@@ -44,7 +55,7 @@ class _Remembered(Segmenter):
         return self._inner.screen(predictions, references)
 
     def spans(self, texts: Sequence[str], units: Units) -> Spans | None:
-        return self._inner.spans(texts, units)
+        return own_spans(self._inner, texts, units)
 
     def segment(self, text: str) -> Sequence[str]:
         units = self.encode([text])
