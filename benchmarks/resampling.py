@@ -47,6 +47,22 @@ def sharing(tibetan_wer):
     show(f"Ranking {len(outputs)} systems by three metrics", race(calls))
 
 
+def analyses(tibetan_wer):
+    """From the texts, so that the time includes scoring. The target is 2 s."""
+    references, outputs = workloads.systems()
+    units = tibwer.syllable_segment(" ".join(references))
+    terms = ["་".join(units[start : start + 2]) for start in range(0, 10_000, 100)]
+    options = {"diff": {"baseline": next(iter(outputs))}, "terms": {"terms": terms}}
+
+    def all_five(metric):
+        experiment = tibwer.Experiment(outputs, references)
+        for name in tibwer_stats.ANALYSES:
+            experiment.analysis(name, metric, **options.get(name, {}))
+
+    calls = {"tibwer": lambda: all_five("ser"), "tibwer, by CER": lambda: all_five("cer")}
+    show(f"All five analyses of {len(outputs)} systems", race(calls, seconds=3))
+
+
 def large_corpus(tibetan_wer):
     a, b = two_systems(1_000_000)
     for name, results in (("bootstrap_ci", [a]), ("compare", [a, b])):
@@ -80,7 +96,7 @@ def main():
     import tibetan_wer
 
     print("real data" if workloads.REAL else "generated data")
-    for benchmark in (ranking, sharing, profile, large_corpus):
+    for benchmark in (ranking, sharing, analyses, profile, large_corpus):
         benchmark(tibetan_wer)
 
 

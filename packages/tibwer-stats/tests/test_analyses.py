@@ -1,9 +1,10 @@
+import csv
 import json
 import random
 
 import pytest
 
-from tibwer import Experiment
+from tibwer import Experiment, format_findings
 from tibwer_stats import ANALYSES
 
 pytestmark = pytest.mark.filterwarnings("ignore::tibwer.ScoringWarning")
@@ -142,3 +143,66 @@ def test_audit_recalls_references_that_were_corrupted_at_random(speech, seed):
         planted.add((str(row + 1), wrong))
     table = Experiment(speech.corpus.systems, references).analysis("audit")
     assert len(planted & set(rows(table, "id", "reference"))) >= 45
+
+
+def test_diff_and_audit_follow_a_unit_past_different_alternatives():
+    long, short = "ཀ་ཁ་ང་{}་ཆ་ཇ་ཉ", "ག་ང་{}་ཆ་ཇ་ཉ"
+    systems = {"a": [long.format("ཏ")], "b": [short.format("ཏ")], "c": [short.format("ཏ")]}
+    references = ["{ ཀ་ཁ / ག } ང་ཅ་ཆ་ཇ"]
+    table = Experiment(systems, references, markup="sclite").analysis("audit")
+    assert rows(table, "reference", "suggested", "systems") == [("ཅ", "ཏ", 3), ("", "ཉ", 3)]
+    systems["c"] = ["ག་པ་ཅ་ཆ་ཇ"]
+    table = Experiment(systems, references, markup="sclite").analysis("diff", baseline="a")
+    units = [row for row in rows(table, "system", "kind", "reference") if row[2]]
+    assert units == [("c", "fixed most", "ཅ"), ("c", "broke most", "ང")]
+    assert table.caveats[0].startswith("b, c took other alternatives")
+
+
+def test_readings_of_one_length_are_not_taken_for_the_same_reading():
+    systems = {"old": ["ཀ་ཁ་ང་ཏ་ཆ"], "new": ["ག་ང་ཏ་ཇ་ཉ"]}
+    experiment = Experiment(systems, ["{ ཀ་ཁ / ག } ང་ཅ { ཆ / ཇ་ཉ }"], markup="sclite")
+    assert rows(experiment.analysis("diff"), "count") == [(0,)] * 3
+
+
+def test_the_diff_of_many_systems_prints_their_totals():
+    systems = {step: ["ཀ་ཁ" if step else "ཀ"] for step in range(5)}
+    table = Experiment(systems, ["ཀ་ཁ"]).analysis("diff", baseline=0)
+    printed = [table.cells[k][:2] for k in table.excerpt]
+    assert printed == [[n, kind] for n in "1234" for kind in ("fixed", "broke", "insertions")]
+
+
+def test_terms_are_syllables_under_any_metric():
+    table = Experiment(["ཀ་ཁ་ག"], ["ཀ་ཁ་ང"]).analysis("terms", "whitespace", terms=["ཀ་ཁ"])
+    assert rows(table, "found") == [(1,), (1,)]
+
+
+def test_a_list_or_a_dict_in_a_csv_cell_is_json():
+    experiment = Experiment(["", "ག"], ["ཀ", "ཀ"], ids=["it's", "b"])
+    for name, key, value in [("health", "ids", ["it's"]), ("units", "became", {"ག": 1, "": 1})]:
+        row = next(csv.DictReader(experiment.analysis(name).render("csv").splitlines()))
+        assert json.loads(row[key]) == value
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        *((name, {"top": -1}, "top must be") for name in ("diff", "audit", "units", "terms")),
+        ("audit", {"min_systems": 4}, "only 3 systems"),
+    ],
+)
+def test_a_bad_option_is_named(name, options, message):
+    with pytest.raises(ValueError, match=message):
+        Experiment(dict.fromkeys("abc", LINES), LINES).analysis(name, **options)
+
+
+@pytest.mark.parametrize("format", ["text", "markdown", "latex", "json"])
+@pytest.mark.parametrize("summary", [False, True])
+def test_shifted_rows_are_noted_where_the_rates_are_read(format, summary):
+    experiment = Experiment(LINES[1:] + LINES[:1], LINES)
+    findings = experiment.findings(ranked=True, summary=summary, n_iterations=10)
+    assert "the rows may be shifted" in format_findings(findings, format)
+
+
+def test_json_keeps_the_caveats_of_an_analysis():
+    report = json.loads(format_findings(Experiment(LINES, LINES).findings(terms=["ཨ"]), "json"))
+    assert report["caveats"] == ["1 of 1 terms are in no reference, such as ཨ"]

@@ -25,8 +25,9 @@ def test_a_range_includes_its_upper_edge(form):
     assert sizes(list(map(form, LENGTHS[::-1])), bins=[9, 40.5]) == expected
 
 
-def test_an_empty_range_is_left_out_and_blanks_stand_apart():
-    assert sizes(["", "1", "30"], bins=[10, 20]) == [("up to 10", 1), ("over 20", 1), ("", 1)]
+@pytest.mark.parametrize("blank", ["", None, np.nan])
+def test_an_empty_range_is_left_out_and_blanks_stand_apart(blank):
+    assert sizes([blank, "1", "30"], bins=[10, 20]) == [("up to 10", 1), ("over 20", 1), ("", 1)]
 
 
 def test_quantiles_are_equal_shares_that_keep_equal_values_together():

@@ -117,8 +117,22 @@ def test_length_is_a_label_unless_a_column_has_its_name():
         ("cer", {}, 3),
         ("ser", {"length": [8, 9]}, 9),
     ]:
-        table = tibwer.Experiment(*pair, labels=labels).breakdown("length", metric)
-        assert table.records()[-1]["label"] == expected
+        experiment = tibwer.Experiment(*pair, labels=labels)
+        assert experiment.breakdown("length", metric).records()[-1]["label"] == expected
+        assert experiment.label("length", metric)[-1] == expected
+
+
+def test_the_caption_says_what_a_length_counts(experiment):
+    assert "by length in syllables. " in experiment.summary(by="length").note
+    note = experiment.summary(["ser", "cer"], by="length").note
+    assert "by length in syllables for SER and characters for CER. " in note
+
+
+def test_a_baseline_may_be_the_number_of_a_checkpoint():
+    experiment = tibwer.Experiment({1000: ["ཀ"] * 12, 2000: ["ཁ"] * 12}, ["ཁ"] * 12)
+    for table in (experiment.rank(baseline=1000), experiment.breakdown("length", baseline=1000)):
+        verdicts = {row["system"]: row["verdict"] for row in table.records()}
+        assert verdicts == {"1000": "baseline", "2000": "better"}
 
 
 def test_json_and_csv_carry_the_tests_within_slices(command):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Unpack
 
 from tibwer.experiment.hints import hints
-from tibwer.experiment.statistics import Resampling, Statistics, with_defaults
+from tibwer.experiment.statistics import Resampling, Statistics, as_name, with_defaults
 from tibwer.experiment.systems import AnyMetric
 from tibwer.metrics.scorer import Scorer
 from tibwer.model import siblings
@@ -46,12 +46,12 @@ class Scores:
 
     @property
     def caveats(self) -> list[str]:
-        """Those of the results, each once, with its systems unless it concerns them all."""
+        """The hints, then the results' caveats, with their systems unless they concern all."""
         concerned: dict[str, list[str]] = {}
         for name, result in self.results.items():
             for caveat in result.caveats:
                 concerned.setdefault(caveat, []).append(name)
-        return [
+        return self.hints + [
             caveat if len(names) == len(self.results) else f"{', '.join(names)}: {caveat}"
             for caveat, names in concerned.items()
         ]
@@ -94,11 +94,20 @@ class Findings:
                 found += _worse(scores, subjects, self.baseline)
         return found
 
+    def caveats(self, *scores: Scores) -> list[str]:
+        """What a reader should know of the files, and of these scores. Tables have their own."""
+        return self.experiment.corpus.caveats + [c for some in scores for c in some.caveats]
+
     def summarize(self) -> "Summary":
         """One table of the rankings and breakdowns. The findings must be `ranked`."""
         parts = [(s.ranking, s.breakdown, s.first.signature) for s in self.scores if s.ranking]
-        caveats = [*self.experiment.corpus.caveats, *(c for s in self.scores for c in s.caveats)]
-        return siblings.stats.Summary(parts, self.by, caveats)
+        by = self.by
+        if by == "length" and by not in self.experiment.corpus.labels:
+            # Each metric has its own lengths, so the same edges make different slices.
+            named = len({s.scorer.units for s in self.scores}) > 1
+            units = (s.scorer.units + f" for {s.title}" * named for s in self.scores)
+            by = f"length in {' and '.join(dict.fromkeys(units))}"
+        return siblings.stats.Summary(parts, by, self.caveats(*self.scores))
 
 
 def gather(
@@ -123,11 +132,9 @@ def gather(
         cut = option("quantiles" if bins is None else "bins")
         raise InputError(f"{cut} cuts a numeric label; name one, as in ", option("by", "length"))
     several = len(experiment.systems) > 1
-    if baseline is not None:
-        baseline = experiment._named(baseline)
-        if not several:
-            raise ValueError(f"{option('baseline')} needs another system to test against it")
-    findings = Findings(experiment, resampling, by, [], baseline)
+    if baseline is not None and not several:
+        raise ValueError(f"{option('baseline')} needs another system to test against it")
+    findings = Findings(experiment, resampling, by, [], as_name(baseline))
     for scorer in scorers:
         scores = Scores(scorer, experiment.results(scorer), list(hints(experiment, scorer)))
         findings.scores.append(scores)

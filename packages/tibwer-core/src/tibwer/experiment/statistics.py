@@ -39,6 +39,11 @@ def with_defaults(options: Resampling) -> Resampling:
     return _DEFAULTS | options
 
 
+def as_name(baseline: object) -> str | None:
+    """A system may be given as the number of its checkpoint, and is then known by its digits."""
+    return None if baseline is None else str(baseline)
+
+
 class Statistics(ScoredSystems):
     """The part of `Experiment` that tells real differences from chance."""
 
@@ -50,6 +55,7 @@ class Statistics(ScoredSystems):
         **options: Unpack[Resampling],
     ) -> "Ranking":
         """The systems in order, with intervals, and a test of every two or against `baseline`."""
+        baseline = as_name(baseline)
         return self._remember(
             ("rank", self.scorer(metric), baseline, *with_defaults(options).values()),
             lambda: stats.rank(self.results(metric), baseline=baseline, **self._keywords(options)),
@@ -82,16 +88,22 @@ class Statistics(ScoredSystems):
 
         A numeric label is cut after each of `bins`, or in `quantiles` equal shares.
         """
-        cut: dict[str, Any] = {"bins": bins, "quantiles": quantiles, "baseline": baseline}
+        cut: dict[str, Any] = {"bins": bins, "quantiles": quantiles, "baseline": as_name(baseline)}
 
         def compute() -> "Breakdown":
-            built_in = by == "length" and by not in self.corpus.labels
-            labels = self.lengths(metric) if built_in else self.label(by)
             results = self.results(metric) if len(self.systems) > 1 else self.result(None, metric)
-            return stats.breakdown(results, labels, **cut, **self._keywords(options))
+            return stats.breakdown(
+                results, self.label(by, metric), **cut, **self._keywords(options)
+            )
 
         key = "breakdown", by, self.scorer(metric), repr(cut), *with_defaults(options).values()
         return self._remember(key, compute)
+
+    def label(self, name: str, metric: AnyMetric = "ser") -> list[Any]:
+        """Each sentence's label of that name. Unless one is called so, "length" is `lengths`."""
+        if name == "length" and name not in self.corpus.labels:
+            return list(self.lengths(metric).tolist())
+        return super().label(name)
 
     def lengths(self, metric: AnyMetric = "ser") -> NDArray[np.int32]:
         """The units in each reference. Where systems chose different alternatives, the most."""

@@ -135,7 +135,7 @@ def _edit(edit: Record) -> str:
 
 
 def _footer(findings: Findings, scores: Scores) -> list[str]:
-    notes = findings.experiment.corpus.caveats + scores.caveats
+    notes = findings.caveats(scores)
     if (coverage := findings.experiment.corpus.coverage) is not None:
         notes.insert(0, f"the pages that were found cover {coverage:.1%} of the volume")
     lines = [*(f"note: {note}" for note in notes), f"signature: {scores.first.signature}"]

@@ -104,11 +104,11 @@ def _result(findings: Findings, scores: Scores, name: str) -> Record:
         "macro": result.macro,
         **{key: result[key] for key in (*_COUNTS, _FALLBACKS) if result.get(key) is not None},
     }
-    tables = (scores.ranking, scores.breakdown)
+    tables = (scores.ranking, scores.breakdown, *findings.analyses.values())
     extras: Record = {
         "ci": scores.intervals.get(name),
         "profile": findings.profiles.get(name),
-        "caveats": findings.experiment.corpus.caveats + [c for t in tables if t for c in t.caveats],
+        "caveats": findings.caveats(scores) + [c for t in tables if t for c in t.caveats],
     }
     if findings.experiment.corpus.coverage is not None:
         record["coverage"] = findings.experiment.corpus.coverage

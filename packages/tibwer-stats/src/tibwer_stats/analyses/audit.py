@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 import tibwer
 from tibwer.extend import check_whole
-from tibwer_stats.analyses.shared import change, number, plain
+from tibwer_stats.analyses.shared import change, counterparts, number, plain
 from tibwer_stats.rendering.cells import Record
 from tibwer_stats.rendering.tables import Column, Table
 
@@ -35,6 +35,9 @@ def audit(
         )
     needed = math.ceil(_NEARLY_ALL * size) if min_systems is None else min_systems
     check_whole("min_systems", needed, 2)
+    check_whole("top", top, 0)
+    if needed > size:
+        raise ValueError(f"min_systems is {needed}, but there are only {size} systems")
     every = [experiment.edits(name, scorer) for name in experiment.systems]
     first, votes, wrong, shared_edit = _count_votes(every)
     listed = votes >= needed
@@ -50,7 +53,7 @@ def audit(
         edits, k = every[system], index - starts[system]
         row = int(edits.sentence[k])
         id = str(experiment.corpus.ids[row])
-        records.append({"id": id, **_place(edits, k), "systems": agreeing})
+        records.append({"id": id, **_record(edits, k), "systems": agreeing})
         sentences.append([row])
 
     best = int(np.diff(starts).argmin())
@@ -76,10 +79,9 @@ def _count_votes(every: list[tibwer.Edits]) -> tuple[NDArray[np.intp], ...]:
     """
     numbers: dict[str | None, int] = {None: 0}
     places, refs, hyps = [], [], []
-    longest = 1 + max(int(edits.ref_index.max(initial=0)) for edits in every)
     for edits in every:
         shared = np.array([numbers.setdefault(u, len(numbers)) for u in (*edits.units, None)])
-        places.append(edits.sentence.astype(np.int64) * longest + edits.ref_index)
+        places.append(_places(edits, every[0].references))
         refs.append(shared[edits.ref])
         hyps.append(shared[edits.hyp])
     systems = np.repeat(np.arange(len(every)), list(map(len, every)))
@@ -95,7 +97,17 @@ def _count_votes(every: list[tibwer.Edits]) -> tuple[NDArray[np.intp], ...]:
     return first, votes, wrong[unit[first]] * is_unit, edit
 
 
-def _place(edits: tibwer.Edits, k: int) -> Record:
+def _places(edits: tibwer.Edits, common: tibwer.Tokens) -> NDArray[np.int64]:
+    """A number for the place of each edit, alike in systems that chose different alternatives."""
+    own, row = edits.references, edits.sentence.astype(np.int64)
+    at = own.offsets[row] + edits.ref_index
+    same = np.append(counterparts(own, common), -1)[at]
+    same = np.where(at == own.offsets[row + 1], common.offsets[row + 1], same)
+    # A unit that the common reading lacks gets a negative index.
+    return (row << 32) + np.where(same >= 0, same - common.offsets[row], -1 - edits.ref_index)
+
+
+def _record(edits: tibwer.Edits, k: int) -> Record:
     text = edits.references.texts[edits.sentence[k]]
     start, end = edits.ref_span[k].tolist()
     reference, suggested = (
@@ -116,7 +128,8 @@ def _place(edits: tibwer.Edits, k: int) -> Record:
 
 
 def _note(agreed: list[Record], total: int, share: str, of_best: NDArray[np.bool_]) -> str:
-    note = f"{len(agreed)} {'edit is' if len(agreed) == 1 else 'edits are'} shared by {share} systems"
+    subject = "edit is" if len(agreed) == 1 else "edits are"
+    note = f"{len(agreed)} {subject} shared by {share} systems"
     if agreed:
         counts = Counter((record["reference"], record["suggested"]) for record in agreed)
         led = ", ".join(f"{change(*edit)} ({times})" for edit, times in counts.most_common(5))

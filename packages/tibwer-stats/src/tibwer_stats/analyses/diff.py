@@ -7,13 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 import tibwer
-from tibwer.extend import option
-from tibwer_stats.analyses.shared import change, edit_of_unit, number, plain, rows_of
+from tibwer.extend import check_whole, option
+from tibwer_stats.analyses.shared import change, counterparts, edit_of_unit, number, plain, rows_of
 from tibwer_stats.rendering.cells import Record
 from tibwer_stats.rendering.tables import Column, Table
+from tibwer_stats.resampling.caveats import listed
 
 _Line = tuple[Record, list[int]]
 _BLANK = dict.fromkeys(("system", "kind", "reference", "output", "id", "count"))
+_TOTALS = ("fixed", "broke", "insertions")
+_MOST_IN_FULL = 4  # systems, the baseline included; each of the others takes some 23 rows
 
 
 def diff(
@@ -27,22 +30,21 @@ def diff(
 
     For each system: the totals, the `top` commonest of each, and the sentences that moved most.
     """
-    baseline = _baseline(experiment) if baseline is None else baseline
+    check_whole("top", top, 0)
+    baseline = _baseline(experiment) if baseline is None else str(baseline)
     old = experiment.edits(baseline, scorer)
-    records, sentences, caveats = [], [], []
+    records, sentences, reworded = [], [], []
     for name in (name for name in experiment.systems if name != baseline):
         new = experiment.edits(name, scorer)
         scored = old.result.counted & new.result.counted
-        lengths = [np.diff(edits.references.offsets) for edits in (old, new)]
-        alike = scored & (lengths[0] == lengths[1])
-        if other := np.count_nonzero(scored & ~alike):
-            caveats.append(
-                f"{name} and the baseline took readings of different lengths in {other} "
-                "reference(s), whose units are left out"
-            )
+        same = counterparts(old.references, new.references)
+        shared = np.flatnonzero((same >= 0) & scored[rows_of(old.references)])
+        before, after = edit_of_unit(old)[shared], edit_of_unit(new)[same[shared]]
+        if np.count_nonzero(same >= 0) < max(len(same), len(new.references.ids)):
+            reworded.append(name)
         for record, rows in (
-            *_units("fixed", old, new, alike, top),
-            *_units("broke", new, old, alike, top),
+            *_units("fixed", old, before[(before >= 0) & (after < 0)], top),
+            *_units("broke", new, after[(after >= 0) & (before < 0)], top),
             *_sentences(experiment, old, new, scored, top),
         ):
             records.append(_BLANK | record | {"system": name, "baseline": baseline})
@@ -53,7 +55,13 @@ def diff(
     )
     columns = [plain("system"), plain("kind"), Column("what", _what, "left"), number("count")]
     title = f"Against {baseline}, by {scorer.settings.title}"
-    return Table(records, columns, note, caveats, title=title, sentences=sentences)
+    caveats = [
+        f"{listed(reworded)} took other alternatives than the baseline; "
+        "a unit counts as fixed or broken only if both readings have it"
+    ] * bool(reworded)
+    totals = [k for k, record in enumerate(records) if record["kind"] in _TOTALS]
+    excerpt = totals if len(experiment.systems) > _MOST_IN_FULL else None
+    return Table(records, columns, note, caveats, title=title, sentences=sentences, excerpt=excerpt)
 
 
 def _baseline(experiment: tibwer.Experiment) -> str:
@@ -66,11 +74,8 @@ def _baseline(experiment: tibwer.Experiment) -> str:
     raise tibwer.InputError("diff needs a system to compare with; name it in ", option("baseline"))
 
 
-def _units(
-    kind: str, worse: tibwer.Edits, better: tibwer.Edits, alike: NDArray[np.bool_], top: int
-) -> Iterator[_Line]:
-    wrong, other = (edit_of_unit(e)[alike[rows_of(e.references)]] for e in (worse, better))
-    only = wrong[(wrong >= 0) & (other < 0)]
+def _units(kind: str, worse: tibwer.Edits, only: NDArray[np.intp], top: int) -> Iterator[_Line]:
+    """`only` are the edits of one side at units that the other got right."""
     yield {"kind": kind, "count": len(only)}, np.unique(worse.sentence[only]).tolist()
     found = defaultdict(list)
     columns = (column[only].tolist() for column in (worse.ref, worse.hyp, worse.sentence))

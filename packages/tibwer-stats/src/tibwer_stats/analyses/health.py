@@ -12,6 +12,7 @@ from tibwer.extend import fits_another
 from tibwer_stats.analyses.shared import number, plain
 from tibwer_stats.rendering.cells import Record
 from tibwer_stats.rendering.tables import Column, Table
+from tibwer_stats.resampling.caveats import listed
 
 KINDS = ("empty", "other script", "loop", "wrong reference", "cut short")
 
@@ -47,10 +48,11 @@ def health(experiment: tibwer.Experiment, scorer: tibwer.Scorer) -> Table:
         number("macro", spec=".4f"),
         number("median", spec=".4f"),
         number("macro without", "macro_without", ".4f"),
-        Column("first", lambda row: ", ".join(row["ids"][: row["kind"] != "any"]), "left"),
+        Column("ids", lambda row: "" if row["kind"] == "any" else listed(row["ids"]), "left"),
     ]
     title = f"Failed outputs, and the {scorer.settings.title} without them"
-    return Table(records, columns, "", [], title=title, sentences=sentences)
+    note = "The macro rate and the median are the system's, over all its sentences."
+    return Table(records, columns, note, [], title=title, sentences=sentences)
 
 
 def _rates(result: tibwer.Result, failed: list[int]) -> Record:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 import tibwer
-from tibwer.extend import option
+from tibwer.extend import check_whole, option
 from tibwer_stats.analyses.shared import number, plain, rows_of
 from tibwer_stats.rendering.cells import Record
 from tibwer_stats.rendering.tables import Column, Table
@@ -26,7 +26,8 @@ def terms(
     A term matches whole syllables, whatever the metric. Within a sentence it is found as often as
     both the reference and the prediction have it.
     """
-    syllables = scorer if scorer.name in ("ser", "whitespace") else experiment.scorer("ser")
+    check_whole("top", top, 0)
+    syllables = scorer if scorer.name == "ser" else experiment.scorer("ser")
     given = [] if terms is None else syllables.tokens(terms)
     listed = {tuple(given[k]): given.texts[k].strip() for k in range(len(given)) if given[k]}
     if not listed:
@@ -71,7 +72,7 @@ def terms(
     return Table(
         list(records),
         columns,
-        f"{len(listed)} terms, matched as whole {syllables.units} within each sentence.",
+        f"Terms listed: {len(listed)}. They are matched as whole syllables within each sentence.",
         caveats,
         title="Names and terms",
         sentences=sentences,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 import tibwer
-from tibwer.extend import spell_out
+from tibwer.extend import check_whole, spell_out
 from tibwer_stats.analyses.shared import number, plain
 from tibwer_stats.diagnostics.frequent import INSERTION
 from tibwer_stats.rendering.cells import Record
@@ -17,6 +17,7 @@ _Z2 = 1.96**2
 
 def units(experiment: tibwer.Experiment, scorer: tibwer.Scorer, *, top: int = 20) -> Table:
     """A record for each system and distinct unit of the references, the most surely bad first."""
+    check_whole("top", top, 0)
     records: list[Record] = []
     sentences, excerpt = [], []
     for name in experiment.systems:

@@ -163,4 +163,6 @@ def _escape_markdown(text: str) -> str:
 
 
 def _csv_cell(value: object) -> object:
+    if isinstance(value, list | dict):
+        value = json.dumps(value, ensure_ascii=False)
     return spreadsheet_safe(visible(value)) if isinstance(value, str) else value

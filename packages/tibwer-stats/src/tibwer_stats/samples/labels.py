@@ -21,8 +21,11 @@ class Numbered(NamedTuple):
         return int(np.argmax(self.codes == code))
 
 
-def number_labels(labels: Labels, name: str, sentences: int) -> Numbered:
-    """Whitespace around a label is dropped, as the command drops it from a table's cells."""
+def number_labels(labels: Labels, name: str, sentences: int, *, gaps: bool = False) -> Numbered:
+    """Whitespace around a label is dropped, as the command drops it from a table's cells.
+
+    With `gaps`, a missing label, such as None or nan, is a blank and not an error.
+    """
     unfit = isinstance(labels, str | bytes | Mapping | Set) or hasattr(labels, "columns")
     if unfit or not isinstance(labels, Iterable):
         raise TypeError(
@@ -44,7 +47,9 @@ def number_labels(labels: Labels, name: str, sentences: int) -> Numbered:
         )
     numbered = Numbered(list(numbers), codes)
     for code, label in enumerate(numbers):
-        if _is_missing(label):
+        if gaps and _is_missing(label):
+            numbered.names[code] = ""
+        elif _is_missing(label):
             raise ValueError(
                 f"{name}[{numbered.first_row(code)}] is {label!r}; give every sentence a label"
             )

@@ -19,8 +19,9 @@ def slice_by(
     labels: Labels, sentences: int, bins: Sequence[float] | None, quantiles: int | None
 ) -> Numbered:
     """The slices' names, in the order in which they are shown, and each sentence's slice."""
-    numbered = number_labels(labels, "labels", sentences)
-    if bins is None and quantiles is None:
+    cut = bins is not None or quantiles is not None
+    numbered = number_labels(labels, "labels", sentences, gaps=cut)
+    if not cut:
         order = display_order(labels, numbered.names)
         return Numbered(
             [plain(numbered.names[k]) for k in order], np.argsort(order)[numbered.codes]

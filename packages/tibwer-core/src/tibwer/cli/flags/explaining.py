@@ -4,7 +4,7 @@ from argparse import Namespace
 from collections.abc import Callable
 from typing import Any, get_args
 
-from tibwer.cli.flags.values import Add, names
+from tibwer.cli.flags.values import Add, Once, names
 from tibwer.experiment.experiment import Experiment
 from tibwer.metrics.records import Level
 from tibwer.model import siblings
@@ -21,7 +21,8 @@ _BUILT_IN_VOCABULARIES = ("-", "standard")
 def add_flags(add: Add) -> None:
     add("--analysis", type=names, action="extend", default=[], metavar="NAME[,NAME...]",
         help="diff, audit, units, terms or health, under the first metric")
-    add("--terms", metavar="FILE", help="names and terms for --analysis terms, one on each line")
+    add("--terms", metavar="FILE", action=Once, const="join the lists in one file",
+        help="names and terms for --analysis terms, one on each line")
     add("--profile", action="store_true", help="what kinds of error were made")
     add("--level", choices=get_args(Level), default="char", help="of --profile; default: char")
     add("--vocabulary", metavar="FILE",
