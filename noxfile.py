@@ -208,7 +208,7 @@ def parity(session):
 
 @nox.session
 def from_git(session):
-    """The main job outside the checkout, with all four installed from a git URL of the last commit."""
+    """The main job outside the checkout, with all four installed from git, at the last commit."""
     if not (ROOT / ".git").exists():
         session.skip("not a git checkout")
     urls = [f"git+{ROOT.as_uri()}#subdirectory=packages/tibwer-{name}" for name in PACKAGES]
@@ -308,7 +308,9 @@ def bench(session):
         "scale",
         "words",
         "resampling",
+        "word_quality",
         "command",
+        "large_files",
         "recordings",
         "references",
         "report",

@@ -19,6 +19,12 @@ from tibwer.cli.arguments import build_parser
 ROOT = Path(__file__).parent.parent
 SNAPSHOT = Path(__file__).with_name("public_api.txt")
 PACKAGES = ("tibwer", "tibwer_segment", "tibwer_stats", "tibwer_hf")
+# Released defaults that were wrong: the model is withdrawn, and the intervals were too narrow over
+# few groups. Without groups, "auto" is "percentile".
+CORRECTED = {
+    "model='gemini-2.5-flash-lite'": "model='gemini-3.5-flash-lite'",
+    "groups=None, interval='percentile'": "groups=None, interval='auto'",
+}
 
 
 def public_names():
@@ -99,10 +105,17 @@ def recorded():
     return SNAPSHOT.read_text(encoding="utf-8").splitlines()
 
 
+def corrected(line):
+    for old, new in CORRECTED.items():
+        line = line.replace(old, new)
+    return line
+
+
 def test_every_line_of_the_snapshot_still_holds():
     now = {name_of(line): line for line in current()}
     lost = [line for line in recorded() if name_of(line) not in now]
-    assert (lost or [line for line in recorded() if not widens(now[name_of(line)], line)]) == []
+    assert lost == []
+    assert [line for line in recorded() if not widens(now[name_of(line)], corrected(line))] == []
 
 
 def test_the_snapshot_has_every_name_signature_and_flag():

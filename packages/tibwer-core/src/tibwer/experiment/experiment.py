@@ -97,10 +97,10 @@ class Experiment(Statistics):
         error profile. `analysis` names analyses, which use the first metric.
         The other options are those of `rank`.
         """
-        one = isinstance(metrics, str | Segmenter | Scorer)
+        metrics = [metrics] if isinstance(metrics, str | Segmenter | Scorer) else metrics
         names = [analysis] if isinstance(analysis, str) else list(analysis)
         known = {name: _options_of(name) for name in names + ["terms"] * (terms is not None)}
-        findings = gather(self, [metrics] if one else metrics, **options)  # type: ignore[arg-type]
+        findings = gather(self, metrics, **options)
         for name in self.subjects if profile else ():
             findings.profiles[name] = self.profile(name, profile or "char", vocabulary=vocabulary)
         offered = {"baseline": options.get("baseline"), "terms": terms}

@@ -1,13 +1,8 @@
-"""Segmenting and aligning a corpus batch by batch, in several threads."""
+"""Segmenting and aligning a corpus batch by batch."""
 
-import _thread
-import os
-import threading
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from contextvars import copy_context
+from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeAlias, TypeGuard, TypeVar
+from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,13 +10,12 @@ from numpy.typing import NDArray
 from tibwer.alignment._compiled import CompiledAligner
 from tibwer.alignment.backends import Aligner
 from tibwer.metrics.results import Counted
+from tibwer.metrics.threads import NewAligner, map_batches
 from tibwer.model.inputs._measure import cut_batches
 from tibwer.text._split import decode_lines
 from tibwer.text.builtin import Characters, Stacks, Syllables, Whitespace
 from tibwer.text.segmenter import Segmenter
 from tibwer.text.units import Units, check_complete, renumber
-
-NewAligner: TypeAlias = Callable[[Callable[[], None] | None], Aligner]
 
 BATCH_SIZE = 1 << 17
 """Code points in a batch: few enough for its arrays to stay in the processor's cache."""
@@ -29,16 +23,7 @@ BATCH_SIZE = 1 << 17
 COMPILED = (Characters, Stacks, Syllables, Whitespace)
 """The segmenters that have quick routes. A subclass may cut otherwise, and so has none."""
 
-_BATCHES_PER_THREAD = 2  # with fewer, starting a thread costs more than it saves
-_MOST_THREADS = 8  # beyond this, threads mostly wait for the GIL to copy their texts
-
 _WHOLE = slice(0, None)
-
-T = TypeVar("T")
-
-
-class _Stopped(Exception):
-    """Ends a thread's work after another thread has failed."""
 
 
 class Traced(NamedTuple):
@@ -149,75 +134,4 @@ def _ends(texts: Any) -> NDArray[np.int64]:
     """Roughly the code points up to the end of each text. Lines in a file have three bytes each."""
     if isinstance(texts, tuple):
         return np.fromiter(map(len, texts), np.int64, len(texts)).cumsum()
-    return np.asarray(texts.offsets[1:]) // 3
-
-
-def map_batches(
-    work: Callable[[Aligner, slice], T],
-    batches: Sequence[slice],
-    new_aligner: NewAligner,
-    workers: int | None,
-) -> list[T]:
-    """Call `work` on each batch, with the calling thread's aligner. Results keep their order."""
-    if len(batches) == 1:
-        return [work(new_aligner(None), batches[0])]
-    return _map_in_threads(work, batches, new_aligner, _thread_count(workers, len(batches)))
-
-
-def _map_in_threads(
-    work: Callable[[Aligner, slice], T],
-    batches: Sequence[slice],
-    new_aligner: NewAligner,
-    count: int,
-) -> list[T]:
-    pending = iter(range(len(batches)))
-    done: dict[int, T] = {}
-    failure: BaseException | None = None
-
-    def poll() -> None:
-        if failure is not None:
-            raise _Stopped
-
-    def drain(busy: threading.Lock) -> None:
-        nonlocal failure
-        with busy:
-            try:
-                aligner = new_aligner(poll)
-                for index in pending:
-                    poll()
-                    done[index] = work(aligner, batches[index])
-            except BaseException as error:
-                if failure is None:
-                    failure = error
-
-    # Threads live for one call, since a pool would not survive a fork. `concurrent.futures` will
-    # not do: short of memory it fails the call where fewer threads would finish it, and its
-    # `Thread.start` waits forever for a thread that died as it began. Here only those at work are
-    # waited for.
-    locks = [threading.Lock() for _ in range(count)]
-    try:
-        with suppress(RuntimeError):  # a limit on threads or memory: go on with fewer
-            for busy in locks[1:]:
-                _thread.start_new_thread(copy_context().run, (drain, busy))
-        drain(locks[0])
-        for busy in locks:
-            with busy:
-                pass
-    except BaseException as error:
-        failure = error
-    if failure is not None:
-        raise failure
-    return [done[index] for index in range(len(batches))]
-
-
-def _thread_count(workers: int | None, batches: int) -> int:
-    if workers is None:
-        wanted = batches // _BATCHES_PER_THREAD
-        return max(1, min(wanted, _cores(), _MOST_THREADS))
-    return max(1, min(workers, batches))
-
-
-def _cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return np.floor_divide(texts.offsets[1:], 3, dtype=np.int64)

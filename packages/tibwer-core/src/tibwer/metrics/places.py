@@ -82,7 +82,9 @@ def _origins(change: Pass, before: str, after: str) -> Spans:
     within = {stack: _within(stack, new) for stack, new in made.items()}
     parts, sizes = [within[stack] for stack in stacks], list(map(len, stacks))
     starts = np.repeat(np.cumsum(sizes) - sizes, list(map(len, parts)))
-    return np.concatenate(parts) + starts[:, None]
+    origins = np.concatenate(parts)
+    origins += starts[:, None]
+    return origins
 
 
 @lru_cache(maxsize=4096)

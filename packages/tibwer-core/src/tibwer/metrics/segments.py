@@ -9,9 +9,9 @@ import numpy as np
 
 from tibwer.alignment.backends import Aligner, Backend, make_aligner
 from tibwer.alignment.general.aligner import GeneralAligner
-from tibwer.metrics.batches import map_batches
 from tibwer.metrics.options import Detail, Options, ScoringOptions
 from tibwer.metrics.results import Counted, announce, make_result
+from tibwer.metrics.threads import map_batches
 from tibwer.model.errors import check_options
 from tibwer.model.inputs.rows import Rows, pair_rows
 from tibwer.model.inputs.tokens import as_segments

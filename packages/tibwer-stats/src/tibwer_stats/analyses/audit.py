@@ -104,7 +104,8 @@ def _places(edits: tibwer.Edits, common: tibwer.Tokens) -> NDArray[np.int64]:
     same = np.append(counterparts(own, common), -1)[at]
     same = np.where(at == own.offsets[row + 1], common.offsets[row + 1], same)
     # A unit that the common reading lacks gets a negative index.
-    return (row << 32) + np.where(same >= 0, same - common.offsets[row], -1 - edits.ref_index)
+    index = np.where(same >= 0, same - common.offsets[row], -1 - edits.ref_index)
+    return np.asarray((row << 32) + index, np.int64)
 
 
 def _record(edits: tibwer.Edits, k: int) -> Record:

@@ -28,11 +28,12 @@ def terms(
     """
     check_whole("top", top, 0)
     syllables = scorer if scorer.name == "ser" else experiment.scorer("ser")
-    given = [] if terms is None else syllables.tokens(terms)
+    given = syllables.tokens([] if terms is None else terms)
     listed = {tuple(given[k]): given.texts[k].strip() for k in range(len(given)) if given[k]}
     if not listed:
         raise tibwer.InputError("there are no terms to look for; list them in ", option("terms"))
-    totals, details, seen = [], [], set()
+    totals, details = [], []
+    seen: set[tuple[str, ...]] = set()
     for name in experiment.systems:
         edits = experiment.edits(name, syllables)
         wanted, produced = (

@@ -19,7 +19,8 @@ def units(experiment: tibwer.Experiment, scorer: tibwer.Scorer, *, top: int = 20
     """A record for each system and distinct unit of the references, the most surely bad first."""
     check_whole("top", top, 0)
     records: list[Record] = []
-    sentences, excerpt = [], []
+    sentences = []
+    excerpt: list[int] = []
     for name in experiment.systems:
         start = len(records)
         for record, rows in _each_unit(name, experiment.edits(name, scorer)):

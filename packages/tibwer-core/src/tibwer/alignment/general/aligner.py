@@ -90,7 +90,8 @@ class GeneralAligner:
         counts = make_aligner("fast", "insertion").count(
             ids[first] % steps.OPTIONAL, np.searchsorted(first, offsets)
         )
-        bounds = counts[:, :3].astype(np.int64) @ [prices.substitution, prices.gap, prices.gap]
+        weights = np.array([prices.substitution, prices.gap, prices.gap], np.int64)
+        bounds: NDArray[np.int64] = counts[:, :3] @ weights
         bounds += prices.nothing * np.diff(offsets[half:])
         if spellings is not None:
             bounds += (1 << steps.LIKENESS_BITS) - 1

@@ -15,11 +15,11 @@ def add_flags(add: Add) -> None:
     add("predictions", metavar="PREDICTIONS", help="a file, a folder of pages, or - for stdin")
     add("references", metavar="REFERENCES", nargs="?", help="omit if the first is a whole table")
     add("--compare", metavar="FILE", action="append", default=[], help="another system; repeats")
-    add("--input-format", choices=list(BY_NAME), metavar="NAME",
+    add("--input-format", choices=tuple(BY_NAME), metavar="NAME",
         help=f"{', '.join(BY_NAME)}; default: by the content and the extension")
     add("--encoding", default="utf-8", metavar="NAME", help="default: utf-8")
     add("--ref-encoding", metavar="NAME", help="of the references and labels, if it differs")
-    add("--ref-column", metavar="NAME", action="append", default=[],
+    add("--ref-column", metavar="NAME", action="append",
         help="the column of references; repeats, to accept any of them")
     add("--hyp-column", metavar="PATTERN", action="append", default=[],
         help="a column of predictions, * matching anything; repeats")

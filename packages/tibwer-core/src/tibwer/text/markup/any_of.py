@@ -40,9 +40,7 @@ def options_of(reference: str) -> tuple[str, ...]:
 @overload
 def any_of(references: str, /, *others: str) -> str: ...  # type: ignore[overload-overlap]
 @overload
-def any_of(
-    references: Mapping[Any, str], /, *others: Mapping[Any, str]
-) -> dict[Any, str]: ...
+def any_of(references: Mapping[Any, str], /, *others: Mapping[Any, str]) -> dict[Any, str]: ...
 @overload
 def any_of(references: Iterable[str], /, *others: Iterable[str]) -> list[str]: ...
 def any_of(references: Texts, /, *others: Texts) -> str | dict[Any, str] | list[str]:
