@@ -2,6 +2,7 @@
 
 import pickle
 import random
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tibwer
+from tibwer.alignment.backends import make_aligner
 from tibwer.metrics.batches import count_texts
 from tibwer.metrics.options import Options
 from tibwer.metrics.shortcut import Shortcut
@@ -92,7 +94,7 @@ def test_blocks_of_a_file_count_as_their_strings(metric):
     rng = random.Random(1)
     texts = ["".join(rng.choices(LETTERS, k=rng.randrange(90))) for _ in range(40)] * 80
     hyps, refs, scorer = tuple(texts), tuple(texts[::-1]), tibwer.Scorer(metric)
-    how = scorer.segmenter, scorer._aligner, 1
+    how = scorer.segmenter, partial(make_aligner, "fast", "insertion"), 1
     expected = count_texts(hyps, refs, *how).rows
     assert np.array_equal(count_texts(Block(hyps), Block(refs), *how).rows, expected)
 

@@ -134,4 +134,4 @@ def _ends(texts: Any) -> NDArray[np.int64]:
     """Roughly the code points up to the end of each text. Lines in a file have three bytes each."""
     if isinstance(texts, tuple):
         return np.fromiter(map(len, texts), np.int64, len(texts)).cumsum()
-    return np.floor_divide(texts.offsets[1:], 3, dtype=np.int64)
+    return np.asarray(texts.offsets[1:] // 3)
