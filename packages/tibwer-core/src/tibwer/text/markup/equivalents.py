@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import reprlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -11,6 +12,10 @@ from tibwer.model.errors import InputError
 
 Equivalents: TypeAlias = str | os.PathLike[str] | Iterable[Iterable[str]]
 Classes: TypeAlias = tuple[tuple[str, ...], ...]
+
+_BETWEEN = re.compile(r"[\s,;|/=\ufeff]+")
+# Taken for a spelling, an arrow or a dash would make one class of all the lines that have it.
+_SPELLING = re.compile(r"[\w\u0f00-\u0fff]")
 
 
 def as_classes(given: Equivalents) -> Classes:
@@ -49,8 +54,8 @@ def _read(path: str | os.PathLike[str]) -> Iterable[list[str]]:
     remedy = "put a class on each line, with spaces between its spellings"
     classes = []
     for number, line in enumerate(lines, 1):
-        spellings = [word for each in line.split() if (word := each.strip(",\ufeff"))]
-        if not spellings or spellings[0].startswith("#"):
+        spellings = list(filter(_SPELLING.search, _BETWEEN.split(line.partition("#")[0])))
+        if not spellings:
             continue
         if len(spellings) == 1:
             raise InputError(f"{path}, line {number} has only one spelling; {remedy}")
