@@ -52,6 +52,13 @@ def test_misread_pages_get_their_own_lines_in_any_order():
         assert locate([misread(PAGES[k]) for k in order], VOLUME) == [SPANS[k] for k in order]
 
 
+def test_a_poor_page_out_of_order_is_found_only_in_a_free_place_beside_another():
+    poor = misread(PAGES[3], 0.28)
+    assert locate([PAGES[0], poor, PAGES[7]], VOLUME)[1] is None
+    assert locate([PAGES[2], PAGES[4], PAGES[0], poor, PAGES[7]], VOLUME)[3] == SPANS[3]
+    assert locate([PAGES[2], PAGES[3], PAGES[0], poor, PAGES[7]], VOLUME)[3] is None
+
+
 def test_faultless_pages_are_found_exactly_wherever_they_were_cut():
     flat = VOLUME.replace("\n", "")
     pages = [flat[k : k + 333] for k in range(0, len(flat), 333)]
@@ -121,6 +128,11 @@ def test_a_folder_is_scored_against_its_stretches_with_their_coverage(folder):
     )
     assert "% of the volume" in tibwer.format_findings(findings)
     assert Experiment.read(folder / "8.txt", "volume.txt", locate=True).result().micro == 0
+
+
+def test_an_e_text_kept_among_its_pages_is_not_one_of_them(folder):
+    volume = Path("volume.txt").rename(folder / "volume.txt")
+    assert len(Experiment.read(folder, volume.resolve(), locate=True)) == 6
 
 
 def test_pages_not_found_are_listed_and_follow_missing(folder):

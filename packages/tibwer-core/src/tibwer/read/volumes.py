@@ -1,6 +1,7 @@
 """`locate`: pairing each page with the stretch of an e-text in which it is found."""
 
 import math
+import os
 import re
 from dataclasses import replace
 from itertools import pairwise
@@ -22,7 +23,7 @@ _LISTED = 20
 def pair_pages(references: Rows, systems: list[Rows], options: Options) -> tuple[Rows, list[Rows]]:
     """A row for each page, with the same stretch for every system."""
     volume = "\n".join(_in_order(references).texts)
-    pages, systems = _by_page([_as_pages(rows) for rows in systems])
+    pages, systems = _by_page([_as_pages(rows, references.name) for rows in systems])
     markup = cast(Markup | None, options.markup or references.markup)
     try:
         spans = _locate(systems, volume, markup)
@@ -57,14 +58,18 @@ def _in_order(rows: Rows) -> Rows:
     return rows.take(sorted(range(len(ids)), key=keys.__getitem__))
 
 
-def _as_pages(rows: Rows) -> Rows:
+def _as_pages(rows: Rows, volume: str) -> Rows:
     if rows.times is not None:
         raise InputError(
             option("locate", True), f" is for pages, but {rows.name} has times; omit it"
         )
     if rows.kind == "lines":
         return replace(rows, texts=["\n".join(rows.texts)], origins=[rows.name], kind="pages")
-    return rows
+    if rows.kind != "pages" or len(rows) == 1 or not os.path.isfile(volume):
+        return rows
+    # An e-text that is kept in the folder would be one huge page without a fault.
+    files = enumerate(map(str, rows.origins))
+    return rows.take([row for row, file in files if not os.path.samefile(file, volume)])
 
 
 def _by_page(systems: list[Rows]) -> tuple[Rows, list[Rows]]:

@@ -1,7 +1,7 @@
 """Roughly where in a long sequence each of many short ones belongs. docs/volumes.md explains it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -45,6 +45,9 @@ def find_places(pages: Sequence[Ids], volume: Ids) -> list[Place | None]:
     # The first pass leaves candidates for pages that only those after them can place.
     _best_path(searches, -1)
     path = _best_path(searches, 1)
+    for row, search in enumerate(searches):
+        if row not in path and (place := _fitting_in(search, path.values())):
+            path[row] = place
     return [path.get(row) for row in range(len(pages))]
 
 
@@ -172,6 +175,17 @@ def _best_path(searches: list[_Search], step: int) -> dict[int, Place]:
     while path.place and path.before:
         places[path.row], path = path.place, path.before
     return places
+
+
+def _fitting_in(search: _Search, taken: Iterable[Place]) -> Place | None:
+    """For a page that is out of order: its best place, if that is free and adjoins another."""
+    place = max(search.places, key=lambda place: place.share, default=None)
+    if not place or place.share + _IN_ORDER <= _ENOUGH:
+        return None
+    apart = ((max(_gap(other, place, 1), _gap(other, place, -1)), other) for other in taken)
+    _, nearest = min(apart, default=(0, place))
+    adjoins = any(_follows(nearest, place, step, search.length) for step in (1, -1))
+    return place if adjoins else None
 
 
 class _Path(NamedTuple):
