@@ -59,7 +59,7 @@ def choose_readings(
             texts[row] = rules.finish(first_reading(trees[texts[row]]))
         rows = [row for row in rows if kept[row]]
     if rules.options.costs == "unit" and not rules.options.equivalents and not rules.ignore:
-        offers = {row: offer for row in rows if (offer := _simple_readings(texts[row], rules))}
+        offers = _simple_readings(texts, rows, rules)
         rows = [row for row in rows if row not in offers]
     trees = with_equivalents(parse_rows(references, rows, rules), rules)
     offered = {text: _few_readings(text, tree, rules) for text, tree in trees.items()}
@@ -71,13 +71,15 @@ def choose_readings(
     return tuple(texts)
 
 
-def _simple_readings(reference: str, rules: Rules) -> Sequence[str] | None:
+def _simple_readings(
+    texts: Sequence[str], rows: Sequence[int], rules: Rules
+) -> dict[int, Sequence[str]]:
     """The readings of the commonest kinds of reference, without the time that a tree takes."""
-    if isinstance(reference, AnyOf):
-        return None if rules.options.markup else reference.options
-    if rules.has_signs and len(reference) < _LONG:
-        return sclite.simple_readings(reference, _FEW)
-    return None
+    if not rules.options.markup:
+        return {row: options_of(texts[row]) for row in rows}
+    short = [row for row in rows if len(texts[row]) < _LONG and not isinstance(texts[row], AnyOf)]
+    flat = short if rules.has_signs else ()
+    return {row: found for row in flat if (found := sclite.simple_readings(texts[row], _FEW))}
 
 
 def _few_readings(reference: str, tree: Branch, rules: Rules) -> list[str]:
