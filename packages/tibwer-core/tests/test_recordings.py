@@ -95,6 +95,20 @@ def test_numbers_and_times_are_not_correct_syllables():
     assert "|split:text|" in experiment.result().signature
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "00:01,000 --> 00:02,000\nཀ\n\n2\n00:03,000 --> 00:04,000\nཁ\n",
+        "WEBVTT\n\none\n00:01.000 --> 00:02.000\nཀ\n\ntwo\n\n00:03.000 --> 00:04.000\nཁ\n",
+        "1\n00:01,000 --> 00:02,000\n[SPEAKER_00] ཀ\n\n2\n00:03,000 --> 00:04,000\nSpeaker 1: ཁ\n",
+        "1\n00:01,000 --> 00:02,000\n{b}ཀ{/b}\n\n2\n00:03,000 --> 00:04,000\n<em>ཁ</em>\n",
+        "a 1 .5 .25 ཀ\na 1 1 .25 ཁ\n",
+    ],
+)
+def test_other_tools_numbers_names_and_tags_are_not_text(text):
+    assert read_corpus(write("a.txt", text), "a.txt").references == ["ཀ", "ཁ"]
+
+
 def test_a_number_or_a_tag_that_was_transcribed_is_text():
     name = srt("r.srt", (0, 1, "2024"), (1, 2, "<noise> ཀ"), (2, 3, "3"))
     assert read_corpus(name, name).references == ["2024", "<noise> ཀ", "3"]
@@ -166,6 +180,22 @@ def test_folders_pair_by_name_and_channels_are_recordings():
     assert pieces(write("p.ctm", "a B 0 1 ག\na A 0 1 ང\n"), calls) == ["ང", "ག"]
 
 
+def test_a_folder_may_hold_a_ctm_or_stm_for_each_recording():
+    write("r/1.stm", "a 1 x 0 1 { ཀ / ག }\n")
+    write("r/2.stm", "b 1 x 0 1 ཁ\n")
+    write("p/all.ctm", "A 1 0 1 ག\nb 1 0 1 ང\n")
+    assert Experiment.read("p", "r").result().rates.tolist() == [0, 1]
+    write("p/more.ctm", "b 1 0 1 ང\n")
+    with pytest.raises(InputError, match="both hold the recording 'b'"):
+        read_corpus("p", "r")
+
+
+def test_splitting_by_time_passes_over_a_folders_plain_copies():
+    write("p/r.txt", "ཀ་ཁ")
+    srt("p/r.srt", (1, 2, "ཀ་ཁ"))
+    assert pieces("p", srt("r.srt", (0, 1, "ཀ"), (1, 2, "ཁ")), split="time") == ["", "ཀ་ཁ"]
+
+
 def test_transcripts_without_times_are_cut_like_lines_or_cues():
     lines, flat = write("r.txt", "ཀ་ཁ\n\nག་ང\n"), write("p.txt", "ཀ་\nཁ་ག་ང")
     assert pieces(flat, lines, split="text") == ["ཀ་ ཁ་", "", "ག་ང"]
@@ -185,6 +215,13 @@ def test_a_break_between_cues_is_never_an_error(metric, split):
     stm = write("r.stm", "a 1 x 0 2 ཀ ཁ\na 1 x 2 3 ག།\na 1 x 3 4 ང\n")
     ctm = write("p.ctm", "a 1 0 1 ཀ\na 1 1 1 ཁ\na 1 2 1 ག།\na 1 3 1 ང\n")
     assert edits(Experiment.read(ctm, stm, split=split).result(None, metric)) == 0
+
+
+@pytest.mark.parametrize("metric", ["cer", "stack"])
+def test_a_space_opposite_a_break_is_charged_only_where_whole_charges_it(metric):
+    paths = srt("p.srt", (0, 3, "ཀ ཁ། ག")), srt("r.srt", (0, 1, "ཀ"), (1, 2, "ཁ།"), (2, 3, "ག"))
+    assert pieces(*paths, metric=metric) == ["ཀ", "ཁ། ", "ག"]
+    assert edits(Experiment.read(*paths, whole=True).result(None, metric)) == 1
 
 
 def test_each_metric_has_its_own_cut_also_in_a_selection():
@@ -212,12 +249,19 @@ def test_a_references_alternatives_are_chosen_over_the_whole_recording():
     experiment = Experiment.read(srt("p.srt", (0, 3, "ཀ་ག་ང་ཆ་ན་ན་ཐ")), stm)
     assert experiment.corpus.systems["p.srt"][0] == "ཀ་ག་ང་"
     assert experiment.result().counts.edits.tolist() == [0, 0, 1]
-    with pytest.raises(InputError, match=r"bad\.stm, line 2"):
-        read_corpus("p.srt", write("bad.stm", "a 1 x 0 1 ཀ\na 1 x 1 2 { ཁ / ག\n"))
 
 
-def test_whispers_words_have_their_own_times_and_may_be_half_a_syllable():
-    words = [{"word": w, "start": k, "end": k + 1} for k, w in enumerate([" ཀ", "ི་", "ཁ", " ག"])]
+def test_bad_marks_are_refused_only_where_they_are_read():
+    paths = srt("p.srt", (0, 2, "ཀ (ཁ")), write("bad.stm", "a 1 x 0 1 ཀ\na 1 x 1 2 (ཁ\n")
+    for split in ("text", "time"):
+        with pytest.raises(InputError, match=r"bad\.stm, line 2"):
+            Experiment.read(*paths, split=split).result()
+    assert Experiment.read(*paths, markup=None).result().micro == 0
+
+
+@pytest.mark.parametrize("key", ["word", "text"])
+def test_whispers_words_have_their_own_times_and_may_be_half_a_syllable(key):
+    words = [{key: w, "start": k, "end": k + 1} for k, w in enumerate([" ཀ", "ི་", "ཁ", " ག"])]
     segment = {"start": 0, "end": 4, "text": " ཀི་ཁ ག", "words": words}
     name = write("p.json", json.dumps({"segments": [segment]}))
     reference = srt("r.srt", (0, 2, "ཀི"), (2, 4, "ཁ་ག"))

@@ -2,26 +2,25 @@
 
 import os
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from pathlib import Path, PurePosixPath
-from typing import NoReturn, cast
+from pathlib import PurePath
+from typing import NamedTuple, NoReturn, cast
 
 from tibwer.model.errors import InputError, option
-from tibwer.read.formats import FORMATS, LINES, Format, recognise
+from tibwer.read.formats import BY_NAME, FORMATS, LINES, Format, recognise
 from tibwer.read.options import Options
 from tibwer.read.rows import Rows
 from tibwer.read.table import Table
-from tibwer.read.text import File, join_lines, unpacked
+from tibwer.read.text import File, join_lines
 
 _TRUTH = ".gt"  # as Tesseract and kraken name their references
 _OUTPUT = (".pred", ".ocr")
+_SELF_NAMING = (BY_NAME["stm"], BY_NAME["ctm"])  # their lines say which recording they are of
 _EXTENSIONS = {".txt", ".tsv", ".json", ".html", ".htm", ".xhtml"}.union(
-    *(format.extensions for format in FORMATS if format.document)
+    *(format.extensions for format in FORMATS if format.document or format in _SELF_NAMING)
 )
 
 
-@dataclass(frozen=True)
-class _Member:
+class _Member(NamedTuple):
     id: str
     """Its path in the folder, without the extension or the mark of its side."""
     mark: str
@@ -38,21 +37,16 @@ def read_folder(
     folder: File, read: Callable[[File, Format], Rows | Table], truth: bool, shared: bool
 ) -> Rows:
     """Its references if `truth`, or else its predictions. A `shared` folder is both sides."""
-    members = _one_side(list(_members(folder)), truth, shared)
+    members = _one_side(_members(folder), truth, shared)
     members, caveats = _one_format(members, folder)
-    parts = [
-        (member.id, _as_one(cast(Rows, read(member.file, member.format)))) for member in members
-    ]
+    parts = [(each.id, _as_one(cast(Rows, read(each.file, each.format)))) for each in members]
     if not (parts := [(id, rows) for id, rows in parts if rows]):
         side = "references" if truth else "predictions"
         raise InputError(f"{folder.name} holds no pages or recordings of {side}; name their folder")
-    timed = {rows.times is not None: rows.name for _, rows in parts}
-    if len(timed) > 1:
-        formats = {member.file.name: member.format.name for member in members}
-        cause = f"{folder.name} holds both a recording, {timed[True]}, and a page, {timed[False]}"
-        choice = option("input_format", formats[timed[True]])
-        raise InputError(f"{cause}; move one kind away, or pass ", choice)
-    ids = [id for id, rows in parts for _ in range(len(rows))]
+    if any(rows.times for _, rows in parts):
+        _check_recordings(parts, members, folder)
+    first = parts[0][1]
+    paths = [id for id, rows in parts for _ in rows.origins]
     names = dict.fromkeys(name for _, rows in parts for name in rows.labels)
     labels = {
         name: [value for _, rows in parts for value in rows.labels.get(name, [""] * len(rows))]
@@ -62,36 +56,48 @@ def read_folder(
         folder.name,
         [text for _, rows in parts for text in rows.texts],
         [rows.place(row) for _, rows in parts for row in range(len(rows))],
-        ids,
+        [id for _, rows in parts for id in rows.ids or ()] or paths,
         [time for _, rows in parts for time in rows.times or ()] or None,
-        labels | {"folder": [str(PurePosixPath(id).parent) for id in ids]},
-        parts[0][1].kind,
+        labels | {"folder": [path.rpartition("/")[0] or "." for path in paths]},
+        first.kind,
+        first.markup,
+        loose_id=first.loose_id,
         region_types=frozenset().union(*(rows.region_types for _, rows in parts)),
         caveats=(*caveats, *_few([caveat for _, rows in parts for caveat in rows.caveats])),
     )
 
 
-def _members(folder: File) -> Iterator[_Member]:
-    for path in sorted(_walk(folder.path)):
-        file = replace(folder, path=str(path))
-        if file.extension not in _EXTENSIONS:
+def _members(folder: File) -> list[_Member]:
+    """CTM and STM count only in a folder that has no other texts."""
+    members, others = [], []
+    for names, path in sorted(_walk(folder.path)):
+        file = File(path, folder.options, folder.encoding_option)
+        if (extension := file.extension) not in _EXTENSIONS:
             continue
-        if (format := recognise(file)) is LINES or not format.document:
-            if file.extension != ".txt":
-                continue  # notes or metadata, kept beside the pages
-            format = LINES
-        name = unpacked(path.relative_to(folder.path)).with_suffix("")
-        mark = name.suffix.lower() if name.suffix.lower() in (_TRUTH, *_OUTPUT) else ""
-        yield _Member((name.with_suffix("") if mark else name).as_posix(), mark, file, format)
+        id = "/".join(names)[: -len(extension + ".gz" * file.is_packed)]
+        mark = os.path.splitext(id)[1].lower()
+        mark = mark if mark in (_TRUTH, *_OUTPUT) else ""
+        id, format = id[: len(id) - len(mark)], recognise(file)
+        if format.document and format is not LINES:
+            members.append(_Member(id, mark, file, format))
+        elif extension == ".txt":  # any other is notes or metadata, kept beside the pages
+            members.append(_Member(id, mark, file, LINES))
+        elif format in _SELF_NAMING:
+            others.append(_Member(id, mark, file, format))
+    return members or others
 
 
-def _walk(folder: str) -> Iterator[Path]:
+def _walk(folder: str) -> Iterator[tuple[tuple[str, ...], str]]:
+    """Each file's path within the folder, in parts, and its whole path."""
+
     def fail(error: OSError) -> NoReturn:
         raise error  # an unreadable subfolder must not pass for an empty one
 
     for parent, folders, names in os.walk(folder, onerror=fail, followlinks=True):
         folders[:] = [name for name in folders if not name.startswith(".")]
-        yield from (Path(parent, name) for name in names if not name.startswith("."))
+        # Made once: a `PurePath` for each file would take longer than reading a small page.
+        within, start = PurePath(parent).relative_to(folder).parts, str(PurePath(parent, "_"))[:-1]
+        yield from (((*within, name), start + name) for name in names if not name.startswith("."))
 
 
 def _one_side(members: list[_Member], truth: bool, shared: bool) -> list[_Member]:
@@ -108,10 +114,12 @@ def _one_side(members: list[_Member], truth: bool, shared: bool) -> list[_Member
 
 def _one_format(members: list[_Member], folder: File) -> tuple[list[_Member], list[str]]:
     """Recognisers write each page in several formats at once."""
-    asked = [member for member in members if member.format.name == folder.options.input_format]
-    members = asked or members
+    options = folder.options
+    members = [each for each in members if each.format.name == options.input_format] or members
+    if options.split == "time":
+        members = [each for each in members if each.format is not LINES] or members
     best: dict[str, _Member] = {}
-    for member in sorted(members, key=lambda member: FORMATS.index(member.format)):
+    for member in (each for format in FORMATS for each in members if each.format is format):
         best.setdefault(member.id, member)
     others = [member for member in members if member.format is not best[member.id].format]
     if not others:
@@ -123,11 +131,27 @@ def _one_format(members: list[_Member], folder: File) -> tuple[list[_Member], li
     ]
 
 
+def _check_recordings(parts: list[tuple[str, Rows]], members: list[_Member], folder: File) -> None:
+    if page := next((rows.name for _, rows in parts if not rows.times), None):
+        timed = next(rows.name for _, rows in parts if rows.times)
+        format = next(member.format.name for member in members if member.file.name == timed)
+        cause = f"{folder.name} holds both a recording, {timed}, and a page, {page}"
+        raise InputError(f"{cause}; move one kind away, or pass ", option("input_format", format))
+    files: dict[str, str] = {}
+    for path, rows in parts:
+        for name in dict.fromkeys(rows.ids or [path]):
+            if files.setdefault(name, rows.name) != rows.name:
+                cause = f"{files[name]} and {rows.name} both hold the recording {name!r}"
+                raise InputError(f"{cause}; join them, or move one away")
+
+
 def _as_one(rows: Rows) -> Rows:
     """A plain file in a folder is a page."""
     if rows.kind != "lines":
         return rows
-    return replace(rows, texts=[join_lines(rows.texts)], origins=[rows.name], kind="pages")
+    return Rows(
+        rows.name, [join_lines(rows.texts)], [rows.name], kind="pages", caveats=rows.caveats
+    )
 
 
 def _few(caveats: list[str]) -> list[str]:

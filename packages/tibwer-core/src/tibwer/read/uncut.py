@@ -3,13 +3,14 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import accumulate, pairwise
+from itertools import accumulate, compress, pairwise
 from typing import TypeAlias
 
 import numpy as np
 
 from tibwer.metrics.scorer import Scorer
 from tibwer.metrics.splitting import find_cuts
+from tibwer.model.errors import InputError
 from tibwer.model.inputs._measure import all_plain
 from tibwer.model.inputs.rows import Located
 from tibwer.read.formats.timed import TimedWords
@@ -45,7 +46,11 @@ class Uncut:
 
     def pieces(self) -> list[Piece]:
         """One for each reference that is scored, cut by syllable."""
-        pieces = list(map(Piece, self.cut(Scorer("ser", markup=self.references.markup))))
+        try:
+            texts = self.cut(Scorer("ser", markup=self.references.markup))
+        except InputError:  # bad marks are for a scorer to refuse, since it may not read them
+            texts = self.cut(Scorer("ser"))
+        pieces = list(map(Piece, texts))
         for index, piece in enumerate(pieces):
             piece.source, piece.index_in_source = self, index
         return pieces
@@ -87,17 +92,18 @@ class Uncut:
         return ["".join(texts[a:b]).strip() for text, (a, b) in spans if not is_ignored(text)]
 
     def _by_text(self, scorer: Scorer, join: Callable[[str], str]) -> list[str]:
-        """What stands for a break belongs to no piece if the references break there too."""
+        """A space at a cut belongs to no piece if it stands for a break, on either side."""
         lines = [line for line in self._heard().split("\n") if line]
-        between = cache(lambda last, first: join(f"{last}\n{first}")[1:-1])
-        glues = [between(line[-1], following[0]) for line, following in pairwise(lines)]
-        glued = list(map(str.__add__, lines, [*glues, ""]))
+        glues = _glues(lines, join)
+        glued = list(map(str.__add__, lines, glues))
         text, breaks = "".join(glued), list(accumulate(map(len, glued)))
-        spaces = {at - 1 for at, glue in zip(breaks, glues, strict=False) if glue}
         rows = self.references
         rows = rows.take([row for row, cue in enumerate(rows.texts) if not is_ignored(cue)])
         references = Located(rows.texts, rows.name, rows.origins)
         cuts = find_cuts(text, breaks, references, scorer) if references else []
+        spaces = {at - 1 for at in compress(breaks, glues)}
+        for at in compress(cuts[1:], _glues(references, unbreak)):
+            spaces.update([k for k in (at - 1, at) if text[k : k + 1] == " "][:1])
         return [text[a + (a in spaces) : b - (b - 1 in spaces)] for a, b in pairwise(cuts)]
 
     def _heard(self) -> str:
@@ -110,6 +116,15 @@ class Uncut:
         for start, end in segments:
             ignored |= (start <= at) & (at < end)
         return "".join("\n" if out else text for text, out in zip(texts, ignored, strict=True))
+
+
+def _glues(lines: Sequence[str], join: Callable[[str], str]) -> list[str]:
+    """What stands for the break after each line."""
+    between = cache(lambda last, first: join(f"{last}\n{first}")[1:-1])
+    glues = [""] * len(lines)
+    for row, following in pairwise(row for row, line in enumerate(lines) if line):
+        glues[row] = between(lines[row][-1], lines[following][0])
+    return glues
 
 
 def _spaced(text: str) -> str:

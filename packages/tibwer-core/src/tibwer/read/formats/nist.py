@@ -11,7 +11,8 @@ from tibwer.read.formats.timed import checked_time
 from tibwer.read.rows import Rows
 from tibwer.read.text import File
 
-_SOURCE, _TIMES = r"\s*[^\s,]+\s+\w{1,2}\s+", r"\d+(\.\d*)?\s+\d+(\.\d*)?"
+_SOURCE = r"\s*[^\s,]+\s+\w{1,2}\s+"
+_TIMES = r"(\d+(\.\d*)?|\.\d+)\s+(\d+(\.\d*)?|\.\d+)"
 _CTM = re.compile(rf"{_SOURCE}{_TIMES}\s+\S", re.ASCII)
 _STM = re.compile(rf"{_SOURCE}\S+\s+{_TIMES}(\s|$)", re.ASCII)
 _WORD = "recording channel start duration word [confidence]"

@@ -17,11 +17,12 @@ _SRT = re.compile(rf"\s*(\d+\s+)?{_CLOCK}\s*-->", re.ASCII)
 _NUMBER = re.compile("[0-9]+")
 _STUB = re.compile(r"[0-9]+(:[0-9:,. -]*)?$")  # a cue's number, or the start of its times
 _ASIDE = re.compile(r"(WEBVTT|NOTE|STYLE|REGION)(\s|$)")
-_SPEAKER = re.compile(r"<v(?:\.[^\s>]*)?\s+([^>]*)>|^\[(SPEAKER_\d+)\]:")  # as WhisperX writes it
+_DIARISED = r"^(?:\[(SPEAKER[ _]?\d+)\]:?|(SPEAKER[ _]?\d+):)"  # as WhisperX and its like write it
+_SPEAKER = re.compile(rf"<v(?:\.[^\s>]*)?\s+([^>]*)>|{_DIARISED}", re.IGNORECASE)
 # Other tags, such as <noise>, are the transcriber's own, and left to normalisation.
 _STYLING = re.compile(
-    r"<rt>.*?(</rt>|(?=</ruby>))|</?([bciusv]|font|span|lang|ruby)([.\s][^>]*)?>|<[\d:.]+>"
-    r"|\{\\[^}]*\}|^\[SPEAKER_\d+\]:",
+    r"<rt>.*?(</rt>|(?=</ruby>))|</?([bciusv]|em|strong|font|span|lang|ruby)([.\s][^>]*)?>"
+    rf"|<[\d:.]+>|\{{(\\[^}}]*|/?[biu])\}}|{_DIARISED}",
     re.IGNORECASE | re.MULTILINE,
 )
 _BREAK = re.compile(r"<br\s*/?>|\\N")
@@ -50,8 +51,9 @@ def read(file: File) -> Rows:
             continue
         if match := _TIMES.fullmatch(line):
             numbered = numbered or (not cues and bool(text))
-            named = web and loose == 1 and not after_blank
-            if text and (named or (numbered and _NUMBER.fullmatch(text[-1]))):
+            # A blank line may stray between a cue's name and its times.
+            heads = loose == 1 and (not after_blank or (numbered and len(text) > 1))
+            if text and ((web and heads) or ((numbered or heads) and _NUMBER.fullmatch(text[-1]))):
                 text.pop()
             if text and not cues and not web:
                 raise _not_in_a_cue(file, lines)
@@ -88,6 +90,6 @@ def _not_in_a_cue(file: File, lines: list[str]) -> InputError:
 
 def _cue(line: int, time: tuple[float, float], lines: list[str]) -> Cue:
     text = "\n".join(lines)
-    speaker = match[1] or match[2] if (match := _SPEAKER.search(text)) else ""
+    speaker = match[1] or match[2] or match[3] if (match := _SPEAKER.search(text)) else ""
     plain = html.unescape(_STYLING.sub("", _BREAK.sub("\n", text)))
     return Cue(line, time, unbreak("\n".join(map(str.strip, plain.strip().split("\n")))), speaker)

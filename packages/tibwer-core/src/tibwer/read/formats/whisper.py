@@ -78,8 +78,9 @@ def _text(segment: dict[str, Any]) -> str:
     text, end = TimedWords(segment["text"].strip()), 0
     text.words = []
     for word in segment["words"] if isinstance(segment.get("words"), list) else ():
-        if _is_timed(word, "word"):
-            if (start := text.find(spelled := word["word"].strip(), end)) < 0:
+        # whisper-timestamped has the other key
+        if _is_timed(word, key := "word") or _is_timed(word, key := "text"):
+            if (start := text.find(spelled := word[key].strip(), end)) < 0:
                 return str(text)  # the text was edited after its words were timed
             text.words.append((start, (word["start"] + word["end"]) / 2))
             end = start + len(spelled)
