@@ -275,7 +275,7 @@ def fuzz(session):
 def neon(session):
     """The NEON path against the plain table, emulated.
 
-    Needs micromamba, and Debian's gcc-aarch64-linux-gnu and qemu-user.
+    Needs micromamba, and Debian's gcc-aarch64-linux-gnu, libc6-dev-arm64-cross and qemu-user.
     """
     pip(session, "cython")
     scratch = Path(session.create_tmp()).resolve()

@@ -16,7 +16,7 @@ import numpy as np
 from batches import aligner
 from rapidfuzz.distance import Levenshtein
 
-with atheris.instrument_imports(include=["tibwer.files"]):
+with atheris.instrument_imports(include=["tibwer.read"]):
     import tibwer
 from tibwer.alignment._compiled import PATHS, CompiledAligner
 from tibwer.alignment.table import table_edits

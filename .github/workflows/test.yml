@@ -20,7 +20,9 @@ jobs:
             3.13
             3.12
             3.11
-      - run: sudo apt-get update && sudo apt-get install -y fonts-tibetan-machine
+      - run: >-
+          sudo apt-get update &&
+          sudo apt-get install -y fonts-tibetan-machine poppler-utils sctk texlive-latex-base
       - run: pip install nox && nox
 
   core:
