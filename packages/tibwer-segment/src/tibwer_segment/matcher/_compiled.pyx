@@ -14,6 +14,7 @@ cdef extern from "Python.h":
 
 include "characters.pxi"
 include "symbols.pxi"
+include "vocabulary.pxi"
 include "words.pxi"
 include "strict.pxi"
 include "oddities/chunks.pxi"
@@ -22,33 +23,6 @@ include "spans.pxi"
 
 cdef enum:
     LONGEST_TEXT = 1 << 29  # twice this still fits the 32-bit positions of a chunk
-
-
-@cython.final
-cdef class Vocabulary:
-    """Numbers the tokens of one call from 0. Call it with a number for the token's text."""
-
-    cdef Symbols symbols
-    cdef Table table
-
-    def __cinit__(self, Symbols symbols not None, Py_ssize_t expected):
-        self.symbols, self.table = symbols, Table(expected)
-
-    cdef inline int32_t number(self, Token token) except -1 nogil:
-        return self.table.add(combine(JOINED, token.symbol, token.form))
-
-    def __len__(self):
-        return self.table.size
-
-    def __call__(self, Py_ssize_t number):
-        if not 0 <= number < self.table.size:
-            raise IndexError(f"no token has number {number}")
-        cdef uint64_t key = self.table.keys[number]
-        cdef Form form = <Form>right_of(key)
-        if form == BLANK:
-            return ""
-        text = self.symbols.spell(left_of(key))
-        return text if form == BARE else f"{text}་" if form == WITH_TSEK else f"-{text}་"
 
 
 def find_words(
@@ -93,7 +67,7 @@ def find_words(
                 for k in range(start, start + length):
                     marks |= look_up(lexicon.marks, codes[k])
             for k in range(line.count):
-                numbers[found + k] = vocabulary.number(line.tokens[k])
+                numbers[found + k] = vocabulary.number(line.tokens[k].symbol, line.tokens[k].form)
             if placing:
                 if found + line.count > spans.shape[0] or spans.shape[1] != 2:
                     raise ValueError("spans needs a row of two for each token")

@@ -6,12 +6,6 @@ cpdef enum Role:
     AFFIXED = 4  # a word that splits into a host and an affix
     DAGDRA = 8  # a particle that joins the token before it
 
-cdef enum Form:  # how a token is printed
-    BLANK
-    BARE
-    WITH_TSEK
-    MARKED  # a hyphen before and a tsek after, which no BARE token has
-
 
 cdef struct Split:
     uint32_t host

@@ -18,34 +18,11 @@ cdef extern from "Python.h":
 
 
 include "../matcher/symbols.pxi"
+include "../matcher/vocabulary.pxi"
 include "syllables.pxi"
 include "features.pxi"
 include "tags.pxi"
 include "scores.pxi"
-
-
-@cython.final
-cdef class Vocabulary:
-    """Numbers the words of one call from 0. Call it with a number for the word's text."""
-
-    cdef Symbols symbols
-    cdef Table table
-
-    def __cinit__(self, Symbols symbols not None, Py_ssize_t expected):
-        self.symbols, self.table = symbols, Table(expected)
-
-    cdef inline int32_t number(self, uint32_t symbol, bint is_affix) except -1 nogil:
-        return self.table.add(combine(JOINED, symbol, is_affix))
-
-    def __len__(self):
-        return self.table.size
-
-    def __call__(self, Py_ssize_t number):
-        if not 0 <= number < self.table.size:
-            raise IndexError(f"no word has number {number}")
-        text = self.symbols.spell(left_of(self.table.keys[number]))
-        # As in strict words. No other word ends in a tsek, so no free syllable equals an affix.
-        return f"-{text}་" if right_of(self.table.keys[number]) else text
 
 
 cdef object first_of_each(tuple texts):
@@ -93,12 +70,12 @@ def find_words(Model model not None, tuple texts not None):
                     spans[found, 0] = last.start
                 word = symbols.join(word, last.host if cut else last.whole)
                 if tags[at] >= END:
-                    numbers[found] = vocabulary.number(word, False)
+                    numbers[found] = vocabulary.number(word, BARE)
                     spans[found, 1] = last.host_end if cut else last.end
                     found, word = found + 1, NO_SYMBOL
                 if cut:
                     affix = symbols.syllable(batch.text + last.host_end, affix_length(last.affix))
-                    numbers[found] = vocabulary.number(affix, True)
+                    numbers[found] = vocabulary.number(affix, MARKED)
                     spans[found, 0], spans[found, 1] = last.host_end, last.end
                     found += 1
             offsets[t + 1] = found
