@@ -28,6 +28,11 @@ def test_standard_syllables():
     assert list(map(tibwer_segment.is_standard_syllable, syllables)) == [True] * 2 + [False] * 3
 
 
+def test_tibetan_script_is_not_converted_as_wylie():
+    pytest.importorskip("pyewts")
+    assert tibwer_segment.from_wylie(["ཀ། ཁ a", "ka kha"]) == ["ཀ། ཁ a", "ཀ་ཁ"]
+
+
 def test_wylie_is_converted_quietly(capsys):
     pytest.importorskip("pyewts")
     assert tibwer_segment.from_wylie("bkra shis/") == "བཀྲ་ཤིས།"

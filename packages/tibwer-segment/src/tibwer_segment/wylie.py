@@ -16,12 +16,16 @@ def from_wylie(text: list[str]) -> list[str]: ...
 def from_wylie(text: str | list[str]) -> str | list[str]:
     """Extended Wylie as Tibetan script: one text, or a list of them. Needs the `wylie` extra.
 
-    What the converter finds invalid is converted as well as it can be, with one warning.
+    What the converter finds invalid is converted as well as it can be, with one warning. A text
+    that is already in Tibetan script stays as it is.
     """
     texts = text if isinstance(text, list) else [text]
     converted, invalid = [], []
     for each in texts:
         check_kind("text", each, isinstance(each, str), "a string")
+        if len(re.findall("[\u0f00-\u0fff]", each)) > len(re.findall("[A-Za-z]", each)):
+            converted.append(each)  # the converter would turn its spaces into tseks
+            continue
         complaints: list[str] = []
         converted.append(str(_converter().toUnicode(each, complaints)))
         if complaints and each.strip():
