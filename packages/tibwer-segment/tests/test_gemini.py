@@ -426,6 +426,28 @@ def test_what_dooms_every_text_stops_at_once_and_keeps_what_was_paid_for(
     assert len(server.asked) == 2 + 3
 
 
+@pytest.mark.parametrize("fault", [error(402), quota("RequestsPerDay"), reply("")])
+def test_without_a_cache_the_error_names_a_file_of_what_was_paid_for(server, tmp_path, fault):
+    scorer, path = tibwer.Scorer("gemini"), tmp_path / "cache" / "rescued.sqlite"
+    scorer(["ཀ"], ["ཁ"])
+    assert not path.exists()
+    server.script = [by_syllable, fault]
+    with pytest.raises((PermissionError, SegmentationError)) as caught:
+        scorer(["ག"], ["ང"])
+    assert f'the 3 replies so far, pass cache="{path}"' in str(caught.value)
+    server.asked.clear()
+    assert tibwer.gemini_wer(["ཀ", "ག"], ["ཁ", "ང"], cache=path).micro == 1
+    assert len(server.asked) == 1
+
+
+def test_a_cache_folder_that_cannot_be_written_does_not_hide_the_error(server, tmp_path):
+    (tmp_path / "cache").touch()
+    server.script = [by_syllable, error(402)]
+    with pytest.raises(PermissionError, match="no credit") as caught:
+        tibwer.gemini_wer("ཀ", "ཁ")
+    assert "so far" not in str(caught.value)
+
+
 def test_a_quota_for_the_minute_is_waited_out(server, waits):
     server.script = [quota("RequestsPerMinutePerProject")]
     assert tibwer.gemini_segment("ཀ", pause=0) == ["ཀ"]

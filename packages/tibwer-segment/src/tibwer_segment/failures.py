@@ -5,7 +5,7 @@ from collections import Counter
 from typing import Literal
 
 from tibwer.extend import option, warn
-from tibwer_segment.locks import Lock
+from tibwer_segment.loading import Lock
 
 OnError = Literal["fallback", "raise"]
 

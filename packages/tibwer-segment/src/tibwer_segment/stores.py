@@ -5,8 +5,11 @@ import os
 import sqlite3
 import zlib
 from collections.abc import Iterator, MutableMapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 from typing import Any
+
+import platformdirs
 
 from tibwer.extend import DictCache
 from tibwer_segment.answers import Answer
@@ -122,6 +125,23 @@ def open_store(
             database = sqlite3.connect(path, timeout=60, isolation_level=None)
         with closing(database):
             yield _FileStore(database, path, segmenter)
+
+
+def rescue(answers: list[Answer], segmenter: str) -> str | None:
+    """Write the answers of a failed run that had no cache to one, and return its path."""
+    path = cache_folder() / "rescued.sqlite"
+    with suppress(OSError, ValueError):  # the run's own error matters more
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch(0o600)
+        with open_store(path, segmenter) as store:
+            store.put(answers)
+        return str(path)
+    return None
+
+
+def cache_folder() -> Path:
+    folder = os.environ.get("TIBWER_CACHE") or platformdirs.user_cache_dir("tibwer")
+    return Path(os.path.abspath(os.path.expanduser(folder)))
 
 
 @contextmanager

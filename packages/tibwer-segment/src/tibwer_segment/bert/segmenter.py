@@ -15,7 +15,7 @@ from tibwer_segment.bert.model import identify, load_pipeline
 from tibwer_segment.bert.pipelines import describe_pipeline, find_groups, fits, is_pipeline
 from tibwer_segment.bert.words import read_words
 from tibwer_segment.fingerprints import name_of
-from tibwer_segment.locks import Lock
+from tibwer_segment.loading import Lock
 
 _BATCH = 32
 _lock = Lock()  # a fast tokenizer fails if two threads set its truncation at once

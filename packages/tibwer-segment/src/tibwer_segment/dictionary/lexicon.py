@@ -14,11 +14,11 @@ import numpy as np
 from tibwer.extend import clear_drafts, drafting
 from tibwer_segment.dictionary.export import CODES, Arrays, export
 from tibwer_segment.dictionary.files import Dictionary
-from tibwer_segment.dictionary.locate import cache_folder
 from tibwer_segment.dictionary.marks import mark_table
 from tibwer_segment.libraries import tokens_version
 from tibwer_segment.loading import loaded_once
 from tibwer_segment.matcher._compiled import Lexicon
+from tibwer_segment.stores import cache_folder
 
 _FORMAT = 1  # raise this when the layout, a key, a role or a class changes its meaning
 _FIRST_DRAFTS = f".{'[0-9a-f]' * 16}.tmp"  # as the first release named them

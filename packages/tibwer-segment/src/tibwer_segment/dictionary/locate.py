@@ -6,21 +6,15 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-import platformdirs
-
 from tibwer.extend import drafting, option
 from tibwer_segment.dictionary import pinned
 from tibwer_segment.dictionary.files import Dictionary, read_dictionary
 from tibwer_segment.fingerprints import fingerprint
 from tibwer_segment.loading import loaded_once
+from tibwer_segment.stores import cache_folder
 
 _BOTOK_FOLDER = "~/Documents/pybo/dialect_packs/general"
 _TIMEOUT = 5  # seconds of silence from the server
-
-
-def cache_folder() -> Path:
-    folder = os.environ.get("TIBWER_CACHE") or platformdirs.user_cache_dir("tibwer")
-    return _absolute(folder)
 
 
 def find_dictionary(folder: str | os.PathLike[str] | None) -> Dictionary:

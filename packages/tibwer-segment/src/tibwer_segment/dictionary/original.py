@@ -13,8 +13,7 @@ from typing import Any
 from tibwer_segment.dictionary.files import PARTS, Dictionary
 from tibwer_segment.letters import Span
 from tibwer_segment.libraries import botok_module, botok_version
-from tibwer_segment.loading import loaded_once
-from tibwer_segment.locks import Lock
+from tibwer_segment.loading import Lock, loaded_once
 
 _lock = Lock()
 _TSEKS = ("་", "༌")

@@ -6,13 +6,13 @@ import threading
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tibwer.extend import check_whole, option, warn
+from tibwer.extend import Segmentation, check_whole, option, warn
 from tibwer_segment.answers import Answer, Answers, attempt
 from tibwer_segment.arguments import check_amount, check_kind
 from tibwer_segment.base import WordSegmenter
@@ -22,6 +22,7 @@ from tibwer_segment.gemini import errors
 from tibwer_segment.gemini.prompt import PROMPT, question, read_words
 from tibwer_segment.gemini.screening import screen_pairs
 from tibwer_segment.gemini.threads import ask_all
+from tibwer_segment.stores import rescue
 
 _LONGEST_BACKOFF = 60
 
@@ -126,6 +127,16 @@ class GeminiSegmenter(WordSegmenter):
             return None
         return screen_pairs(predictions, references, ratio, self.repetition_window)
 
+    def segment_many(self, texts: Sequence[str]) -> list[Segmentation]:
+        paid = self._uncached  # made here, before the workers share it
+        try:
+            return super().segment_many(texts)
+        except (PermissionError, ValueError) as error:
+            if paid and error.args and (path := rescue(list(paid.values()), self._cache_key())):
+                kept = f"to reuse the {len(paid)} replies so far, pass"
+                error.args = (f"{error.args[0]}; {kept} {option('cache', path)}",)
+            raise
+
     def _answer(self, texts: list[str]) -> Answers:
         if blank := [Answer(text, []) for text in texts if not text.strip()]:
             yield blank
@@ -145,7 +156,14 @@ class GeminiSegmenter(WordSegmenter):
         if isinstance(answer.outcome, Exception):
             # Raised in the worker, so that the other workers' answers are still kept.
             self._raise_unless_tolerated(answer.outcome)
+        elif self.cache is None:
+            self._uncached[text] = answer
         return answer
+
+    @cached_property
+    def _uncached(self) -> dict[str, Answer]:
+        """The replies that were paid for, and that an error would otherwise lose."""
+        return {}
 
     def _request(self, client: Any, text: str, stop: threading.Event) -> Any:
         config = api.default_config(self.model) | (self.generation_config or {})
