@@ -48,6 +48,11 @@ CASES = {
     ),
     "trn": (both("{text} ({id})"), "p.txt r.txt", ["--input-format trn"]),
     "tsv": (both("{id}\t{text}", "id\ttext\n"), "p.txt r.txt", ["--input-format tsv"]),
+    "tsv with other names": (
+        both("{id}\t{text}", "utt\tuni\n"),
+        "p.txt r.txt",
+        ["--ref-column uni", "--hyp-column uni", "--input-format tsv"],
+    ),
     "csv": (both("{id},{text}", "id,text\n"), "p.txt r.txt", ["--input-format csv"]),
     "jsonl": (both('{{"id": "{id}", "text": "{text}"}}'), "p.txt r.txt", ["--input-format jsonl"]),
     "json as text": ({"p.txt": records(P), "r.txt": R}, "p.txt r.txt", []),

@@ -43,6 +43,14 @@ def test_parquet_reads_only_the_columns_that_it_needs(tmp_path):
         read_corpus(path, label_column="notes")
 
 
+def test_the_name_of_a_clip_is_read_from_beside_its_sound(tmp_path):
+    audio = [{"bytes": b"RIFF", "path": name} for name in ("a.wav", "b.wav")]
+    parquet.write_table(arrow.table({"audio": audio, "text": ["ཀ", "ཁ"]}), tmp_path / "r.parquet")
+    (tmp_path / "p.csv").write_text("path,text\nb.wav,ང\na.wav,ག\n", "utf-8")
+    corpus = read_corpus(tmp_path / "p.csv", tmp_path / "r.parquet", id_column="audio.path")
+    assert (corpus.ids, corpus.systems) == (["a.wav", "b.wav"], {"text": ["ག", "ང"]})
+
+
 def test_a_null_in_parquet_is_a_missing_prediction(tmp_path):
     parquet.write_table(arrow.table(COLUMNS | {"prediction": ["ཀ", None]}), tmp_path / "t.parquet")
     with pytest.raises(InputError, match=r"missing the prediction for id '8' .*t\.parquet, row 2"):

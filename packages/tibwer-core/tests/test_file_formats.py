@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+import lzma
 import os
 import random
 from itertools import product
@@ -188,6 +189,14 @@ def test_the_override_goes_to_the_file_whose_name_says_nothing(write):
     assert read_corpus(references, references, input_format="lines").references[0] == "id,text"
 
 
+def test_lines_settles_a_doubt_and_leaves_the_table_opposite_alone(write):
+    files = write("p.txt", "1 ཀ\n2 ཁ\n"), write("r.csv", "text\n1 ཀ\n2 ག\n")
+    with pytest.warns(ScoringWarning, match="looks like kaldi"):
+        read_corpus(*files)
+    corpus = read_corpus(*files, input_format="lines")
+    assert (corpus.references, corpus.caveats) == (["1 ཀ", "2 ག"], [])
+
+
 def test_another_encoding(write):
     path = write("t.csv", "reference,prediction\nཀ,ཁ\n".encode("utf-16"))
     assert read_corpus(path, encoding="utf-16").references == ["ཀ"]
@@ -260,6 +269,9 @@ def test_whole_files_do_not_differ_by_their_line_breaks(write):
         ("p.json", '{"a": "ཀ", "a": "ཁ"}', "the key 'a' twice"),
         ("p.json", '{"a": ["ཀ"], "b": "ཁ"}', "key 'a'.*holds a list"),
         ("p.json", '{"audio_filepath": "a.wav", "duration": 1.5}', "cannot tell which column"),
+        ("p.json", '{"id": [1], "text": ["ཀ", "ཁ"]}', "'id' has 1, 'text' has 2"),
+        ("p.csv.gz", "id,text\n", "drop .gz from its name"),
+        ("p.csv.xz", lzma.compress(b"id,text"), "unxz"),
         ("p.txt.gz", gzip.compress(b"abc" * 9)[:-9], "broken gzip"),
         ("p.csv", "id,text\n1,ཀ\n2,ཁ\0\n", "line 3 holds a NUL character; remove it"),
         ("p.hocr", "<div class='ocr_page'>\n<span class='ocr_line'>ཀ", "line 2: the file ends"),
@@ -295,6 +307,7 @@ def test_a_blank_line_in_a_table_of_one_column_is_a_sentence(write, empty):
 
 
 RECORDS = [{"id": id, "text": text} for id, text in zip(IDS, REFERENCES, strict=True)]
+BY_ID = {record["id"]: {"text": record["text"]} for record in RECORDS}
 
 
 @pytest.mark.parametrize(
@@ -304,14 +317,28 @@ RECORDS = [{"id": id, "text": text} for id, text in zip(IDS, REFERENCES, strict=
         {"version": 1, "data": RECORDS},
         {"id": IDS, "text": REFERENCES},
         {"id": dict(enumerate(IDS)), "text": dict(enumerate(REFERENCES))},
-        {record["id"]: {"text": record["text"]} for record in RECORDS},
+        BY_ID,
+        {"model": "x", "reference": RECORDS},
+        {"model": "x", "id": IDS, "text": REFERENCES},
+        {"model": "x", "text": dict(zip(IDS, REFERENCES, strict=True))},
+        {"utts": BY_ID},
     ],
-    ids=["records", "wrapped", "columns", "pandas", "records by id"],
+    ids=range(9),
 )
 def test_the_shapes_of_a_json_document(write, value):
     predictions = save(write, "p", "csv", PREDICTIONS)
     for content in (document(value), json.dumps(value)):
         assert triples(read_corpus(predictions, write("r.json", content))) == EXPECTED
+
+
+def test_an_index_of_pandas_does_not_outrank_a_column_of_ids(write):
+    def by_index(*ids):
+        return document({k: {"utt_id": str(ord(id)), "text": id} for k, id in enumerate(ids)})
+
+    files = write("p.json", by_index("ཁ", "ཀ")), write("r.json", by_index("ཀ", "ཁ"))
+    with pytest.raises(ValueError, match="id_column= one of: key, utt_id"):
+        read_corpus(*files)
+    assert read_corpus(*files, id_column="utt_id").systems == {"text": ["ཀ", "ཁ"]}
 
 
 def test_an_array_of_texts_pairs_by_position(write):
@@ -486,3 +513,33 @@ def test_tibetan_lost_to_an_encoding(write):
             read_corpus(write("t.csv", content.encode().decode(misread)))
     with pytest.warns(ScoringWarning, match=r"predictions are not; their Tibetan became \?"):
         read_corpus(write("t.csv", "ref,hyp\nཀ་ཁ,???\n"))
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("ཀ,0.25\nཁ,1\n", "predictions are not; they are numbers"),
+        ("&#3904;,&#3904;\n", "no Tibetan; their letters were saved as escapes"),
+        ("<U+0F40>,<U+0F40>\n", "no Tibetan; their letters were saved as escapes"),
+        ("ཀ,ཀ\n?????????,?????????\n", "the Tibetan of some references became"),
+        ("ཀ,['ཀ']\n", "column hyp: each text is a printed list"),
+        ("བཀྲ་ཤིས,ཀ\nnan,ཁ\n", "column ref: 'nan' is being scored as text, first at t.csv, line 3"),
+        ("ཀ,བཀྲ་ཤིས\nཁ,#N/A\n", "column hyp: '#N/A' is being scored as text"),
+    ],
+)
+def test_what_is_no_transcript_is_not_scored_without_a_word(write, rows, message):
+    with pytest.warns(ScoringWarning, match=message):
+        read_corpus(write("t.csv", "ref,hyp\n" + rows))
+
+
+@pytest.mark.parametrize("rows", ["ཀ,\nཁ,\n", "ཀ,ཀ\n???,ཁ\n", "nan,nan\nka,kha\n"])
+def test_empty_outputs_unclear_speech_and_wylie_get_no_warning(write, rows):
+    assert read_corpus(write("t.csv", "ref,hyp\n" + rows)).caveats == []
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("t.txt", "Text\nབཀྲ་ཤིས\n"), ("t.kaldi", "utt uni\na1 བཀྲ་ཤིས\n")]
+)
+def test_a_header_above_a_format_that_has_none(write, name, content):
+    with pytest.warns(ScoringWarning, match="line 1 looks like a header"):
+        read_corpus(write(name, content), name)

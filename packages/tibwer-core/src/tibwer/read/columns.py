@@ -25,7 +25,11 @@ _OFFSET = re.compile(r"/(\d+\.?\d*(?:[eE][-+]?\d+)?|)$")
 def is_title(cell: str, options: Options) -> bool:
     """Whether a cell could be a column's name, which tells a header from other rows."""
     given = (*options.ref_column, *options.hyp_column, *options.id_column, *options.label_column)
-    return plain(cell) in {"id", *map(plain, given)} | _TEXTS | _IDS
+    return is_id(cell) or plain(cell) in {*map(plain, given), *_TEXTS}
+
+
+def is_id(title: str) -> bool:
+    return plain(title) in {"id", *_IDS}
 
 
 def choose_columns(

@@ -40,6 +40,10 @@ def is_wylie(cells: Sequence[Any]) -> bool:
     return sum(bool(_WYLIE_SYLLABLE.fullmatch(word)) for word in words) > len(words) / 2
 
 
+def has_digit(text: str) -> bool:
+    return any(map(str.isdigit, text))
+
+
 def holds_numbers(cells: Sequence[Any]) -> bool:
     texts = sample(cells)
     return bool(texts) and all(map(_NUMBER.fullmatch, texts))

@@ -16,7 +16,7 @@ from tibwer.read.recordings import pair_recordings
 from tibwer.read.references import cut_pages, merge
 from tibwer.read.rows import Rows, pick
 from tibwer.read.sources import read_sources
-from tibwer.read.suspicions import check_scripts
+from tibwer.read.suspicions import check_texts
 from tibwer.read.volumes import pair_pages
 from tibwer.read.whole import unwrap
 from tibwer.read.wylie import from_wylie
@@ -125,7 +125,7 @@ def read_lazily(
 
     sides = [references, *systems.values()]
     caveats = [caveat for rows in sides for caveat in rows.caveats]
-    caveats += check_scripts(references, systems)
+    caveats += check_texts(references, systems)
     corpus = Corpus(
         list(map(composed, references.ids)) if references.ids else references.numbers,
         _lazy(references) or Located(references.texts, references.name, references.origins),

@@ -77,14 +77,13 @@ def _read_as(file: File, format: Format) -> Rows | Table:
         rows = rows.noting(f"{file.name} has no types of region, so all of its text was kept")
     if format is not LINES or file.options.input_format == LINES.name:
         return rows
-    cause = f"{file.name} is being scored as plain text, but looks like"
-    unless = f"if it is plain text, pass {option('input_format', 'lines')}"
-    if other := unread_format(file.head):
-        return rows.noting(f"{cause} {other}; take its text out, or {unless}")
-    if other := next((format.name for format in resemblances(file)), None):
-        caveat = f"{cause} {other}; pass {option('input_format', other)}, or {unless}"
-        return replace(rows, resembles=other).noting(caveat)
-    return rows
+    if (other := _seems_to_be(file)) is None:
+        return rows
+    remedy = f"pass {option('input_format', other)}" if other in BY_NAME else "take its text out"
+    return replace(rows, resembles=other if other in BY_NAME else None).noting(
+        f"{file.name} is being scored as plain text, but looks like {other}; "
+        f"{remedy}, or if it is plain text, pass {option('input_format', 'lines')}"
+    )
 
 
 def _check_regions(sides: list[Rows], options: Options) -> None:
@@ -100,15 +99,22 @@ def _check_regions(sides: list[Rows], options: Options) -> None:
 
 
 def _forced_formats(files: list[File], name: str | None) -> dict[str, Format]:
-    """`input_format` goes to the files whose names say nothing; if there are none, to all."""
+    """`input_format` goes to the files that leave their format in doubt; if none does, to all."""
     if name is None:
         return {}
     if (format := BY_NAME.get(name)) is None:
         raise InputError(option("input_format", name), f" is unknown; {nearest(name, BY_NAME)}")
     unnamed = [f for f in files if (format.document if f.is_folder else named_format(f) is LINES)]
-    # Lines of Tibetan alone have no ids or fields, so the format was meant for the other file.
-    meant = [file for file in unnamed if file.is_folder or not is_bare(file.head)] or unnamed
-    return {file.path: format for file in (meant if meant and format is not LINES else files)}
+    if format is LINES:
+        meant = [file for file in unnamed if not file.is_folder and _seems_to_be(file)]
+    else:  # Lines of Tibetan alone have no ids or fields, so it was meant for the other file.
+        meant = [file for file in unnamed if file.is_folder or not is_bare(file.head)] or unnamed
+    return {file.path: format for file in meant or files}
+
+
+def _seems_to_be(file: File) -> str | None:
+    """The format that a plain file looks like, whether it has a reader or not."""
+    return unread_format(file.head) or next((each.name for each in resemblances(file)), None)
 
 
 def _as_table(source: Rows | Table) -> tuple[str, ...]:

@@ -24,12 +24,18 @@ _HEAD = 1 << 14
 _BLOCK = 1 << 16
 _MARKS = re.compile("^\ufeff+", re.MULTILINE)  # joining files leaves one on the first line of each
 _UTF_16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_GZIP = b"\x1f\x8b"
 # Only to word the refusal: nothing is ever decoded by a guess.
 _NOT_TEXT = {
     b"PK\x03\x04": "is a workbook or an archive; name a workbook .xlsx, or export it as CSV",
     b"\xd0\xcf\x11\xe0": "is an old workbook; save it as .xlsx, or as CSV in UTF-8",
-    b"\x1f\x8b": "is compressed; end its name with .gz, or unpack it with gunzip",
+    _GZIP: "is compressed; end its name with .gz, or unpack it with gunzip",
+    b"BZh9": "is compressed; unpack it with bunzip2",
+    b"\xfd7zX": "is compressed; unpack it with unxz",
+    b"\x28\xb5\x2f\xfd": "is compressed; unpack it with unzstd",
     b"PAR1": "is Parquet; end its name with .parquet",
+    b"ARRO": "is Arrow; save it as Parquet",
+    b"\xff\xff\xff\xff": "is Arrow; save it as Parquet, as Dataset.to_parquet does",
 }
 
 
@@ -74,7 +80,9 @@ class File:
             try:
                 yield cast(IO[bytes], gzip.GzipFile(fileobj=raw)) if self.is_packed else raw
             except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-                raise InputError(f"{self.name} is broken gzip ({error}); copy it again") from None
+                raw.seek(0)
+                remedy = "copy it again" if raw.read(2) == _GZIP else "drop .gz from its name"
+                raise InputError(f"{self.name} is broken gzip ({error}); {remedy}") from None
 
     @cached_property
     def head(self) -> str:

@@ -10,7 +10,7 @@ from itertools import islice, pairwise
 from tibwer.model.errors import InputError, option
 from tibwer.model.inputs.rows import locate
 from tibwer.read.columns import is_title
-from tibwer.read.contents import is_keyed, tibetan_share
+from tibwer.read.contents import has_digit, is_keyed, tibetan_share
 from tibwer.read.formats.grid import SAMPLE_ROWS, header_merit, to_table
 from tibwer.read.options import Options
 from tibwer.read.table import Table
@@ -36,14 +36,17 @@ def read_tsv(file: File) -> Table:
 
 
 def looks_like_tsv(head: str) -> bool:
-    """Whether it begins with a header: of usual names, or of three words above Tibetan."""
+    """Whether it begins with a header: of usual names, or of words above Tibetan."""
     first, _, rest = head.lstrip("\n").partition("\n")
     titles = [title.strip('" ') for title in first.split("\t")]
-    if len(titles) < 2 or "\t" not in rest or tibetan_share(titles) or re.search(r"\d", titles[0]):
+    if len(titles) < 2 or "\t" not in rest or tibetan_share(titles) or has_digit(titles[0]):
         return False
-    usual = any(is_title(title, Options()) for title in titles)
-    words = len(titles) > 2 and not any(title[:1].isdigit() for title in titles)
-    return usual or (words and tibetan_share(rest.split("\t")) > 0)
+    if any(is_title(title, Options()) for title in titles):
+        return True
+    # Two words might be an id and its text, unless the next id is numbered.
+    enough = len(titles) > 2 or has_digit(rest.partition("\t")[0])
+    words = not any(title[:1].isdigit() for title in titles)
+    return enough and words and tibetan_share(rest.split("\t")) > 0
 
 
 def looks_like_csv(head: str) -> bool:

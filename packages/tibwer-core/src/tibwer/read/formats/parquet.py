@@ -26,6 +26,10 @@ def read(file: File) -> Table:
             if not any(getattr(types, f"is_{kind}")(field.type) for kind in _OPAQUE)
             and not (field.name == "__index_level_0__" and types.is_integer(field.type))
         ]
+        # The Hub keeps a clip's name beside its bytes, as audio.path.
+        asked = (*file.options.id_column, *file.options.label_column)
+        header += [leaf.path for leaf in parquet.schema if "." in leaf.path and leaf.path in asked]
+    header = list(dict.fromkeys(header))
     origins = [f"{file.name}, row {number}" for number in range(1, count + 1)]
     return Table(file.name, header, [_Column(file, title) for title in header], origins)
 
@@ -47,7 +51,7 @@ class _Column(Sequence[Any]):
     @cached_property
     def _cells(self) -> list[str | None]:
         with _open(self.file) as parquet:
-            cells = parquet.read([self.title]).column(0).to_pylist()
+            cells = parquet.read([self.title]).flatten().column(0).to_pylist()
         return [None if cell is None or cell != cell else str(cell) for cell in cells]  # NaN too
 
 

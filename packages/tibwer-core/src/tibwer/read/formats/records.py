@@ -3,11 +3,11 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from tibwer.model.errors import InputError, option
-from tibwer.read.columns import is_title
+from tibwer.read.columns import is_id, is_title
 from tibwer.read.contents import is_keyed
 from tibwer.read.rows import Rows
 from tibwer.read.table import Table
@@ -64,29 +64,63 @@ def _array(file: File, items: list[Any]) -> Rows | Table:
     origins = [f"{file.name}, item {number}" for number in range(1, len(items) + 1)]
     if items and isinstance(items[0], dict):
         return _table(file, items, origins)
-    return Rows(file.name, Table(file.name, ["text"], [items], origins).cells(0), origins)
+    return Rows(file.name, _texts(items, origins), origins)
 
 
 def _object(file: File, document: dict[str, Any]) -> Rows | Table:
-    values = list(document.values())
-    arrays = [each for each in values if isinstance(each, list) and each]
-    if any(is_title(key, file.options) for key in document):
-        if len(arrays) == len(values) and len(set(map(len, arrays))) == 1:
-            rows = zip(*arrays, strict=True)
-            return _array(file, [dict(zip(document, row, strict=True)) for row in rows])
-        if not all(isinstance(each, dict) for each in values):
-            return _table(file, [document], [1])
-        # pandas writes each column as an object, by the index.
-        index = dict.fromkeys(key for column in values for key in column)
-        records = [{title: column.get(key) for title, column in document.items()} for key in index]
-        return _array(file, records)
-    if len(arrays) == 1 and isinstance(arrays[0][0], dict):  # as in {"version": 1, "data": [...]}
-        return _array(file, arrays[0])
+    """Single values beside arrays or objects, such as the name of a model, are passed over."""
+    titles = [key for key in document if is_title(key, file.options)]
+    parts = {key: each for key, each in document.items() if each and isinstance(each, list | dict)}
+    listed = [each for each in parts.values() if isinstance(each, list) and _are_records(each)]
+    columns = [parts[key] for key in titles if key in parts and not is_id(key)]
+    if titles and not columns:
+        return _table(file, [document], [1])
+    if len(listed) == 1 and (len(parts) == 1 or not titles):  # {"version": 1, "data": [...]}
+        return _array(file, listed[0])
+    if titles:
+        return _columns(file, parts, columns[0])
+    if len(parts) == 1 and isinstance(inner := next(iter(parts.values())), dict):
+        document = inner if _are_records(inner.values()) else document  # {"utts": {id: record}}
     origins = [f"{file.name}, key {id!r}" for id in document]
-    if values and all(isinstance(each, dict) for each in values):
-        return _table(file, [{"id": id} | record for id, record in document.items()], origins)
-    texts = Table(file.name, ["text"], [values], origins).cells(0)
+    if document and _are_records(document.values()):
+        return _keyed(file, document, origins)
+    texts = _texts(list(document.values()), origins)
     return Rows(file.name, texts, origins, [id.strip() for id in document])
+
+
+def _columns(file: File, parts: dict[str, Any], model: list[Any] | dict[str, Any]) -> Rows | Table:
+    """Those parts that are of the kind of `model`: arrays, or objects by id as pandas writes."""
+    columns = {title: part for title, part in parts.items() if type(part) is type(model)}
+    if isinstance(model, list):
+        if len(set(map(len, columns.values()))) > 1:
+            sizes = ", ".join(f"{title!r} has {len(part)}" for title, part in columns.items())
+            raise InputError(f"{file.name}: {sizes}; give each array an item for every sentence")
+        rows = zip(*columns.values(), strict=True)
+        return _array(file, [dict(zip(columns, row, strict=True)) for row in rows])
+    index = dict.fromkeys(key for column in columns.values() for key in column)
+    records = {key: {title: part.get(key) for title, part in columns.items()} for key in index}
+    if list(index) == list(map(str, range(len(index)))):  # row numbers, not ids
+        return _array(file, list(records.values()))
+    return _keyed(file, records, [f"{file.name}, key {id!r}" for id in index])
+
+
+def _keyed(file: File, records: dict[str, Any], origins: list[str]) -> Table:
+    """Keys that are numbers may be an index of pandas, so must not outrank a column of ids."""
+    titles = {title for record in records.values() for title in record}
+    name = "key" if all(map(str.isdigit, records)) and any(map(is_id, titles)) else "id"
+    return _table(file, [{name: id} | record for id, record in records.items()], origins)
+
+
+def _are_records(values: Iterable[Any]) -> bool:
+    return all(isinstance(each, dict) for each in values)
+
+
+def _texts(values: list[Any], origins: list[str]) -> list[str | None]:
+    for value, origin in zip(values, origins, strict=True):
+        if not isinstance(value, str | None):
+            cause = f"{origin} holds a {type(value).__name__}, not text"
+            raise InputError(f"{cause}; write a list of records, or ids with texts")
+    return values
 
 
 def _table(file: File, records: list[Any], origins: Sequence[int] | Sequence[str]) -> Table:
