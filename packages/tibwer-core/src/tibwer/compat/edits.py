@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tibwer.alignment.backends import Backend
-from tibwer.alignment.sequences import EditOperation, align
+from tibwer.alignment.sequences import EditOperation
 from tibwer.compat.scorers import edits_of_pair, scorer_for
 from tibwer.metrics.records import Level, Metric, make_segmenter
 from tibwer.model.inputs.texts import Texts, as_text, as_texts
@@ -36,10 +36,9 @@ def edit_operations(
     scorer = scorer_for(
         level, backend=backend, normalize=normalize, tie_break=tie_break, **segment_kwargs
     )
-    if (tokens := scorer._plain_tokens(*pair)) is None:
-        return edits_of_pair(scorer, *pair).operations()
-    # Arrays made for a corpus would take several times as long as the alignment.
-    return align(tokens[1], tokens[0], backend, tie_break=tie_break)
+    if scorer._shortcut and (quick := scorer._shortcut.operations(*pair)) is not None:
+        return quick
+    return edits_of_pair(scorer, *pair).operations()
 
 
 class EditTable(NamedTuple):
@@ -71,7 +70,7 @@ def edit_table(
     workers: int | None = None,
     **segment_kwargs: Any,
 ) -> EditTable:
-    """The edits of every pair as arrays, with no object per edit. No pair is skipped.
+    """The edits of every pair as arrays, with no object per edit. Empty references count.
 
     >>> table = edit_table(["ཀ་ཁ", "ག"], ["ཀ་ཁ", "ང"], level="syllable")
     >>> table.sentence.tolist(), table.units[table.ref[0]], table.units[table.hyp[0]]

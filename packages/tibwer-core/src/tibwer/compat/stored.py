@@ -2,25 +2,21 @@
 
 import sys
 from types import ModuleType
+from typing import Any
 
-from tibwer.compat import edits
-from tibwer.model import counts, result, settings
+from tibwer.model import counts, result
 from tibwer.model.inputs import rows
-from tibwer.read import corpus
-from tibwer.render import pieces
-from tibwer.text import builtin, cache, segmenter
+from tibwer.text import builtin, cache
 
-_PATHS = {
-    "tibwer.scoring.result": result,
-    "tibwer.scoring.counts": counts,
-    "tibwer.scoring.settings": settings,
-    "tibwer.scoring.edits": edits,
-    "tibwer.segmentation.cache": cache,
-    "tibwer.segmentation.builtin": builtin,
-    "tibwer.segmentation.segmenter": segmenter,
-    "tibwer.files.corpus": corpus,
-    "tibwer.inputs.rows": rows,
-    "tibwer.rendering.alignment_pieces": pieces,
+_MODULES = {
+    "tibwer": "escaping files inputs messages normalization rendering scoring segmentation",
+    "tibwer.alignment": "words",
+    "tibwer.files": "corpus",
+    "tibwer.inputs": "rows texts",
+    "tibwer.normalization": "normalizer",
+    "tibwer.rendering": "alignment alignment_pieces output",
+    "tibwer.scoring": "counts edits metrics pipeline result settings",
+    "tibwer.segmentation": "builtin cache names repetition segmenter units",
 }
 
 
@@ -28,8 +24,15 @@ def keep_pickled_paths() -> None:
     """Let the paths resolve, and have new results and caches name them too."""
     result._restore.__module__ = "tibwer.scoring.result"
     cache.CachedTokens.__module__ = "tibwer.segmentation.cache"
-    for path, module in _PATHS.items():
-        folder, _, name = path.rpartition(".")
-        package = sys.modules.setdefault(folder, ModuleType(folder))
-        vars(package).update({"__path__": [], name: module})
-        sys.modules[path] = module
+    for package, names in _MODULES.items():
+        for name in names.split():
+            module = sys.modules[f"{package}.{name}"] = ModuleType(f"{package}.{name}")
+            vars(module).update(__path__=[], __getattr__=_find)
+            setattr(sys.modules[package], name, module)
+
+
+def _find(name: str) -> Any:
+    for module in (sys.modules["tibwer"], result, counts, rows, builtin, cache):
+        if name in vars(module) and not name.startswith("__"):
+            return vars(module)[name]
+    raise AttributeError(f"{name!r} is not public; import from tibwer or tibwer.extend")

@@ -7,9 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from tibwer.experiment.findings import Findings, gather
 from tibwer.experiment.statistics import Statistics
-from tibwer.experiment.systems import AnyMetric
-from tibwer.metrics.options import OPTIONS
-from tibwer.metrics.records import SHARED_SETTINGS
+from tibwer.experiment.systems import SCORING, AnyMetric, checked_options
 from tibwer.metrics.scorer import Scorer
 from tibwer.model.errors import check_options, nearest
 from tibwer.model.siblings import stats
@@ -22,7 +20,6 @@ if TYPE_CHECKING:
     from tibwer_stats import Summary, Table
 
 _READING = tuple(inspect.signature(read_corpus).parameters)[2:]
-_SCORING = (*OPTIONS, *SHARED_SETTINGS)
 
 
 class Experiment(Statistics):
@@ -45,13 +42,13 @@ class Experiment(Statistics):
         **options: Any,
     ) -> Self:
         """Read files or folders. The options are those of `read_corpus` and of `Experiment`."""
-        check_options(options, (*_READING, *_SCORING), "Experiment.read")
+        if hasattr(predictions, "columns"):
+            raise TypeError("predictions is a table, not a file; pass its columns to Experiment")
+        check_options(options, (*_READING, *SCORING), "Experiment.read")
         reading = {key: value for key, value in options.items() if key in _READING}
         if isinstance(normalize := options.get("normalize"), Mapping):
             reading.setdefault("wylie_ignore", normalize.get("ignore"))
-        scoring = {key: value for key, value in options.items() if key in _SCORING}
-        # A bad option should fail before a long read.
-        Scorer("cer", **{key: value for key, value in scoring.items() if key in OPTIONS})
+        scoring = checked_options({key: value for key, value in options.items() if key in SCORING})
         experiment = cls.__new__(cls)
         corpus = read_lazily(predictions, references, **reading)
         experiment._start(corpus, {"markup": corpus.markup} | scoring)

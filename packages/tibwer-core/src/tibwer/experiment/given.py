@@ -14,6 +14,10 @@ Column: TypeAlias = Iterable[Any] | Mapping[Any, Any]
 def make_corpus(
     predictions: Systems, references: Texts, labels: Mapping[str, Column], ids: Column | None
 ) -> Corpus:
+    if hasattr(predictions, "columns"):
+        raise TypeError(
+            "predictions is a table; pass one of its columns, or name them: {'base': table['base']}"
+        )
     if isinstance(references, Iterator):
         references = list(references)
     keys = list(references) if isinstance(references, Mapping) else None

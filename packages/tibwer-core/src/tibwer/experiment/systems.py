@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tibwer.experiment.given import Column, Systems, make_corpus
 from tibwer.metrics.edits import Edits
-from tibwer.metrics.options import OPTIONS, split_options
+from tibwer.metrics.options import OPTIONS, Options, split_options
 from tibwer.metrics.records import SHARED_SETTINGS, Level, Metric, named_record
 from tibwer.metrics.scorer import Scorer
 from tibwer.model.errors import InputError, check_options, nearest, option
@@ -23,6 +23,17 @@ from tibwer.text.segmenter import Segmenter
 AnyMetric: TypeAlias = Metric | Level | Segmenter | Scorer
 
 T = TypeVar("T")
+
+SCORING = (*OPTIONS, *SHARED_SETTINGS)
+
+
+def checked_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """An experiment's options as they are now: every metric must get the same, however late."""
+    check_options(options, SCORING, "an experiment")
+    own, shared = split_options(options)
+    fixed = vars(Options(**own))
+    Scorer("cer", **fixed)
+    return {key: fixed[key] for key in own} | shared
 
 
 class _Labels(list[Any]):
@@ -45,11 +56,11 @@ class ScoredSystems:
         ids: Column | None = None,
         **options: Any,
     ) -> None:
-        self._start(make_corpus(systems, references, labels or {}, ids), options)
-        self._dtypes = {name: getattr(c, "dtype", None) for name, c in (labels or {}).items()}
+        labels, options = {} if labels is None else labels, checked_options(options)
+        self._start(make_corpus(systems, references, labels, ids), options)
+        self._dtypes = {name: getattr(column, "dtype", None) for name, column in labels.items()}
 
     def _start(self, corpus: Corpus, options: Mapping[str, Any]) -> None:
-        check_options(options, (*OPTIONS, *SHARED_SETTINGS), "an experiment")
         self.corpus, self._dtypes = corpus, {}
         self._options, self._shared = split_options(options)
         self._scorers: list[tuple[AnyMetric, Scorer]] = []

@@ -1,8 +1,7 @@
 """Segmenting and aligning a corpus batch by batch."""
 
-from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeGuard
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,16 +11,13 @@ from tibwer.alignment.backends import Aligner
 from tibwer.metrics.results import Counted
 from tibwer.metrics.threads import NewAligner, map_batches
 from tibwer.model.inputs._measure import cut_batches
-from tibwer.text._split import decode_lines
-from tibwer.text.builtin import Characters, Stacks, Syllables, Whitespace
+from tibwer.model.inputs.lines import Lines
+from tibwer.text.builtin import Characters, has_quick_routes
 from tibwer.text.segmenter import Segmenter
 from tibwer.text.units import Units, check_complete, renumber
 
 BATCH_SIZE = 1 << 17
 """Code points in a batch: few enough for its arrays to stay in the processor's cache."""
-
-COMPILED = (Characters, Stacks, Syllables, Whitespace)
-"""The segmenters that have quick routes. A subclass may cut otherwise, and so has none."""
 
 _WHOLE = slice(0, None)
 
@@ -38,28 +34,28 @@ class Traced(NamedTuple):
 
 
 def count_texts(
-    predictions: tuple[str, ...],
-    references: tuple[str, ...],
+    predictions: tuple[str, ...] | Lines,
+    references: tuple[str, ...] | Lines,
     segmenter: Segmenter,
     new_aligner: NewAligner,
     workers: int | None,
 ) -> Counted:
     """Segment and align texts that are normalised."""
+    quick = segmenter if has_quick_routes(segmenter) and references else None
+    characters = isinstance(quick, Characters)
 
     def count(aligner: Aligner, batch: slice) -> Counted:
-        if as_lines:
-            lines = b"".join(side.block(batch.start, batch.stop) for side in sides)
-            units = _encode_lines(segmenter, lines)
+        if quick and isinstance(predictions, Lines) and isinstance(references, Lines):
+            rows = batch.start, batch.stop
+            units = quick.encode_lines(predictions.block(*rows) + references.block(*rows))
             check_complete(units, 2 * (batch.stop - batch.start))
-        elif reads_strings(aligner, segmenter):
+        elif characters and isinstance(aligner, CompiledAligner):
             return Counted(aligner.count_texts(predictions[batch], references[batch]))
         else:
             units = _encode(segmenter, predictions[batch] + references[batch])
         return Counted.of(aligner.count(units.ids, units.offsets), units)
 
-    sides: tuple[Any, Any] = predictions, references
-    as_lines = type(segmenter) in COMPILED and all(len(s) and hasattr(s, "block") for s in sides)
-    if workers == 1 and type(segmenter) is Characters and _in_memory(*sides):
+    if workers == 1 and characters and type(predictions) is type(references) is tuple:
         batches = [_WHOLE]  # the aligner goes through strings a few at a time
     else:
         batches = _text_batches(predictions, references, segmenter)
@@ -95,17 +91,6 @@ def trace_texts(
     )
 
 
-def reads_strings(aligner: Aligner, segmenter: Segmenter) -> TypeGuard[CompiledAligner]:
-    """Whether the aligner can do without the segmenter."""
-    return type(segmenter) is Characters and type(aligner) is CompiledAligner
-
-
-def _encode_lines(segmenter: Segmenter, lines: bytes) -> Units:
-    if isinstance(segmenter, Stacks | Syllables | Whitespace):
-        return Units(*segmenter._splitter.number_lines(lines))
-    return Units(*decode_lines(lines), chr)
-
-
 def _encode(segmenter: Segmenter, texts: tuple[str, ...]) -> Units:
     units = segmenter.encode(texts)
     check_complete(units, len(texts))
@@ -113,25 +98,21 @@ def _encode(segmenter: Segmenter, texts: tuple[str, ...]) -> Units:
 
 
 def _text_batches(
-    predictions: tuple[str, ...], references: tuple[str, ...], segmenter: Segmenter
+    predictions: tuple[str, ...] | Lines, references: tuple[str, ...] | Lines, segmenter: Segmenter
 ) -> list[slice]:
     """Slices that cover the pairs. There is always one, even if it is empty."""
     if not references or not segmenter.parallel:
         return [_WHOLE]
     size = segmenter.batch_size or BATCH_SIZE
-    if _in_memory(predictions, references):
+    if isinstance(predictions, tuple) and isinstance(references, tuple):
         return cut_batches(predictions, references, size)
     ends = _ends(predictions) + _ends(references) + 16 * np.arange(len(references))
     cuts = np.flatnonzero(np.diff(ends // size)) + 1
     return [slice(*span) for span in pairwise([0, *cuts.tolist(), len(references)])]
 
 
-def _in_memory(predictions: Sequence[str], references: Sequence[str]) -> bool:
-    return type(predictions) is tuple and type(references) is tuple
-
-
-def _ends(texts: Any) -> NDArray[np.int64]:
+def _ends(texts: tuple[str, ...] | Lines) -> NDArray[np.int64]:
     """Roughly the code points up to the end of each text. Lines in a file have three bytes each."""
     if isinstance(texts, tuple):
         return np.fromiter(map(len, texts), np.int64, len(texts)).cumsum()
-    return np.asarray(texts.offsets[1:] // 3)
+    return texts.offsets[1:] // 3

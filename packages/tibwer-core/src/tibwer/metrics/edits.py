@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -70,6 +70,7 @@ class Edits:
 
     def of(self, sentence: int) -> slice:
         """The part of each array that belongs to one sentence."""
+        sentence = range(len(self.references))[sentence]
         bounds = np.array([sentence, sentence + 1], np.int32)
         return slice(*self.sentence.searchsorted(bounds).tolist())
 
@@ -88,7 +89,13 @@ class Edits:
     def __iter__(self) -> Iterator[Edit]:
         return self._each(slice(None))
 
-    def __getitem__(self, index: int) -> Edit:
+    @overload
+    def __getitem__(self, index: int) -> Edit: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Edit]: ...
+    def __getitem__(self, index: int | slice) -> Edit | list[Edit]:
+        if isinstance(index, slice):
+            return list(self._each(index))
         index = range(len(self))[index]
         return next(self._each(slice(index, index + 1)))
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from functools import cached_property
 from typing import Any, Literal, TypedDict, cast
 
 from tibwer.alignment.backends import Backend
@@ -31,6 +30,8 @@ class ScoringOptions(TypedDict, total=False):
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
+    """They keep nothing that the caller could change later. `vars` gives them as keywords."""
+
     normalize: Normalization = False
     markup: Markup | None = None
     equivalents: Equivalents | None = None
@@ -52,6 +53,8 @@ class Options:
             check_choice("markup", self.markup, Markup)
         if self.equivalents is not None:
             object.__setattr__(self, "equivalents", as_classes(self.equivalents))
+        if isinstance(self.normalize, Mapping):
+            object.__setattr__(self, "normalize", dict(self.normalize))
 
     @property
     def classes(self) -> Classes:
@@ -65,17 +68,14 @@ class Options:
 
     def settings(self, unit: str, metric: str, normalization: str = "none") -> Settings:
         """Those of the options that can change a number."""
-        chosen = self.empty_references, self.cap, self.tie_break
-        return _settings(unit, metric, normalization, *chosen, *self._comparing)
-
-    @cached_property
-    def _comparing(self) -> list[str]:
         comparing = {
             "markup": self.markup,
             "equivalents": self.classes and digest(self.classes),
             "costs": self.costs != "unit" and self.costs,
         }
-        return [f"{key}:{value}" for key, value in comparing.items() if value]
+        used = (f"{key}:{value}" for key, value in comparing.items() if value)
+        chosen = self.empty_references, self.cap, self.tie_break
+        return _settings(unit, metric, normalization, *chosen, *used)
 
 
 @kept

@@ -55,6 +55,7 @@ def prepare(predictions: Texts, references: Texts, rules: Rules) -> Pairs:
         given = hyps, given[1]
     screened = hyps, refs
     if kept is not None:
+        kept = np.asarray(kept, bool)
         screened = tuple(compress(hyps, kept.tolist())), tuple(compress(refs, kept.tolist()))
     return Pairs(given, (hyps, refs), kept, screened, right, several, rules)
 

@@ -70,9 +70,10 @@ def named_record(metric: object) -> MetricRecord:
 def record_of(segmenter: Segmenter) -> MetricRecord:
     """The record that a segmenter describes itself as, or one made up for a user's own."""
     name = segmenter.describe().partition("(")[0]
-    return _BY_NAME.get(name) or MetricRecord(
-        name, segmenter.unit.upper(), "units", type(segmenter)
-    )
+    record = _BY_NAME.get(name)
+    if record and getattr(record.segmenter, "unit", "wer") == segmenter.unit:
+        return record
+    return MetricRecord(name, segmenter.unit.upper(), "units", type(segmenter))
 
 
 def make_segmenter(

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
@@ -156,14 +156,6 @@ class Scorer:
         scorer._rules = replace(self._rules, segmenter=scorer.segmenter)
         scorer.settings = replace(self.settings, reading=reading)
         return scorer
-
-    def _plain_tokens(self, prediction: str, reference: str) -> list[Sequence[str]] | None:
-        """The tokens of one pair, if aligning them as they are gives its edits."""
-        if self.settings.comparing or self._options.weighs:
-            return None
-        pairs = prepare(prediction, reference, self._rules)
-        texts = pairs.screened[0] + pairs.screened[1]
-        return [each.tokens for each in pairs.rules.segmenter.segment_many(texts)] or None
 
     def _result(self, pairs: Pairs, counted: Counted) -> Result:
         settings, options = self.settings, self._options

@@ -10,14 +10,16 @@ from numpy.typing import NDArray
 
 from tibwer.alignment._compiled import CharacterRate, CompiledAligner
 from tibwer.alignment.backends import simd_path
-from tibwer.metrics.batches import BATCH_SIZE, COMPILED
+from tibwer.alignment.sequences import EditOperation, align
+from tibwer.metrics.batches import BATCH_SIZE
 from tibwer.metrics.options import OPTIONS, Options
+from tibwer.metrics.references.suspicion import unread_marks
 from tibwer.metrics.results import announce
 from tibwer.model.inputs._measure import one_batch
 from tibwer.model.inputs.rows import MAX_LENGTH, Rows
 from tibwer.model.result import Result
 from tibwer.model.settings import Settings
-from tibwer.text.builtin import Characters
+from tibwer.text.builtin import Characters, has_quick_routes
 from tibwer.text.segmenter import Segmenter
 
 _UNDERSTOOD = ("detail", "tie_break", "empty_references", "cap", "workers", "backend")
@@ -40,7 +42,7 @@ class Shortcut:
     @classmethod
     def of(cls, segmenter: Segmenter, options: Options) -> Self | None:
         """None if any option is set that it does not know."""
-        usable = type(segmenter) in COMPILED and _others(options) == _others(Options)
+        usable = has_quick_routes(segmenter) and _others(options) == _others(Options)
         known = options.tie_break in ("insertion", "deletion") and options.backend != "python"
         return cls(segmenter, options) if usable and known else None
 
@@ -48,10 +50,16 @@ class Shortcut:
         if (texts := one_batch(predictions, references, BATCH_SIZE)) is None:
             return None
         hyps, refs = texts
-        if "[" in refs[0]:  # perhaps markup, which the pipeline points out
+        if unread_marks(refs):
             return None
         result = Result(settings, self._count(hyps, refs), refs, self._full)
         return announce(result, Rows("references", refs)) if result["num_skipped"] else result
+
+    def operations(self, prediction: str, reference: str) -> list[EditOperation] | None:
+        if one_batch(prediction, reference, BATCH_SIZE) is None:
+            return None
+        split = str if self._characters else self._segmenter.segment
+        return align(split(reference), split(prediction), tie_break=self._options.tie_break)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Another machine may have another SIMD path.

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import ClassVar, TypeGuard
 
 import numpy as np
 
 from tibwer.model.inputs.texts import as_text
 from tibwer.model.tokens import Spans
-from tibwer.text._split import Splitter
+from tibwer.text._split import Splitter, decode_lines
 from tibwer.text.segmenter import Segmenter
 from tibwer.text.units import Units, code_points
 
@@ -43,6 +43,10 @@ class Characters(Segmenter):
     def encode(self, texts: Sequence[str]) -> Units:
         return code_points(texts)
 
+    def encode_lines(self, lines: bytes) -> Units:
+        """As `encode`, for texts in UTF-8 that each end in LF."""
+        return Units(*decode_lines(lines), chr)
+
     def spans(self, texts: Sequence[str], units: Units) -> Spans:
         starts = np.arange(len(units.ids)) - np.repeat(units.offsets[:-1], np.diff(units.offsets))
         return np.column_stack([starts, starts + 1])
@@ -60,6 +64,9 @@ class _Split(Segmenter):
 
     def encode(self, texts: Sequence[str]) -> Units:
         return Units(*self._splitter.number(tuple(texts)))
+
+    def encode_lines(self, lines: bytes) -> Units:
+        return Units(*self._splitter.number_lines(lines))
 
     def spans(self, texts: Sequence[str], units: Units) -> Spans:
         return self._splitter.spans(tuple(texts))
@@ -86,6 +93,11 @@ class Whitespace(_Split):
 
     def describe(self) -> str:
         return "whitespace"
+
+
+def has_quick_routes(segmenter: Segmenter) -> TypeGuard[Characters | _Split]:
+    """A subclass, or an instance that was changed, may cut otherwise, and so has none."""
+    return type(segmenter) in (Characters, Stacks, Syllables, Whitespace) and not vars(segmenter)
 
 
 def syllable_segment(text: str) -> list[str]:

@@ -1,7 +1,8 @@
 """A segmenter that is asked only once for each text."""
 
+import threading
 from collections.abc import Sequence
-from inspect import CO_VARARGS
+from inspect import signature
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
@@ -11,6 +12,8 @@ from numpy.typing import NDArray
 from tibwer.model.tokens import Spans
 from tibwer.text.segmenter import Segmenter
 from tibwer.text.units import Units, check_complete, renumber
+
+_NUMBERING = threading.Lock()  # or two threads could give one number to two units
 
 
 class _Known(NamedTuple):
@@ -27,12 +30,8 @@ def remembering(segmenter: Segmenter) -> Segmenter:
 
 def own_spans(segmenter: Segmenter, texts: Sequence[str], units: Units) -> Spans | None:
     """A subclass from before `Segmenter.spans` may have a `spans` that means something else."""
-    return segmenter.spans(texts, units) if _takes_units(type(segmenter).spans) else None
-
-
-def _takes_units(method: Any) -> bool:
-    code = getattr(method, "__code__", None)
-    return code is not None and bool(code.co_argcount >= 3 or code.co_flags & CO_VARARGS)
+    is_ours = callable(segmenter.spans) and "units" in signature(segmenter.spans).parameters
+    return segmenter.spans(texts, units) if is_ours else None
 
 
 class _Remembered(Segmenter):
@@ -78,7 +77,8 @@ class _Remembered(Segmenter):
     def _learn(self, texts: tuple[str, ...]) -> None:
         units = self._inner.encode(texts)
         check_complete(units, len(texts))
-        ids = renumber(units, self._numbers).view(np.uint32)
+        with _NUMBERING:
+            ids = renumber(units, self._numbers).view(np.uint32)
         failed = [None] * len(texts) if units.fallbacks is None else units.fallbacks.tolist()
         bounds = pairwise(units.offsets.tolist())
         for text, (start, stop), fallback in zip(texts, bounds, failed, strict=True):

@@ -73,6 +73,7 @@ class Segmenter(ABC):
         """The start and end in its own text of each of `units`, which `encode` gave for `texts`.
 
         They must be in order and not overlap. With None, the tokens are looked up in their texts.
+        An override must keep the name `units`.
         """
         return None
 

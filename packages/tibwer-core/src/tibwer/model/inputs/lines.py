@@ -55,9 +55,9 @@ class Lines(Sequence[str]):
     def block(self, start: int, stop: int) -> bytes:
         """Those lines in UTF-8, each ended by one LF."""
         content = self.file.read(int(self.offsets[start]), int(self.offsets[stop]))
-        if b"\r" in content:
-            content = content.replace(b"\r\n", b"\n")
-        return content + b"\n" if content[-1:] not in b"\n" else content
+        if content and not content.endswith(b"\n"):
+            content += b"\n"
+        return content.replace(b"\r\n", b"\n") if b"\r" in content else content
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
