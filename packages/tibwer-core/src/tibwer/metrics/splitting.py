@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from tibwer.alignment.table import DELETION, INSERTION
 from tibwer.alignment.unbounded import trace_long
+from tibwer.metrics.options import OPTIONS
 from tibwer.metrics.records import Metric, record_of
 from tibwer.metrics.references.in_a_row import entries
 from tibwer.metrics.scorer import Scorer
@@ -52,7 +53,7 @@ def _cutting(scorer: Scorer) -> Scorer:
     would charge even a faultless transcript. Syllables cut for those.
     """
     if isinstance(record_of(scorer.segmenter).segmenter, str):
-        return Scorer("ser", **vars(scorer._options))
+        return Scorer("ser", **{name: getattr(scorer._options, name) for name in OPTIONS})
     return scorer
 
 

@@ -28,7 +28,7 @@ def cut_pages(volume: Rows, systems: Sequence[Rows]) -> Rows:
     wanted = {id for rows in systems for id in rows.ids or ()}
     if volume.kind != "lines" or not wanted:
         return volume
-    with _naming(volume.name):
+    with naming(volume.name):
         pages = derge.pages("\n".join(volume.texts))
     texts = {
         id: join_lines([line for line in text.split("\n") if derge.MARK.sub("", line).strip()])
@@ -40,7 +40,7 @@ def cut_pages(volume: Rows, systems: Sequence[Rows]) -> Rows:
 
 
 def unwrap_marked(text: str, place: str) -> str:
-    with _naming(place):
+    with naming(place):
         return derge.unwrap(text)
 
 
@@ -52,7 +52,8 @@ def _any_of(cells: Sequence[str | None]) -> str | None:
 
 
 @contextmanager
-def _naming(place: str) -> Iterator[None]:
+def naming(place: str) -> Iterator[None]:
+    """An error in the marks of a text does not know which file or page it is in."""
     try:
         yield
     except InputError as error:

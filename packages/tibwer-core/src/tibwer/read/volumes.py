@@ -13,6 +13,7 @@ from tibwer.alignment.sequences import distance
 from tibwer.model.errors import InputError, option
 from tibwer.read.options import Options
 from tibwer.read.pairing import index_ids
+from tibwer.read.references import naming
 from tibwer.read.rows import Rows
 from tibwer.read.whole import unwrap
 from tibwer.text.markup import Markup
@@ -25,10 +26,8 @@ def pair_pages(references: Rows, systems: list[Rows], options: Options) -> tuple
     volume = "\n".join(_in_order(references).texts)
     pages, systems = _by_page([_as_pages(rows, references.name) for rows in systems])
     markup = cast(Markup | None, options.markup or references.markup)
-    try:
+    with naming(references.name):
         spans = _locate(systems, volume, markup)
-    except InputError as error:  # of the markup
-        raise InputError(f"{references.name} {error}") from None
     coverage, caveats = _covered(spans), _not_found(pages, spans, references.name, options)
     if options.missing == "empty":
         spans = _with_gaps(spans, volume)
