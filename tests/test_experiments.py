@@ -14,7 +14,7 @@ import tibwer
 
 def run(*arguments, status=0):
     command = [sys.executable, "-m", "tibwer", *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True)
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300)
     assert done.returncode == status, done.stderr
     return done.stdout if status == 0 else done.stderr
 
@@ -110,7 +110,8 @@ def test_the_report_carries_caveats_and_signatures(tmp_path):
     run(tmp_path / "p.kaldi", "experiment.csv", *flags.split())
     page = (tmp_path / "examples" / "r.html").read_text(encoding="utf-8")
     assert "22 missing prediction(s) skipped" in page
-    assert tibwer.wer([], [], strict=True).signature in html.unescape(page)
+    signature = tibwer.wer([], [], strict=True).signature
+    assert signature.replace("|tibwer:", "|missing:skip|tibwer:") in html.unescape(page)
 
 
 def test_stacks_are_botoks():

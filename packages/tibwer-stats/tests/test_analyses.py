@@ -66,6 +66,17 @@ def test_terms_span_whole_syllables_within_a_sentence():
     assert table.caveats == ["1 of 2 terms are in no reference, such as ཉ"]
 
 
+def test_the_context_of_an_audit_tears_no_stack():
+    experiment = Experiment(dict.fromkeys("abc", ("བཅོ་བརྒྱད",)), ["བཅྭོ་བརྒྱད"])
+    table = experiment.analysis("audit", "cer")
+    assert rows(table, "reference", "start", "context") == [("ྭ", 2, "བ[ཅྭོ]་བརྒྱད")]
+
+
+def test_a_short_loop_is_not_a_repeat_of_the_reference_nor_one_across_sentences():
+    experiment = Experiment(["ཧ་ཧ་ཧ་ཧ", "ཀ་ཉ་ཉ", "ཉ་ཀ"], ["ཧ་ཧ་ཧ", "ཀ་ཉ་ཏ", "ཉ་ཀ"])
+    assert rows(experiment.analysis("health"), "kind", "ids") == [("any", [])]
+
+
 MANTRA = "ཨོཾ་མ་ཎི་པདྨེ་ཧཱུྃ་" * 6
 
 
@@ -73,11 +84,13 @@ MANTRA = "ཨོཾ་མ་ཎི་པདྨེ་ཧཱུྃ་" * 6
     ("kind", "failed", "sound", "reference"),
     [
         ("empty", " །", LINES[0], LINES[0]),
-        ("other script", "bkra shis bde legs", "ཉ་" * 3 + LINES[0][:30] + " OK", LINES[0]),
+        ("other script", "bkra shis bde legs", "ཉ་" * 2 + LINES[0][:30] + " OK", LINES[0]),
         ("loop", LINES[0][:21] + "དེ་ནས་" * 6, LINES[0] + "་དེ་ནས་" * 2, LINES[0]),
         ("loop", LINES[0] + "ཀ" * 40, LINES[0] + "ཀ" * 4, LINES[0]),
         ("loop", MANTRA * 3, MANTRA.replace("ཎ", "ན"), MANTRA),
         ("cut short", LINES[0][:18], LINES[0].replace("་", "", 9), LINES[0]),
+        ("short loop", "དེ་དེ་དེ་" + LINES[0], "དེ་དེ་" + LINES[0], LINES[0]),
+        ("short loop", "ཉ་ཉ་ཉ་" + LINES[0], "ཉ་ཁ་" + LINES[0], "ཉ་ཉ་" + LINES[0]),
         ("wrong reference", LINES[1], LINES[0][::-1], LINES[0]),
         ("wrong reference", LINES[17][3:], LINES[0][9:], LINES[0]),
     ],

@@ -173,6 +173,20 @@ def test_a_template_takes_ids_and_absent_files_are_a_caveat(report, tmp_path, mo
     assert data.about["media"][0] == ["image", "https://example.invalid/a%3Fb.png"]
 
 
+def test_a_blank_cell_has_no_source_and_digits_are_padded_as_a_number(tmp_path):
+    path, pages = tmp_path / "r.html", ["7", "", None, float("nan")]
+    experiment = tibwer.Experiment(["ཀ"] * 4, ["ཀ"] * 4, labels={"page": pages})
+    for media in (
+        "https://example.invalid/{page:03}.png",
+        "https://example.invalid/{page:03d}.png",
+    ):
+        experiment.write_report(path, "ser", media=media, n_iterations=10)
+        first, *others = Written(path).about["media"]
+        assert (first[1][-8:], others) == ("/007.png", [["text", ""]] * 3)
+    with pytest.raises(ValueError, match=r"media=.* cannot format '7' as '\.1f'"):
+        experiment.write_report(path, media="{page:.1f}.png")
+
+
 def test_the_command_reads_the_columns_that_media_names(tmp_path):
     (tmp_path / "a.csv").write_text("id,reference,prediction,clip\nu1,ཀ,ཁ,x.wav\n", "utf-8")
 

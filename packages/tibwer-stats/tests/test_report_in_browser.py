@@ -81,6 +81,12 @@ def focused(page):
     return page.get("document.activeElement.textContent.trim()")
 
 
+def printed(page):
+    command = ["pdftotext", "-layout", "-", "-"]
+    done = subprocess.run(command, input=page.pdf(), capture_output=True, timeout=60)
+    return done.stdout.decode()
+
+
 def lanes_face_each_other(page):
     return page.get(
         """$$("#sentences .lanes").every((lanes) => {
@@ -169,6 +175,7 @@ def test_two_systems_show_what_one_fixed_and_broke(page, show):
     show(systems, ["ཀ་ཁ་ག་ང", "ཀ", "ཀ་ཁ་ག་ང"], "system=new")
     page.choose("#against", "old")
     assert ids(page) == "3 1 2"
+    assert page.texts("#status") == ["3 of 3 sentences: 1 better, 1 worse"]
     assert page.texts(".counts mark") == ["broke 1", "fixed 1", "broke 1", "fixed 2"]
     assert lanes_face_each_other(page)
     page.choose("#sort", "Most fixed")
@@ -192,8 +199,36 @@ def test_a_real_audit_leads_to_its_sentence(page, show, path):
     experiment.write_report(path, "ser", analysis="audit", n_iterations=200)
     show()
     assert page.get("$$('.analysis [type=checkbox]').length") == 1
+    page.click(".analysis .name button")
+    page.wait("$('#opened', 'wrong')")
+    page.press("Escape")
+    page.wait("!location.hash.includes('open')")
+    assert (focused(page), ids(page)) == ("wrong", "wrong right")
     page.click(".analysis [data-rows]")
-    assert ids(page) == "wrong"
+    assert (ids(page), page.texts("#sentences .hit")) == ("wrong", ["ཀི"])
+
+
+def test_a_row_of_diff_shows_both_systems_and_tables_are_in_percent(page, show, path):
+    experiment = tibwer.Experiment(SYSTEMS, REFERENCES, ids=OPTIONS["ids"])
+    experiment.write_report(path, "ser", analysis=["diff", "health"], n_iterations=200)
+    show(view="system=old&sort=input")
+    macro = f"{100 * experiment.result('new').macro:.2f}"
+    assert macro in page.texts(".analysis:last-child td")
+    page.click(".analysis [data-rows]")
+    assert (ids(page), page.texts(".legend .band")) == ("u1 u4", ["new", "old"])
+
+
+def test_a_selection_of_located_pages_keeps_its_ids_texts_and_media(page, show, path):
+    examples = Path(__file__).parents[3] / "examples"
+    whole = tibwer.Experiment.read(examples / "scans", examples / "references.txt", locate=True)
+    whole.select([2, 0]).write_report(path, media="{id}.tif", n_iterations=200)
+    show(view="sort=input")
+    assert ids(page) == "3 1"
+    assert page.texts(".reference")[0] == whole.corpus.references[2].strip()
+    assert page.get("$$('.about a').map((a) => a.getAttribute('href').slice(-5))") == [
+        "3.tif",
+        "1.tif",
+    ]
 
 
 def test_a_sentence_opens_to_show_every_system(page, show):
@@ -319,14 +354,17 @@ def test_print_has_the_desktop_layout_and_every_listed_sentence_unbroken(page, s
     references = [f"first{k} " + "middle " * 12 + f"last{k}" for k in range(36)]
     systems = {"one": [r.replace("last", "end") for r in references], "two": ["x"] * 36}
     show(systems, references, metrics="whitespace")
-    command = ["pdftotext", "-layout", "-", "-"]
-    text = subprocess.run(
-        command, input=page.pdf(), capture_output=True, timeout=60
-    ).stdout.decode()
+    text = printed(page)
     assert any({"two", "100.00", "worse"} <= set(line.split()) for line in text.splitlines())
     sheets = [set(sheet.split()) for sheet in text.split("\f")]
     for k in range(36):
         assert any({f"first{k}", f"last{k}", f"end{k}"} <= sheet for sheet in sheets), k
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs poppler's pdftotext")
+def test_print_shows_that_a_long_text_was_shortened(page, show):
+    show(["a " * 700], ["a " * 700], metrics="whitespace")
+    assert "Show more" in printed(page)
 
 
 def test_the_whitespace_caveat_is_for_the_units_that_score_it(page, show):
@@ -358,6 +396,16 @@ def test_a_phone_shows_whole_names_intervals_and_links(page, show):
         names[0],
     )
     assert page.get("document.documentElement.scrollWidth") <= 390
+
+
+def test_a_phone_shows_an_audits_id_beside_its_edit(page, show, path):
+    page.resize(*PHONE)
+    systems, long = dict.fromkeys("abc", ("ཀ་ཀྱི",)), "STT_GR_0027_0045_485800_to_488000"
+    experiment = tibwer.Experiment(systems, ["ཀ་ཀི"], ids=[long])
+    experiment.write_report(path, "ser", analysis="audit", n_iterations=200)
+    show()
+    edge = "$('.analysis td', args[0]).getBoundingClientRect().right"
+    assert page.get(edge, long) < page.get(edge, "ཀི→ཀྱི") < 320
 
 
 def test_the_dot_tells_the_verdict_even_beyond_the_axis(page, show):
@@ -478,10 +526,10 @@ def test_the_rows_of_any_table_lead_to_their_sentences(page, show, path):
     write_with_tables(path)
     show(view="system=new&sort=input")
     kinds = ".analysis:first-child td:nth-child(2)"
-    assert page.texts(kinds) == [f"new {k}" for k in range(12)]
-    page.click(".analysis .toggle", "Show more")
     assert page.texts(kinds) == [f"new {k}" for k in range(20)]
     page.click(".analysis label")
+    assert page.texts(".analysis:first-child td.system") == ["old"] * 12
+    page.click(".analysis .toggle", "Show more")
     assert page.texts(".analysis:first-child td.system") == ["old"] * 20 + ["new"] * 20
     page.click(".analysis [data-rows]")
     assert (ids(page), focused(page)) == ("u1 u4", "Sentences old")

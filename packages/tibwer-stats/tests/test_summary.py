@@ -93,6 +93,35 @@ def test_a_plot_draws_each_rate_and_its_interval(experiment):
     figure.savefig(io.BytesIO(), format="svg")  # which fails if a name is read as mathematics
 
 
+def test_a_collapsed_system_is_given_in_figures_and_does_not_stretch_the_axis():
+    pytest.importorskip("matplotlib")
+    systems = {"a": ["ཀ་ཁ"] * 12, "b": ["ཀ"] * 12, "loops": ["ག་" * 100] * 12}
+    (axes,) = tibwer.Experiment(systems, ["ཀ་ཁ"] * 12).plot().axes
+    assert 100 <= axes.get_xlim()[1] < 110
+    assert [text.get_text() for text in axes.texts] == ["5000.0 [5000.0, 5000.0] →"]
+    assert [line.get_xdata()[0] for line in axes.lines if line.get_marker() != "None"] == [0, 50]
+
+
+def test_a_caveat_of_one_metric_names_it():
+    with pytest.warns(tibwer.ScoringWarning, match="whitespace"):
+        table = tibwer.Experiment(["ཀ "] * 12, ["ཀ"] * 12).summary(["ser", "cer"])
+    assert [caveat.split(",")[0] for caveat in table.caveats] == [
+        "CER: some texts start or end with whitespace"
+    ]
+
+
+def test_a_small_p_beside_no_difference_is_explained():
+    references, groups = ["ཀ་ཁ"] * 12, {"speaker": range(12)}
+    systems = {"a": references, "b": ["ཀ"] * 11 + ["ག་" * 900]}
+    experiment = tibwer.Experiment(systems, references, labels=groups)
+    ranking = experiment.rank(cluster="speaker")
+    last = ranking.records()[-1]
+    assert (last["verdict"], last["p_holm"] < 0.05) == ("not separable", True)
+    assert "despite a small p" in ranking.note
+    assert "despite" not in experiment.summary(cluster="speaker").note
+    assert "despite" not in experiment.rank().note
+
+
 def test_one_systems_slices_share_a_panel():
     pytest.importorskip("matplotlib")
     experiment = tibwer.Experiment(["ཀ", "ཀ་ག", ""], ["ཀ", "ཀ་ཁ", ""])

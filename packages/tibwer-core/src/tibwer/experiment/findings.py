@@ -107,7 +107,12 @@ class Findings:
             named = len({s.scorer.units for s in self.scores}) > 1
             units = (s.scorer.units + f" for {s.title}" * named for s in self.scores)
             by = f"length in {' and '.join(dict.fromkeys(units))}"
-        return siblings.stats.Summary(parts, by, self.caveats(*self.scores))
+        own = [
+            caveat if all(caveat in s.caveats for s in self.scores) else f"{some.title}: {caveat}"
+            for some in self.scores
+            for caveat in some.caveats
+        ]
+        return siblings.stats.Summary(parts, by, self.caveats() + own)
 
 
 def gather(

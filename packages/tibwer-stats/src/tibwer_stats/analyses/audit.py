@@ -1,6 +1,7 @@
 """Which references are probably wrong: the places where the systems agree on another text."""
 
 import math
+import unicodedata
 from collections import Counter
 
 import numpy as np
@@ -114,18 +115,28 @@ def _record(edits: tibwer.Edits, k: int) -> Record:
     reference, suggested = (
         edits.units[id] if id >= 0 else "" for id in (edits.ref[k], edits.hyp[k])
     )
-    before, after = max(0, start - _CONTEXT), end + _CONTEXT
-    # Whole syllables only.
-    before = text.rfind("་", max(0, before - _CONTEXT), before) + 1 or before
-    after = text.find("་", after, after + _CONTEXT) + 1 or after
-    context = f"{text[before:start]}[{text[start:end]}]{text[end:after]}".strip()
     return {
         "reference": reference,
         "suggested": suggested,
         "start": start,
         "end": end,
-        "context": context,
+        "context": _context(text, start, end),
     }
+
+
+def _context(text: str, start: int, end: int) -> str:
+    """The place in brackets, which tear no stack, among whole syllables if there are tseks."""
+
+    def whole(at: int, step: int) -> int:
+        while 0 < at < len(text) and unicodedata.category(text[at]).startswith("M"):
+            at += step
+        return at
+
+    start, end = whole(start, -1), whole(end, 1)
+    before, after = max(0, start - _CONTEXT), end + _CONTEXT
+    before = text.rfind("་", max(0, before - _CONTEXT), before) + 1 or whole(before, -1)
+    after = text.find("་", after, after + _CONTEXT) + 1 or whole(after, 1)
+    return f"{text[before:start]}[{text[start:end]}]{text[end:after]}".strip()
 
 
 def _note(agreed: list[Record], total: int, share: str, of_best: NDArray[np.bool_]) -> str:

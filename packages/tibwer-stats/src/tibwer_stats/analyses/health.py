@@ -9,18 +9,19 @@ import numpy as np
 
 import tibwer
 from tibwer.extend import fits_another
-from tibwer_stats.analyses.shared import number, plain
+from tibwer_stats.analyses.shared import number, plain, rate, rows_of
 from tibwer_stats.rendering.cells import Record
 from tibwer_stats.rendering.tables import Column, Table
 from tibwer_stats.resampling.caveats import listed
 
-KINDS = ("empty", "other script", "loop", "wrong reference", "cut short")
+KINDS = ("empty", "other script", "loop", "wrong reference", "cut short", "short loop")
 
 _TIBETAN = re.compile("[\u0f40-\u0fbc]")
 _LETTER = re.compile("[\u0f40-\u0fbc]|[^\\W\\d_]")
 _PROBE, _PROBES = 6, 8  # code points in each, and how many are spread over a text
 _SHORT = 0.6  # of the length of the reference
 _SHORTEST_LOOP = 24  # code points beyond the first round
+_LINE = 150  # syllables; in a longer text, a short loop is one slip among many
 
 
 def health(experiment: tibwer.Experiment, scorer: tibwer.Scorer) -> Table:
@@ -45,9 +46,9 @@ def health(experiment: tibwer.Experiment, scorer: tibwer.Scorer) -> Table:
         plain("system"),
         plain("kind"),
         number("sentences"),
-        number("macro", spec=".4f"),
-        number("median", spec=".4f"),
-        number("macro without", "macro_without", ".4f"),
+        rate("macro"),
+        rate("median"),
+        rate("macro without", "macro_without"),
         Column("ids", lambda row: "" if row["kind"] == "any" else listed(row["ids"]), "left"),
     ]
     title = f"Failed outputs, and the {scorer.settings.title} without them"
@@ -87,7 +88,17 @@ def _failures(edits: tibwer.Edits, index: "_Index") -> dict[int, str]:
     for row in np.flatnonzero((made <= _SHORT * wanted) & (wanted - made >= 4)).tolist():
         if len(hyps[row]) <= _SHORT * len(refs[row]):  # and not merely short of tseks
             found.setdefault(row, "cut short")
+    for row in _stutters(edits.predictions) - _stutters(edits.references):
+        if wanted[row] <= _LINE:
+            found.setdefault(row, "short loop")
     return found
+
+
+def _stutters(tokens: tibwer.Tokens) -> set[int]:
+    """The sentences that have one syllable three times running."""
+    ids, rows = tokens.ids, rows_of(tokens)
+    thrice = (ids[:-2] == ids[1:-1]) & (ids[:-2] == ids[2:]) & (rows[:-2] == rows[2:])
+    return set(rows[2:][thrice].tolist())
 
 
 def _tibetan_share(text: str) -> float:

@@ -57,5 +57,9 @@ def number(heading: str, key: str | None = None, spec: str = "") -> Column:
     return Column(heading, lambda row: _text(row[key or heading], spec))
 
 
+def rate(heading: str, key: str | None = None) -> Column:
+    return number(heading, key, ".4f")._replace(fraction=True)
+
+
 def _text(value: object, spec: str) -> str:
     return "" if value is None else format(value, spec)

@@ -3,10 +3,12 @@
 import io
 import os
 import re
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tibwer.extend import require, visible, write_atomically
+from tibwer_stats.rendering.cells import axis_ceiling, percent_text
 from tibwer_stats.rendering.summary import Panel, Summary, is_tied
 
 if TYPE_CHECKING:
@@ -94,7 +96,8 @@ def _draw(lines: list[list[Panel]]) -> "Figure":
         for k, panel in enumerate(line):
             axes = figure.add_subplot(grid[down, k], sharex=first.get(panel.rate))
             first.setdefault(panel.rate, axes)
-            _draw_panel(axes, panel, names[down] if k == 0 else [""] * len(panel.rows))
+            ceiling = max(axis_ceiling(p.rows) for p in chain(*lines) if p.rate == panel.rate)
+            _draw_panel(axes, panel, names[down] if k == 0 else [""] * len(panel.rows), ceiling)
             if any(other.slice is not None for other in line):
                 axes.set_title(_slice_name(panel, "\n"), fontsize=9)
     drawn = {line.get_label(): line for axes in figure.axes for line in axes.lines}
@@ -105,17 +108,23 @@ def _draw(lines: list[list[Panel]]) -> "Figure":
     return figure
 
 
-def _draw_panel(axes: "Axes", panel: Panel, names: list[str]) -> None:
+def _draw_panel(axes: "Axes", panel: Panel, names: list[str], ceiling: float) -> None:
     for y, row in enumerate(panel.rows):
         if row["rate"] is None:
             continue
         verdict = "not separable" if is_tied(row) else row["verdict"]
         colour, marker = _LOOKS[verdict]
-        if row["ci_low"] is not None:
-            axes.plot([100 * row["ci_low"], 100 * row["ci_high"]], [y, y], color=colour, lw=1.2)
-        axes.plot(100 * row["rate"], y, marker, color=colour, markersize=4.5, label=verdict)
-        if verdict == "baseline":
-            axes.axvline(100 * row["rate"], color=colour, lw=0.6, ls=":")
+        rate, ends = row["rate"], [] if row["ci_low"] is None else [row["ci_low"], row["ci_high"]]
+        if ends:
+            axes.plot([100 * min(end, ceiling) for end in ends], [y, y], color=colour, lw=1.2)
+        if rate <= ceiling:
+            axes.plot(100 * rate, y, marker, color=colour, markersize=4.5, label=verdict)
+            if verdict == "baseline":
+                axes.axvline(100 * rate, color=colour, lw=0.6, ls=":")
+        if max([rate, *ends]) > ceiling:
+            figures = percent_text(row) + " →"
+            axes.update_datalim([(100 * ceiling, y)])
+            axes.text(100 * ceiling, y - 0.2, figures, color=colour, ha="right", fontsize=7)
     axes.set_yticks(range(len(names)), names)
     axes.set(ylim=(len(names) - 0.4, -0.6), xlabel=f"{visible(panel.rate)} (%), 95% interval")
     axes.locator_params(axis="x", nbins=6, steps=[1, 2, 5, 10])

@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from tibwer.extend import visible
-from tibwer_stats.rendering.cells import Record, label_text
+from tibwer_stats.rendering.cells import Record, label_text, percent_text
 from tibwer_stats.rendering.layouts import Breakdown, Ranking, Rates
 from tibwer_stats.rendering.tables import Column, Format, Table, escape_latex
 
@@ -66,7 +66,7 @@ class Summary(Table):
         sliced = [b.finding and f"{b.rate}: {b.finding}" for b in breakdowns if b]
         note = [
             f"Error rates in percent, with 95% intervals{f', overall and by {by}' if by else ''}.",
-            *dict.fromkeys(ranking.note for ranking in rankings),
+            *dict.fromkeys(ranking.method for ranking in rankings),
             _legend(self.panels),
             "A metric's slices share one correction." * bool(by and len(systems) > 1),
             _disagreement([panel for panel in self.panels if panel.slice is None]),
@@ -109,9 +109,7 @@ def _figure(panel: Panel, record: Record) -> str:
     if row["rate"] is None:
         return ""
     mark = "*" * (row["rank"] == 1 and len(panel.rows) > 1) + "†" * is_tied(row)
-    ends = [row["ci_low"], row["ci_high"]]
-    interval = "" if None in ends else " [{:.1f}, {:.1f}]".format(*(100 * x for x in ends))
-    return f"{100 * row['rate']:.1f}{interval}{mark}"
+    return percent_text(row) + mark
 
 
 def _panels(ranking: Ranking, breakdown: Breakdown | None, systems: list[str]) -> list[Panel]:

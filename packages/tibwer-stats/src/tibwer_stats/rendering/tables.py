@@ -33,6 +33,8 @@ class Column(NamedTuple):
     align: Align = "right"
     verbatim: bool = False
     """Whether the cells are safe in every format, so that escapes would only clutter them."""
+    fraction: bool = False
+    """Whether the cells hold rates as fractions, which the report shows in percent."""
 
 
 class Table:
@@ -47,6 +49,7 @@ class Table:
     cells: list[list[str]]
     """A row for each record, as it is shown."""
     aligns: list[Align]
+    fractions: list[bool]
     sentences: list[list[int]] | None
     """For each record, the rows of the input behind it."""
     excerpt: list[int] | None = None
@@ -67,6 +70,7 @@ class Table:
         # The columns themselves hold lambdas, and would not pickle.
         self.headings = [column.heading for column in columns]
         self.aligns = [column.align for column in columns]
+        self.fractions = [column.fraction for column in columns]
         self._verbatim = [column.verbatim for column in columns]
         self.cells = [[column.cell(row) for column in columns] for row in self._records]
         self.excerpt = None if excerpt is None else [k for k in excerpt if k < len(records)]

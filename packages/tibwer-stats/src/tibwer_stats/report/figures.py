@@ -1,13 +1,12 @@
 """The geometry of the page's plots."""
 
 import math
-import statistics
 from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from tibwer_stats.rendering.cells import Record
+from tibwer_stats.rendering.cells import Record, axis_ceiling
 from tibwer_stats.samples.numbers import Floats
 
 
@@ -25,8 +24,7 @@ def interval_axis(records: Iterable[Record]) -> Axis:
     rows = [row for row in records if row["rate"] is not None]
     ends = [row[key] for row in rows for key in ("rate", "ci_low", "ci_high")]
     ends = [end for end in ends if end is not None]
-    ceiling = max(1.0, 2 * statistics.median_low(row["rate"] for row in rows))
-    low, high = min(ends), min(max(ends), ceiling)
+    low, high = min(ends), min(max(ends), axis_ceiling(rows))
     rough = max(high - low, 0.004) / 5
     power = 10 ** math.floor(math.log10(rough))
     step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)

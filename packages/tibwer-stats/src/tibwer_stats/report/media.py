@@ -2,15 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterable
-from itertools import repeat
 from pathlib import Path, PurePath
 from string import Formatter
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 from urllib.parse import quote
 
 import tibwer
-from tibwer.extend import warn
+from tibwer.extend import option, warn
+from tibwer_stats.samples.labels import is_missing
 
 Source: TypeAlias = tuple[Literal["audio", "image", "link", "text"], str]
 
@@ -66,18 +65,29 @@ def find_sources(
 def _cells(experiment: tibwer.Experiment, media: str) -> list[str]:
     if not isinstance(media, str):
         raise TypeError(f"media must be a label's name or a template, not {type(media).__name__}")
-    cells = [""] * len(experiment)
+    cells, blank = [""] * len(experiment), set()
     for text, name, spec, _ in Formatter().parse(media) if "{" in media else [("", media, "", "")]:
-        values: Iterable[Any] = repeat("")
-        if name == "id" and name not in experiment.corpus.labels:
-            values = experiment.corpus.ids
-        elif name is not None:
-            values = experiment.label(name)
-        fields = (format(value, spec or "") for value in values)
-        if _WEB.match(media):
-            fields = (quote(field, errors="replace") for field in fields)
-        cells = [cell + text + field for cell, field in zip(cells, fields, strict=False)]
-    return [cell.strip() for cell in cells]
+        fields = [""] * len(cells)
+        if name is not None:
+            is_id = name == "id" and name not in experiment.corpus.labels
+            values = experiment.corpus.ids if is_id else experiment.label(name)
+            fields = [_field(value, spec or "", media) for value in values]
+            blank |= {row for row, field in enumerate(fields) if not field}
+        cells = [cell + text + field for cell, field in zip(cells, fields, strict=True)]
+    return ["" if row in blank else cell.strip() for row, cell in enumerate(cells)]
+
+
+def _field(value: object, spec: str, media: str) -> str:
+    if is_missing(value) or value == "":
+        return ""
+    # A table's numbers are read as text, which {id:04} would pad on the right.
+    if re.fullmatch(r"0\d+d?", spec) and isinstance(value, str) and value.isdecimal():
+        value = int(value)
+    try:
+        field = format(value, spec)
+    except ValueError:
+        raise ValueError(f"{option('media', media)} cannot format {value!r} as {spec!r}") from None
+    return quote(field, errors="replace") if _WEB.match(media) else field
 
 
 def _relative(path: str | Path, folder: Path) -> str:

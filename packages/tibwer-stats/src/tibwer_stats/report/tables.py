@@ -1,5 +1,6 @@
 """Any table, packed so that its rows lead to their sentences. tables.js draws it."""
 
+import re
 from itertools import chain
 from typing import Any
 
@@ -10,20 +11,26 @@ from tibwer.extend import visible
 from tibwer_stats.rendering.tables import Table
 from tibwer_stats.report.blobs import Blobs
 
+_FRACTION = re.compile(r"\d+\.\d+")
+# What a record may say of where its row leads: the systems, and the text to mark.
+_LEADS = {"system": ["system"], "against": ["baseline"], "sought": ["unit", "term", "reference"]}
+
 
 def pack_table(
     table: Table, blobs: Blobs, rows: NDArray[np.intp], *, title: str, ticks: bool = False
 ) -> dict[str, Any]:
     """`rows` are the sentences that the file holds. `ticks` lets a reader save rows as CSV."""
     records = table.records()
-    cells = [list(map(visible, row)) for row in table.cells]
+    shown = [_in_percent if fraction else visible for fraction in table.fractions]
+    cells = [[show(cell) for show, cell in zip(shown, row, strict=True)] for row in table.cells]
     words = [k for k, align in enumerate(table.aligns) if align == "left"][:3] or [0]
     body: dict[str, Any] = {
         "cells": cells,
         "names": [" · ".join(row[k] for k in words if row[k]) for row in cells],
     }
-    if records and "system" in records[0]:
-        body["systems"] = [visible(str(record["system"])) for record in records]
+    for field, keys in _LEADS.items():
+        if key := next((key for key in keys if records and key in records[0]), None):
+            body[field] = [visible("" if r[key] is None else str(r[key])) for r in records]
     if ticks:
         # Line breaks in the cells are spelled out, so each record is one line.
         body["csv"] = table.render("csv").split("\n")
@@ -39,6 +46,10 @@ def pack_table(
         steps_blob = blobs.column(steps, repeats=True)
         packed["sentences"] = {"counts": blobs.column(counts), "steps": steps_blob}
     return packed | {"body": blobs.json(body)}
+
+
+def _in_percent(cell: str) -> str:
+    return _FRACTION.sub(lambda number: f"{100 * float(number[0]):.2f}", cell)
 
 
 def _steps(sentences: list[list[int]], rows: NDArray[np.intp]) -> tuple[NDArray[Any], NDArray[Any]]:

@@ -23,6 +23,11 @@ class ListedEdit(NamedTuple):
         """Its name in the page's address, which is the same for every system."""
         return f"{self.op}:{self.reference}:{self.prediction}"
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether a side is a token without text."""
+        return "∅" in (self.reference, self.prediction)
+
 
 class Errors(NamedTuple):
     edits: tibwer.Edits

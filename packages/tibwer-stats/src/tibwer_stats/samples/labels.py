@@ -47,9 +47,9 @@ def number_labels(labels: Labels, name: str, sentences: int, *, gaps: bool = Fal
         )
     numbered = Numbered(list(numbers), codes)
     for code, label in enumerate(numbers):
-        if gaps and _is_missing(label):
+        if gaps and is_missing(label):
             numbered.names[code] = ""
-        elif _is_missing(label):
+        elif is_missing(label):
             raise ValueError(
                 f"{name}[{numbered.first_row(code)}] is {label!r}; give every sentence a label"
             )
@@ -93,6 +93,6 @@ def _trim(label: Hashable) -> Hashable:
     return label.strip() if isinstance(label, str) else label
 
 
-def _is_missing(label: Any) -> bool:
+def is_missing(label: Any) -> bool:
     # nan differs from itself, and pandas.NA answers a comparison with itself.
     return label is None or str(label == label) != "True"

@@ -112,7 +112,7 @@ export function drawAlignment(lanes, { units, search, opened, heading }) {
     const stack = element("div", { className: "lanes" }, ...headed);
     stack.style.setProperty("--lanes", texts.length);
     const hit = marks.some((one, k) => one.has("hit", reached[k])) ? " hit" : "";
-    const more = button(`toggle${hit}`, redraw({ limit: 4 * limit }), "Show more");
+    const more = button(`toggle more${hit}`, redraw({ limit: 4 * limit }), "Show more");
     const less = button("toggle", redraw({ limit: undefined, unfolded: false }), "Show less");
     drawn.replaceChildren(...[stack, shown > limit && more, opened.limit && less].filter(Boolean));
   }

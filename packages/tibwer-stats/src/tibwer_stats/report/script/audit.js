@@ -22,7 +22,7 @@ export const drawTick = (key, label) =>
 /** `lines` is the table's CSV. Python wrote it, and has already made its formulas text. */
 export function drawSave([header, ...lines], keyOf) {
   const saved = element("span", { className: "note", role: "status" });
-  const save = button("", () => {
+  const save = button("toggle", () => {
     const keys = ticked();
     const chosen = lines.filter((_, k) => keys.has(keyOf(k)));
     saved.textContent = chosen.length ? ` Saved ${chosen.length}.` : " Tick some rows first.";

@@ -32,7 +32,7 @@ byId("search").onblur = () => {
 const heading = (section) => byId(section).querySelector(":scope > h2");
 
 addEventListener("click", async ({ target }) => {
-  const { choose, edit, rows, of, section } =
+  const { choose, edit, rows, of, against, section } =
     target.closest("[data-choose], [data-edit], [data-rows], [data-section]")?.dataset ?? {};
   if (section) {
     goTo(heading(section));
@@ -43,7 +43,8 @@ addEventListener("click", async ({ target }) => {
     await change({ edit: edit === view.edit ? "" : edit });
     if (view.edit) goTo(heading("aligned"));
   } else if (rows) {
-    await change({ rows: rows === view.rows ? "" : rows, system: of || view.system });
+    const pair = { system: of || view.system, against: against || view.against };
+    await change({ ...pair, rows: rows === view.rows ? "" : rows });
     if (view.rows) goTo(heading("aligned"));
   }
 });
@@ -55,10 +56,20 @@ function drawFilter(field, ...children) {
   return Object.assign(button("filter", clear, ...children, " ×"), { title: "Clear this filter" });
 }
 
+/** In how many of the listed sentences the chosen system makes fewer edits, and more. */
+function tally({ runs: [{ errors }, other], rows }) {
+  if (!other || !rows.length) return "";
+  const scored = rows.filter((row) => errors[row] >= 0 && other.errors[row] >= 0);
+  const [better, worse] = [-1, 1].map(
+    (sign) => scored.filter((row) => Math.sign(errors[row] - other.errors[row]) === sign).length,
+  );
+  return `: ${number(better)} better, ${number(worse)} worse`;
+}
+
 let shownPanel;
 
 export function showControls(listing) {
-  const { metric, system, against, sort, match, edit, record, panel, rows, search } = listing;
+  const { metric, system, against, sort, match, edit, record, panel, rows } = listing;
   const chosen = { metric: metric.name, system, against };
   for (const [field, names] of Object.entries(SELECTS)) {
     byId(field).value = names.indexOf(chosen[field]);
@@ -86,7 +97,7 @@ export function showControls(listing) {
   ];
   byId("filters").replaceChildren(...filters.filter(Boolean));
 
-  const hint = search && match === "whole" && !rows.length ? ", matching whole syllables" : "";
+  const hint = view.q && match === "whole" && !rows.length ? ", matching whole syllables" : "";
   const total = count(about.ids.length, "sentences");
-  byId("status").textContent = `${number(rows.length)} of ${total}${hint}`;
+  byId("status").textContent = `${number(rows.length)} of ${total}${hint}${tally(listing)}`;
 }

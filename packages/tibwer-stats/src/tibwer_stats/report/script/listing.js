@@ -61,5 +61,7 @@ export async function makeListing(view) {
   const keyOf = ORDERS[chosen.sort];
   for (const row of rows) keys[row] = keyOf(runs, row);
   rows.sort((a, b) => keys[a] - keys[b]);
-  return { ...chosen, runs, panel, rows, search, record, edit: listed ? edit : "" };
+  // Without a search, the hits are the unit or the term that a table's row is about.
+  const marked = search ?? makeSearch(record?.sought ?? "", chosen.match === "whole");
+  return { ...chosen, runs, panel, rows, search: marked, record, edit: listed ? edit : "" };
 }
