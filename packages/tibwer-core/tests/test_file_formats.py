@@ -272,7 +272,7 @@ def test_whole_files_do_not_differ_by_their_line_breaks(write):
         ("p.json", '{"id": [1], "text": ["ཀ", "ཁ"]}', "'id' has 1, 'text' has 2"),
         ("p.csv.gz", "id,text\n", "drop .gz from its name"),
         ("p.csv.xz", lzma.compress(b"id,text"), "unxz"),
-        ("p.txt.gz", gzip.compress(b"abc" * 9)[:-9], "broken gzip"),
+        ("p.txt.gz", gzip.compress(b"abc" * 9, mtime=0)[:-9], "broken gzip"),
         ("p.csv", "id,text\n1,ཀ\n2,ཁ\0\n", "line 3 holds a NUL character; remove it"),
         ("p.hocr", "<div class='ocr_page'>\n<span class='ocr_line'>ཀ", "line 2: the file ends"),
         ("p.hocr", "ཀ", "is not hOCR"),

@@ -14,6 +14,7 @@ from tibwer.alignment.backends import make_aligner
 from tibwer.metrics.batches import count_texts
 from tibwer.metrics.options import Options
 from tibwer.metrics.shortcut import Shortcut
+from tibwer.model.inputs.lines import Lines, OpenFile
 from tibwer.text._split import decode_lines
 
 METRICS = ["cer", "ser", "stack", "whitespace"]
@@ -75,31 +76,44 @@ def test_strings_that_outgrow_a_chunk_or_claim_to_be_equal():
     assert tibwer.cer(hyps, refs, workers=1).counts.edits.tolist() == [0, 1, 2, *[1] * 1500]
 
 
-class Block:
-    """Lines that can be had only as bytes."""
-
-    def __init__(self, texts):
-        self.lines = [f"{text}\n".encode() for text in texts]
-        self.offsets = np.cumsum([0, *map(len, self.lines)])
-
-    def __len__(self):
-        return len(self.lines)
-
-    def block(self, start, stop):
-        return b"".join(self.lines[start:stop])
+def in_file(texts, path):
+    lines = [f"{text}\r\n".encode() for text in texts]
+    path.write_bytes(b"".join(lines))
+    return Lines(OpenFile(str(path)), np.cumsum([0, *map(len, lines)]))
 
 
 @pytest.mark.parametrize("metric", METRICS)
-def test_blocks_of_a_file_count_as_their_strings(metric):
+def test_blocks_of_a_file_count_as_their_strings(metric, tmp_path):
     rng = random.Random(1)
     texts = ["".join(rng.choices(LETTERS, k=rng.randrange(90))) for _ in range(40)] * 80
     hyps, refs, scorer = tuple(texts), tuple(texts[::-1]), tibwer.Scorer(metric)
     how = scorer.segmenter, partial(make_aligner, "fast", "insertion"), 1
     expected = count_texts(hyps, refs, *how).rows
-    assert np.array_equal(count_texts(Block(hyps), Block(refs), *how).rows, expected)
+    files = in_file(hyps, tmp_path / "hyps"), in_file(refs, tmp_path / "refs")
+    assert np.array_equal(count_texts(*files, *how).rows, expected)
 
 
 def test_a_block_that_is_cut_short_is_not_read_past_its_end():
     for tail in (b"\xe0", b"\xe0\xbd", b"\xf0\x9f", b"\xff"):
         codes, offsets = decode_lines("ཀ\n".encode() + tail)
         assert (codes.tolist(), offsets.tolist()) == ([0xF40], [0, 1])
+
+
+@pytest.mark.filterwarnings("ignore:skipped")
+@pytest.mark.parametrize("reference", ["ཀ་ཁ" * 9000, tibwer.any_of(["ཀ་ཁ"], ["ཁ"])[0]], ids=len)
+@pytest.mark.parametrize("workers", [1, 2])
+def test_systems_scored_side_by_side_count_as_each_alone(reference, workers):
+    rng = random.Random(5)
+
+    def texts():  # short, so that many are repeated
+        return ["".join(rng.choices("ཀཁ་ ", k=rng.randrange(5))) for _ in range(300)]
+
+    references, systems = texts(), {str(k): texts() for k in range(40)}
+    references[7] = reference
+    for k, hyps in enumerate(systems.values()):
+        hyps[7] = reference[k % 5 :] + "ག"
+    experiment = tibwer.Experiment(systems, references, workers=workers)
+    first = experiment.result("3", "cer")
+    results = experiment.results("cer")
+    assert results["3"] is first
+    assert results == {name: tibwer.cer(hyps, references) for name, hyps in systems.items()}

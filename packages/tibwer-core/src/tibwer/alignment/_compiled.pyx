@@ -50,8 +50,19 @@ cdef class CompiledAligner:
         """As `count`, for the code points of strings."""
         result = empty((len(references), 4), INT32)
         count_strings(
-            &self.work, predictions, references, self.deletion_first, <int32_t*>data_of(result)
+            &self.work, (predictions,), references, self.deletion_first, <int32_t*>data_of(result)
         )
+        return result
+
+    def count_systems(self, tuple systems not None, tuple references not None):
+        """As `count_texts` for each system, in one array."""
+        result = empty((len(systems), len(references), 4), INT32)
+        cdef int32_t* counts = <int32_t*>data_of(result)
+        cdef Py_ssize_t start
+        for start in range(0, len(systems), SIDE_BY_SIDE):
+            some = systems[start:start + SIDE_BY_SIDE]
+            count_strings(&self.work, some, references, self.deletion_first, counts)
+            counts += 4 * len(references) * len(some)
         return result
 
     def trace(self, ids, offsets):

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
-from tibwer.model.inputs.rows import Located, check_ordered
-from tibwer.model.inputs.texts import Texts, pair_texts
+from tibwer.model.inputs.rows import Located, check_ordered, pair_rows
+from tibwer.model.inputs.texts import Texts, checked_texts, pair_texts
 from tibwer.read.corpus import Corpus
 
 Systems: TypeAlias = Texts | Mapping[Any, Texts]
@@ -36,20 +36,22 @@ def make_corpus(
 
 def _pair_systems(predictions: Any, references: Texts) -> tuple[dict[str, list[str]], list[str]]:
     if not _names_systems(predictions, references):
-        texts, refs = pair_texts(predictions, references)
-        return {"predictions": list(texts)}, list(refs)
+        only, paired = pair_texts(predictions, references)
+        return {"predictions": list(only)}, list(paired)
     if not predictions:
         raise ValueError("predictions is empty; pass at least one system")
-    systems = {}
+    systems, names = {}, ("predictions", "references")
+    if isinstance(references, list):
+        references = tuple(references)  # which is not copied again for each system
     for name, given in predictions.items():
         if str(name) in systems:
             raise ValueError(f"predictions has two systems that read {str(name)!r}; rename one")
         try:
-            texts, refs = pair_texts(given, references)
+            texts, refs = pair_rows(given, references, names)
+            systems[str(name)] = list(checked_texts(texts))
         except (TypeError, ValueError) as error:
             raise type(error)(f"system {name!r}: {error}") from None
-        systems[str(name)] = list(texts)
-    return systems, list(refs)
+    return systems, list(checked_texts(refs))
 
 
 def _names_systems(predictions: Systems, references: Texts) -> bool:

@@ -107,21 +107,12 @@ class ScoredSystems:
 
     def result(self, system: str | None = None, metric: AnyMetric = "ser") -> Result:
         """A system's result."""
-        system, scorer = self._named(system), self.scorer(metric)
-
-        def compute() -> Result:
-            known = self._known_result(system, scorer)
-            result = known or scorer(self.predictions(system, scorer), self.corpus.references)
-            # Pairing results takes a checksum of every reference, which the first does for all.
-            if (first := self._remember(("first", scorer), lambda: result)) is not result:
-                result._references = first
-            return result
-
-        return self._remember(("result", system, scorer), compute)
+        system = self._named(system)
+        return self._results([system], self.scorer(metric))[system]
 
     def results(self, metric: AnyMetric = "ser") -> dict[str, Result]:
         """The result of every system."""
-        return {system: self.result(system, metric) for system in self.systems}
+        return self._results(self.systems, self.scorer(metric))
 
     def edits(self, system: str | None = None, metric: AnyMetric = "ser") -> Edits:
         """The edits behind a system's result."""
@@ -150,6 +141,22 @@ class ScoredSystems:
         part.corpus, part._memory = self.corpus.select(rows.tolist()), {}
         part._part_of = self, rows
         return part
+
+    def _results(self, systems: list[str], scorer: Scorer) -> dict[str, Result]:
+        found = {
+            system: self._known_result(system, scorer)
+            for system in systems
+            if ("result", system, scorer) not in self._memory
+        }
+        new = [system for system, result in found.items() if result is None]
+        texts = [self.predictions(system, scorer) for system in new]
+        scored = dict(zip(new, scorer._each_system(texts, self.corpus.references), strict=True))
+        for system, known in found.items():
+            result = self._memory["result", system, scorer] = known or scored[system]
+            # Pairing results takes a checksum of every reference, which the first does for all.
+            if (first := self._memory.setdefault(("first", scorer), result)) is not result:
+                result._references = first
+        return {system: self._memory["result", system, scorer] for system in systems}
 
     def _known_result(self, system: str, scorer: Scorer) -> Result | None:
         if (edits := self._memory.get(("edits", system, scorer))) is not None:

@@ -1,7 +1,7 @@
 """Segmenting and aligning a corpus batch by batch."""
 
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,6 +60,24 @@ def count_texts(
     else:
         batches = _text_batches(predictions, references, segmenter)
     return Counted.join(map_batches(count, batches, new_aligner, workers))
+
+
+def count_systems(
+    systems: list[tuple[str, ...]],
+    references: tuple[str, ...],
+    new_aligner: NewAligner,
+    workers: int | None,
+) -> list[Counted]:
+    """By character, with a compiled aligner. Side by side, systems share much of the work."""
+
+    def count(aligner: Aligner, batch: slice) -> NDArray[np.int32]:
+        some = tuple(texts[batch] for texts in systems)
+        return cast(CompiledAligner, aligner).count_systems(some, references[batch])
+
+    size = 4 * BATCH_SIZE // len(systems)
+    batches = [_WHOLE] if workers == 1 else cut_batches(systems[0], references, size)
+    parts = map_batches(count, batches, new_aligner, workers)
+    return [Counted(np.concatenate(rows)) for rows in zip(*parts, strict=True)]
 
 
 def trace_texts(

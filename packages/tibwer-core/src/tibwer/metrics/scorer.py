@@ -2,13 +2,14 @@
 
 import copy
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 
+from tibwer.metrics.batches import count_systems
 from tibwer.metrics.edits import Edits
 from tibwer.metrics.options import Options, split_options
 from tibwer.metrics.pairs import Pairs, prepare
@@ -22,8 +23,10 @@ from tibwer.metrics.results import Counted, announce, make_result
 from tibwer.metrics.shortcut import Shortcut
 from tibwer.metrics.tokenizing import tokenize
 from tibwer.model.errors import check_choice
+from tibwer.model.inputs._measure import all_plain
+from tibwer.model.inputs.lines import Lines
 from tibwer.model.inputs.rows import as_rows
-from tibwer.model.inputs.texts import Texts, as_text, checked_texts
+from tibwer.model.inputs.texts import Texts, as_text, as_texts, checked_texts
 from tibwer.model.result import Result
 from tibwer.model.settings import Settings
 from tibwer.model.tokens import Tokens
@@ -156,6 +159,17 @@ class Scorer:
         scorer._rules = replace(self._rules, segmenter=scorer.segmenter)
         scorer.settings = replace(self.settings, reading=reading)
         return scorer
+
+    def _each_system(self, systems: list[Sequence[str]], references: Sequence[str]) -> list[Result]:
+        """What a call for each would give. They must be as long as the references."""
+        in_files = any(isinstance(texts, Lines) for texts in (references, *systems))
+        together = self._shortcut and self.name == "cer" and len(systems) > 1 and not in_files
+        if not (together and references and all_plain(references)):
+            return [self(texts, references) for texts in systems]
+        pairs = prepare(systems[0], references, self._rules)
+        texts = [as_texts(each, "predictions") for each in systems], pairs.screened[1]
+        counts = count_systems(*texts, self._rules.plain_aligner, self._options.workers)
+        return [announce(self._result(pairs, counted), pairs.references) for counted in counts]
 
     def _result(self, pairs: Pairs, counted: Counted) -> Result:
         settings, options = self.settings, self._options
