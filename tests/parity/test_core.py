@@ -22,8 +22,9 @@ def test_every_call_that_tibetan_wer_accepts_binds_alike(name):
         return
     named = [p for p in inspect.signature(theirs).parameters.values() if p.kind != p.VAR_KEYWORD]
     leading = list(inspect.signature(ours).parameters.values())[: len(named)]
+    replaced = {"gemini-2.5-flash-lite": "gemini-3.5-flash-lite"}  # new accounts cannot use it
     assert [(p.name, p.kind, p.default) for p in leading] == [
-        (p.name, p.kind, p.default) for p in named
+        (p.name, p.kind, replaced.get(p.default, p.default)) for p in named
     ]
 
 

@@ -221,9 +221,9 @@ def test_labels_left_in_wylie_get_a_warning():
 def test_the_results_of_two_evaluations_can_be_compared():
     pytest.importorskip("tibwer_stats")
     compute_metrics = make()
-    before = compute_metrics((encode(HYPS * 3), encode(REFS * 3)))["tib_macro_ser"]
+    before = compute_metrics((encode(HYPS * 4), encode(REFS * 4)))["tib_macro_ser"]
     earlier = compute_metrics.results["ser"]
-    compute_metrics((encode(REFS * 3), encode(REFS * 3)))
+    compute_metrics((encode(REFS * 4), encode(REFS * 4)))
     assert tibwer.compare(compute_metrics.results["ser"], earlier)["delta"] == pytest.approx(
         -before
     )
