@@ -70,7 +70,10 @@ def show(page, path):
 
 def to_sentences(page):
     page.run("$('[data-section=aligned]').click()")
-    page.wait("!$('#sentences li:first-child .plain')")
+    # Rows are drawn a few in each frame, so the first may be ready before the second.
+    in_view = "({top, bottom}) => bottom > 0 && top < innerHeight"
+    plain = "$$('#sentences .plain').map((one) => one.getBoundingClientRect())"
+    page.wait(f"!$('#sentences li:first-child .plain') && !{plain}.some({in_view})")
 
 
 def ids(page):

@@ -1,7 +1,7 @@
 # A hash table that gives equal units equal ids, and different units different ids.
 #
 # A unit of up to eight common characters is its own key, a byte for each. Any other is keyed by a
-# hash whose first byte is BREAK, so it meets no key of the first kind, and is confirmed by its text.
+# hash whose first byte is BREAK, so it meets no key of the first kind. Its text confirms it.
 
 cimport cython
 
