@@ -11,6 +11,8 @@ import nox
 
 nox.options.error_on_missing_interpreters = False
 nox.options.download_python = "never"
+# Packages are installed uncompiled. Unless bytecode is kept, each subprocess compiles NumPy again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 ROOT = Path(__file__).resolve().parent
 DIST = ROOT / "dist"
@@ -110,15 +112,15 @@ def dist(session):
 
 @nox.session(python=["3.11", "3.12", "3.13"])
 def core(session):
-    """Core alone."""
+    """Core alone, with the slower tests that start processes."""
     install(session, "core")
-    pytest(session, tests_of("core"))
+    pytest(session, tests_of("core"), "tests/processes")
 
 
 @nox.session(python="3.11")
 def lowest_numpy(session):
     install(session, "core", also=[LOWEST_NUMPY])
-    pytest(session, tests_of("core"), "-k", "not robustness and not aligner")
+    pytest(session, tests_of("core"), "-k", "not aligner")
 
 
 @nox.session
@@ -171,7 +173,8 @@ def everything(session):
     needs_torch_or_pandas = [
         f"{tests_of('core')}/test_{name}.py" for name in ("arguments", "result")
     ]
-    pytest(session, "tests", "--ignore=tests/parity", tests_of("hf"), *needs_torch_or_pandas)
+    elsewhere = ["--ignore=tests/parity", "--ignore=tests/processes"]
+    pytest(session, "tests", *elsewhere, tests_of("hf"), *needs_torch_or_pandas)
     check_types(session)
     build_manual(session)
 
@@ -212,7 +215,7 @@ def from_git(session):
     if not (ROOT / ".git").exists():
         session.skip("not a git checkout")
     urls = [f"git+{ROOT.as_uri()}#subdirectory=packages/tibwer-{name}" for name in PACKAGES]
-    session.install("--no-compile", *urls, env={"CFLAGS": "-g0"})
+    session.install("--no-compile", *urls)
     folder = shutil.copytree(ROOT / "examples", session.create_tmp(), dirs_exist_ok=True)
     flags = ["--metric", "ser,tagger", "--ci", "--report", "report.html"]
     with session.chdir(folder):

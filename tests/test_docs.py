@@ -33,7 +33,7 @@ def run_session(text, namespace, name):
 def run_console(text):
     for step in re.split(r"^\$ ", text.replace("\\\n", ""), flags=re.MULTILINE)[1:]:
         command, _, shown = step.partition("\n")
-        done = subprocess.run(command, shell=True, capture_output=True, text=True)
+        done = subprocess.run(command, shell=True, capture_output=True, text=True, timeout=300)
         printed = done.stderr + done.stdout
         assert done.returncode == 0 or "tibwer: " in shown, printed
         assert doctest.OutputChecker().check_output(shown, printed, FLAGS), f"{command}\n{printed}"

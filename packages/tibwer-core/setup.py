@@ -8,6 +8,8 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 
 CHECKED = os.environ.get("TIBWER_CHECKED") == "1"
+# A checked build takes its flags from CFLAGS. Debugging data would double the time of any other.
+FLAGS = [] if CHECKED or sys.platform == "win32" else ["-O3", "-funroll-loops", "-g0"]
 
 
 def extension(source: Path) -> Extension:
@@ -17,7 +19,7 @@ def extension(source: Path) -> Extension:
         include_dirs=[source.parent.as_posix()],
         depends=[header.as_posix() for header in source.parent.glob("*.h")],
         define_macros=[("Py_LIMITED_API", "0x030B0000")],
-        extra_compile_args=[] if sys.platform == "win32" else ["-O3", "-funroll-loops"],
+        extra_compile_args=FLAGS,
         py_limited_api=True,
     )
 

@@ -8,6 +8,7 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 
 CHECKED = os.environ.get("TIBWER_CHECKED") == "1"
+FLAGS = [] if CHECKED or sys.platform == "win32" else ["-O3", "-g0"]
 
 
 def extension(source: Path) -> Extension:
@@ -15,7 +16,7 @@ def extension(source: Path) -> Extension:
         ".".join(source.with_suffix("").parts[1:]),
         [source.as_posix()],
         define_macros=[("Py_LIMITED_API", "0x030B0000")],
-        extra_compile_args=[] if sys.platform == "win32" else ["-O3"],
+        extra_compile_args=FLAGS,
         py_limited_api=True,
     )
 
@@ -32,5 +33,5 @@ setup(
             "cdivision": True,
         },
     ),
-    options={"bdist_wheel": {"py_limited_api": "cp311"}},
+    options={"bdist_wheel": {"py_limited_api": "cp311"}, "build_ext": {"parallel": 2}},
 )

@@ -44,6 +44,7 @@ def run(folder):
             check=True,
             cwd=folder,
             env=os.environ | {"HOME": str(folder)},
+            timeout=300,
         ).stdout
 
     return run

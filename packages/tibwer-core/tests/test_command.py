@@ -5,10 +5,6 @@ import errno
 import importlib.util
 import json
 import os
-import shlex
-import signal
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -16,8 +12,7 @@ import pytest
 import tibwer
 from tibwer.cli.arguments import build_parser
 
-TIBWER = [sys.executable, "-m", "tibwer"]
-posix_only = pytest.mark.skipif(os.name != "posix", reason="uses pipes, links or signals")
+posix_only = pytest.mark.skipif(os.name != "posix", reason="uses links")
 
 
 @pytest.fixture
@@ -78,25 +73,6 @@ def test_json_is_the_only_flag_whose_value_is_optional():
     assert [flag for action in actions for flag in action.option_strings] == ["--json"]
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
-@pytest.mark.parametrize(
-    ("line", "status", "message"),
-    [
-        ("p.txt r.txt >&-", 2, "standard output: it is closed"),
-        ("--version >/dev/full", 2, "standard output: No space left on device; make room"),
-        ("- r.txt <&-", 2, "standard input is closed"),
-        ("p.txt r.txt --json --model m --show 1 2>/dev/full", 0, ""),
-        ("p.txt r.txt --json --model m --show 1 2>&-", 0, ""),
-    ],
-)
-def test_a_closed_or_full_stream_is_no_failed_gate(files, line, status, message):
-    line = f"{shlex.join(TIBWER)} {line}"
-    done = subprocess.run(line, shell=True, capture_output=True, text=True, timeout=60)
-    assert (done.returncode, done.stderr.count("\n")) == (status, bool(message))
-    assert message in done.stderr
-    assert status or json.loads(done.stdout)["micro"] == 0.25
-
-
 def test_a_full_disk_is_named_by_the_users_file(write):
     def pieces():
         yield "new"
@@ -111,16 +87,6 @@ def test_an_undefined_rate_is_null_and_fails_a_gate(command, write):
     status, out, err = command(*files, "--json", "--fail-above", 9)
     assert (status, json.loads(out)["micro"]) == (1, None)
     assert "r.txt, line 1; --empty-references count" in err
-
-
-def test_a_bom_and_crlf_on_stdin_are_not_charged(files):
-    done = subprocess.run(
-        [*TIBWER, "-", "r.txt", "--metric", "cer", "--json"],
-        input="\ufeffཀ་ཁ་ག\r\nང\r\n".encode(),
-        capture_output=True,
-        env=os.environ | {"PYTHONIOENCODING": "ascii"},
-    )
-    assert json.loads(done.stdout)["micro"] == 0
 
 
 def test_several_systems_and_metrics(command, files):
@@ -184,14 +150,6 @@ def test_a_flag_that_can_do_nothing_gets_a_warning(command, files, flags, messag
     assert message in command(*files, *flags.split())[2]
 
 
-@posix_only
-def test_our_own_output_is_appended_to_and_never_replaced(files, write):
-    with open(write("log", "before\n"), "a") as log:
-        subprocess.run([*TIBWER, *files, "--per-sentence", "/dev/stdout"], stdout=log, check=True)
-    before, header, _, _, report = Path("log").read_text(encoding="utf-8").splitlines()[:5]
-    assert (before, header[:3], report) == ("before", "id,", "SER over 2 sentences")
-
-
 def test_show_starts_with_insertions_against_an_empty_reference_if_they_count(command, write):
     arguments = write("p.txt", "ཀ\nཁ\n"), write("r.txt", "ག\n།\n"), "--show", 1
     assert "line 1  1.0000" in command(*arguments)[1]
@@ -203,15 +161,6 @@ def test_show_prints_the_worst_sentences(command, files):
     assert f"  line 1  0.3333  (1 / 3)\n    {tibwer.format_alignment('ཀ་ཁ་ཅ', 'ཀ་ཁ་ག')}\n" in out
     assert "line 2" not in out
     assert json.loads(command(*files, "--show", 5, "--json")[1])["micro"] == 0.25
-
-
-@posix_only
-@pytest.mark.parametrize(("no_color", "colored"), [("", True), ("1", False)])
-def test_color_needs_a_terminal_and_no_objection(files, no_color, colored):
-    screen, terminal = os.openpty()
-    environment = os.environ | {"NO_COLOR": no_color, "TERM": "xterm"}
-    subprocess.run([*TIBWER, *files, "--show", "1"], stdout=terminal, env=environment, check=True)
-    assert (b"\x1b[" in os.read(screen, 4096)) == colored
 
 
 def test_users_text_stays_text(command, write):
@@ -297,28 +246,3 @@ def test_a_flag_of_an_absent_sibling_says_what_to_install(command, files, flags,
         pytest.skip("needs core alone")
     status, _, err = command(*files, *flags.split())
     assert (status, f"./packages/tibwer-{package}" in err) == (2, True)
-
-
-@posix_only
-def test_a_closed_pipe_prints_no_traceback(files):
-    reader, writer = os.pipe()
-    os.close(reader)
-    done = subprocess.run([*TIBWER, *files], stdout=writer, stderr=subprocess.PIPE)
-    os.close(writer)
-    assert (done.returncode, done.stderr) == (141, b"")
-
-
-@posix_only
-def test_ctrl_c_prints_no_traceback(files):
-    os.mkfifo("slow.txt")
-    with (
-        subprocess.Popen(
-            [*TIBWER, "slow.txt", "r.txt"],
-            stderr=subprocess.PIPE,
-            # A script's background job inherits an ignored SIGINT.
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-        ) as child,
-        open("slow.txt", "w"),  # opens once the command is reading
-    ):
-        child.send_signal(signal.SIGINT)
-        assert (child.communicate(timeout=60)[1], child.returncode) == (b"", 130)

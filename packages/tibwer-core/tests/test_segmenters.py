@@ -39,8 +39,9 @@ def test_strings_and_ids_follow_the_rule(metric, texts):
 def test_the_delimiters_are_those_of_the_table_and_no_others():
     table = [*range(0xF04, 0xF15), 0xF34, *range(0xF3A, 0xF3E), *range(0xFD0, 0xFD5), 0xFD9, 0xFDA]
     everything = "".join(map(chr, range(sys.maxunicode + 1)))
-    dropped = set(everything) - set("".join(tibwer.syllable_segment(everything)))
-    assert dropped == set(map(chr, table)) | set(filter(str.isspace, everything))
+    dropped = dict.fromkeys([*table, *map(ord, filter(str.isspace, everything))])
+    same = "".join(tibwer.syllable_segment(everything)) == everything.translate(dropped)
+    assert same  # a diff of the two would take minutes
 
 
 @pytest.mark.parametrize(

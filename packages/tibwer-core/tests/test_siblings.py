@@ -9,7 +9,9 @@ from tibwer.model.siblings import EXPORTS
 
 
 def python(code, **options):
-    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, **options)
+    return subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, **options, timeout=300
+    )
 
 
 @pytest.mark.parametrize("package", EXPORTS)

@@ -149,13 +149,13 @@ def test_a_killed_run_resumes_where_it_stopped(tmp_path):
     kept = stored(path)
     assert 20 <= len(kept) < 10_000
     second = writer(path, 0, len(kept) + 10)
-    assert second.communicate()[0].split() == [str(len(kept) + k) for k in range(10)]
+    assert second.communicate(timeout=300)[0].split() == [str(len(kept) + k) for k in range(10)]
     assert second.returncode == 0
 
 
 def test_two_writers_share_a_new_file(tmp_path):
     path = tmp_path / "segments.sqlite"
     for each in [writer(path, 0, 100), writer(path, 50, 150)]:
-        each.communicate()
+        each.communicate(timeout=300)
         assert each.returncode == 0
     assert stored(path) == set(map(str, range(150)))

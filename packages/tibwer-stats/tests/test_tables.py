@@ -89,7 +89,7 @@ def test_heavy_libraries_wait_until_they_are_needed():
         "import sys, tibwer; tibwer.rank({'a': [0.1, 0.2]}).records();"
         "print(*{'scipy', 'tabulate', 'jinja2', 'botok', 'torch'} & set(sys.modules))"
     )
-    assert subprocess.check_output([sys.executable, "-c", program]).strip() == b""
+    assert subprocess.check_output([sys.executable, "-c", program], timeout=300).strip() == b""
 
 
 COLUMNS = [Column("unit", lambda row: row["unit"], "left"), Column("n", lambda row: str(row["n"]))]

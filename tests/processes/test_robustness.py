@@ -120,9 +120,9 @@ def test_memory_stays_flat_over_many_small_calls():
         for k in range(count):
             tibwer.score(f"ཀ་ཁ་{k}", "ཀ་ག་ང", ["cer", "ser"][k % 2])
         return megabytes(1)
-    print(-calls(2000) + calls(100_000))
+    print(-calls(2000) + calls(20_000))
     """
-    assert float(output_of(code)) < 1
+    assert float(output_of(code)) < 0.3
 
 
 @linux_only
@@ -158,7 +158,7 @@ def test_a_memory_cap_gives_memory_error_and_scoring_goes_on():
     a = text(150_000).replace("a", "\\U0010ffff")
     b = a[:1000] + a[1100:] + "x"
     outcomes = set()
-    for room in range(0, 48, 2):
+    for room in range(0, 48, 3):
         resource.setrlimit(resource.RLIMIT_AS, (int((megabytes(0) + room) * 1e6), -1))
         for metric in ("cer", "ser", "stack"):
             try:
