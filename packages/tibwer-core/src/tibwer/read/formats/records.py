@@ -90,7 +90,9 @@ def _object(file: File, document: dict[str, Any]) -> Rows | Table:
 
 def _columns(file: File, parts: dict[str, Any], model: list[Any] | dict[str, Any]) -> Rows | Table:
     """Those parts that are of the kind of `model`: arrays, or objects by id as pandas writes."""
-    columns = {title: part for title, part in parts.items() if type(part) is type(model)}
+    columns: dict[str, Any] = {
+        title: part for title, part in parts.items() if type(part) is type(model)
+    }
     if isinstance(model, list):
         if len(set(map(len, columns.values()))) > 1:
             sizes = ", ".join(f"{title!r} has {len(part)}" for title, part in columns.items())
