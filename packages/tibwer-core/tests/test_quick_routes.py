@@ -85,7 +85,7 @@ def in_file(texts, path):
 @pytest.mark.parametrize("metric", METRICS)
 def test_blocks_of_a_file_count_as_their_strings(metric, tmp_path):
     rng = random.Random(1)
-    texts = ["".join(rng.choices(LETTERS, k=rng.randrange(90))) for _ in range(40)] * 80
+    texts = ["".join(rng.choices(LETTERS, k=rng.randrange(90))) for _ in range(40)] * 200
     hyps, refs, scorer = tuple(texts), tuple(texts[::-1]), tibwer.Scorer(metric)
     how = scorer.segmenter, partial(make_aligner, "fast", "insertion"), 1
     expected = count_texts(hyps, refs, *how).rows

@@ -83,6 +83,7 @@ class Syllables(_Split):
     """Runs of characters between whitespace, tseks, shads and other punctuation."""
 
     unit = "ser"
+    batch_size = 1 << 19  # each batch has to meet every syllable anew
     _splitter = Splitter(_characters(rf"\s{SYLLABLE_DELIMITERS}"), attach=False)
 
 
