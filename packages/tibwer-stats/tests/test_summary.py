@@ -61,6 +61,17 @@ def test_with_a_baseline_the_marks_refer_to_that(experiment):
     assert "not separable from the baseline, close" in summary.note
 
 
+def test_a_slice_too_small_to_test_is_not_called_a_tie():
+    systems = {"right": ["ཀ"] * 12, "wrong": ["ཁ"] * 12}
+    experiment = tibwer.Experiment(systems, ["ཀ"] * 12, labels={"kind": ["a"] * 9 + ["b"] * 3})
+    summary = experiment.summary(by="kind")
+    assert [cell[-1] for cell in summary.cells[1][1:]] == ["]", "]", "?"]
+    assert "too small to test" in summary.note
+    assert "too small" not in experiment.summary().note
+    pytest.importorskip("matplotlib")
+    assert "untested" in [line.get_label() for line in experiment.plot(by="kind").axes[-1].lines]
+
+
 def test_two_scorers_of_one_title_keep_their_own_figures(experiment):
     summary = experiment.summary(["ser", tibwer.Scorer("ser", cap=0.5)])
     last = summary.records()[-1]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from tibwer.extend import require, visible, write_atomically
 from tibwer_stats.rendering.cells import axis_ceiling, percent_text
-from tibwer_stats.rendering.summary import Panel, Summary, is_tied
+from tibwer_stats.rendering.summary import Panel, Summary
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,6 +23,7 @@ _LOOKS = {
     "baseline": ("#000000", "s"),
     "better": ("#0072b2", "<"),
     "not separable": ("#777777", "o"),
+    "untested": ("#777777", "x"),
     "worse": ("#d55e00", ">"),
 }
 _TIBETAN_FONTS = re.compile("Tibetan|Jomolhari|Himalaya|Kailasa|Uchen|Monlam")
@@ -112,7 +113,7 @@ def _draw_panel(axes: "Axes", panel: Panel, names: list[str], ceiling: float) ->
     for y, row in enumerate(panel.rows):
         if row["rate"] is None:
             continue
-        verdict = "not separable" if is_tied(row) else row["verdict"]
+        verdict = row["verdict"]
         colour, marker = _LOOKS[verdict]
         rate, ends = row["rate"], [] if row["ci_low"] is None else [row["ci_low"], row["ci_high"]]
         if ends:

@@ -13,6 +13,7 @@ from tibwer_stats.rendering.tables import Column, Format, Table, escape_latex
 _KEYS = ("rate", "ci_low", "ci_high", "rank", "verdict")
 # What pdfLaTeX cannot set without further packages.
 _FOREIGN = re.compile("[^ -~À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿĀāĪīŪūŚś]+")
+_MARKS = {"not separable": "†", "untested": "?"}
 _STARRED, _BOLD = "The best is starred", "The best is in bold"
 _FLOAT = r"""\begin{table}
 \centering
@@ -99,16 +100,11 @@ class Summary(Table):
         return "\n".join([_FLOAT % (caption, self._tabulate("latex_raw", _portable)), *caveats])
 
 
-def is_tied(row: Record) -> bool:
-    """Whether the data leave it open that this system equals the best, or the baseline."""
-    return row["verdict"] in ("not separable", "untested")
-
-
 def _figure(panel: Panel, record: Record) -> str:
     row = {key: record[f"{panel.heading}: {key}"] for key in _KEYS}
     if row["rate"] is None:
         return ""
-    mark = "*" * (row["rank"] == 1 and len(panel.rows) > 1) + "†" * is_tied(row)
+    mark = "*" * (row["rank"] == 1 and len(panel.rows) > 1) + _MARKS.get(str(row["verdict"]), "")
     return percent_text(row) + mark
 
 
@@ -148,7 +144,10 @@ def _legend(panels: list[Panel]) -> str:
     if len(rows) == 1:
         return ""
     rival = next((f"the baseline, {r['system']}" for r in rows if r["verdict"] == "baseline"), "it")
-    return f"{_STARRED}, and † marks those not separable from {rival}."
+    legend = f"{_STARRED}, and † marks those not separable from {rival}."
+    if any(row["verdict"] == "untested" for panel in panels for row in panel.rows):
+        legend += " A question mark means that the slice is too small to test."
+    return legend
 
 
 def _disagreement(panels: list[Panel]) -> str:
