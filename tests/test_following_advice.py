@@ -145,6 +145,11 @@ CASES = {
         "p.txt r.txt",
         ["--normalize"],
     ),
+    "spaces for tseks": (
+        {"p.txt": "ཀཁ གང\nཀཁ ཅ\n" * 10, "r.txt": "ཀཁ་གང\nཏ་ཅ\n" * 10},
+        "p.txt r.txt --metric cer",
+        ["--preset speech"],
+    ),
     "no-break space": (
         {"p.txt": "ཀ\u00a0ཁ\nཅ", "r.txt": "ཀ ཁ\nང"},
         "p.txt r.txt --metric cer",

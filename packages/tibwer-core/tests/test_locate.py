@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from itertools import accumulate, pairwise
 from pathlib import Path
 
@@ -143,11 +144,15 @@ def test_pages_not_found_are_listed_and_follow_missing(folder):
     (folder / "10.txt").unlink()
     (folder / "7b.txt").write_text(book(2)[0], "utf-8")
     pages = [page.replace("\n", "") for page in PAGES]
-    for missing in ("skip", "empty"):
-        with pytest.warns(ScoringWarning, match="7b.txt, .*9.txt, .*9b.txt"):
-            found = tibwer.read_corpus(
-                folder, "volume.txt", locate=True, missing=missing
-            ).references
+    fates = {
+        "skip": "skipped: .*7b.txt, .*9.txt, .*9b.txt",
+        "empty": "not charged: .*7b.txt\n.*neighbours leave: .*9.txt, .*9b.txt",
+    }
+    for missing, fate in fates.items():
+        with pytest.warns(ScoringWarning):
+            corpus = tibwer.read_corpus(folder, "volume.txt", locate=True, missing=missing)
+        assert re.search(fate, "\n".join(corpus.caveats))
+        found = corpus.references
         if missing == "skip":
             assert found == pages[:2] + pages[4:6]
         else:

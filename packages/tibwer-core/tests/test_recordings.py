@@ -244,6 +244,21 @@ def test_ignored_segments_are_left_out_with_what_was_said_in_them():
         assert read_corpus(ctm, stm, whole=True).references == ["ཀ ཁ"]
 
 
+def test_a_cue_that_times_would_have_to_part_gets_a_warning():
+    ignoring = srt("r.srt", (0, 2, "ཀ་ཁ"), (2, 6, "IGNORE_TIME_SEGMENT_IN_SCORING"), (6, 8, "ཅ་ཆ"))
+    plain = srt("plain.srt", (0, 2, "ཀ་ཁ"), (2, 6, "ག་ང"), (6, 8, "ཅ་ཆ"))
+    coarse = srt("coarse.srt", (0, 6, "ཀ་ཁ་ག་ང"), (6, 8, "ཅ་ཆ"))
+    with pytest.warns(ScoringWarning, match=r"1 .* coarse\.srt, line 2, lie partly in an ignored"):
+        assert pieces(coarse, ignoring) == ["", "ཅ་ཆ"]
+    with pytest.warns(ScoringWarning, match='span several reference cues .* split="text"'):
+        assert edits(Experiment.read(coarse, plain, split="time").result()) == 4
+    assert edits(Experiment.read(coarse, plain, split="text").result()) == 0
+    close = srt("close.srt", (0, 2.3, "ཀ་ཁ"), (2.3, 5.8, "ག་ང"), (5.8, 8, "ཅ་ཆ"))
+    for references in (ignoring, plain):
+        assert read_corpus(close, references, split="time").caveats == []
+        assert read_corpus(close, references).caveats == []
+
+
 def test_a_references_alternatives_are_chosen_over_the_whole_recording():
     stm = write("r.stm", "a 1 x 0 1 ཀ { ཁ / ག ང / @ }\na 1 x 1 2 (ཅ) ཆ <*>\na 1 x 2 3 <*> ཏ\n")
     experiment = Experiment.read(srt("p.srt", (0, 3, "ཀ་ག་ང་ཆ་ན་ན་ཐ")), stm)
@@ -252,7 +267,7 @@ def test_a_references_alternatives_are_chosen_over_the_whole_recording():
 
 
 def test_bad_marks_are_refused_only_where_they_are_read():
-    paths = srt("p.srt", (0, 2, "ཀ (ཁ")), write("bad.stm", "a 1 x 0 1 ཀ\na 1 x 1 2 (ཁ\n")
+    paths = srt("p.srt", (0, 1, "ཀ (ཁ")), write("bad.stm", "a 1 x 0 1 ཀ\na 1 x 1 2 (ཁ\n")
     for split in ("text", "time"):
         with pytest.raises(InputError, match=r"bad\.stm, line 2"):
             Experiment.read(*paths, split=split).result()

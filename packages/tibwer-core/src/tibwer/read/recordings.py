@@ -86,6 +86,7 @@ def _cut(rows: Rows, references: Rows, wanted: Recordings, options: Options) -> 
         found = {n if n in wanted else spellings.pop(loosen(n), n): v for n, v in found.items()}
     caveats = _surplus(rows, references, found, wanted)
     texts: list[str | None] = []
+    straddling: list[int] = []
     for name, cues in wanted.items():
         own = replace(references.take(cues), markup=options.markup or references.markup)
         scored = sum(not is_ignored(text) for text in own.texts)
@@ -98,7 +99,10 @@ def _cut(rows: Rows, references: Rows, wanted: Recordings, options: Options) -> 
                 f"{references.name} is charged"
             )
         heard = [rows.texts[row] for row in said]
-        texts += Uncut(heard, _times(rows, said), own, options.split == "time").pieces()
+        uncut = Uncut(heard, _times(rows, said), own, options.split == "time")
+        texts += uncut.pieces()
+        straddling += [said[cue] for cue in uncut.straddling()]
+    caveats += _straddling(rows, straddling, options)
     return Rows(rows.name, texts, range(len(texts)), caveats=(*rows.caveats, *caveats))
 
 
@@ -126,6 +130,21 @@ def _surplus(rows: Rows, references: Rows, found: Recordings, wanted: Recordings
         )
     others = f", nor were {len(surplus) - 1} more" if surplus[1:] else ""
     return [f"{first}, which has no reference and was not scored{others}"]
+
+
+def _straddling(rows: Rows, cues: list[int], options: Options) -> list[str]:
+    if not cues:
+        return []
+    found = f"{len(cues)} predicted cue(s) without word times, first at {rows.place(cues[0])},"
+    if options.split == "time":
+        return [
+            f"{found} span several reference cues but go whole to one, which adds errors; "
+            f"give each word a time, or pass {option('split', 'text')}"
+        ]
+    return [
+        f"{found} lie partly in an ignored segment but are dropped or kept whole, which adds "
+        "errors; give each word a time, as CTM and Whisper's word timestamps do"
+    ]
 
 
 def _overlaps(references: Rows, recordings: Recordings) -> list[str]:

@@ -90,9 +90,8 @@ def _check_regions(sides: list[Rows], options: Options) -> None:
     """A misspelled type would empty every page."""
     types = sorted(frozenset().union(*(rows.region_types for rows in sides)))
     if options.regions and not types:
-        raise InputError(
-            option("regions"), " is for PAGE-XML or ALTO with types of region; omit it"
-        )
+        cause = " is for PAGE-XML or ALTO with types of region, and no file here has any"
+        raise InputError(option("regions"), f"{cause}; omit it")
     for name in options.regions:
         if (name not in types and name not in page.TYPES) or not set(types) & set(options.regions):
             raise InputError(f"no page has a region of the type {name!r}", *offer("regions", types))

@@ -1,5 +1,6 @@
 """One system's transcript of one recording, which is cut anew for each metric."""
 
+from bisect import bisect
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -16,8 +17,11 @@ from tibwer.model.inputs.rows import Located
 from tibwer.read.formats.timed import TimedWords
 from tibwer.read.rows import Rows, is_ignored
 from tibwer.read.whole import unbreak
+from tibwer.text.builtin import syllable_segment
 
 Time: TypeAlias = tuple[float, float]
+
+_REACH = 0.5  # seconds. A cue that crosses an edge by less has hardly a word beyond it.
 
 
 class Piece(str):
@@ -63,6 +67,22 @@ class Uncut:
             pieces = map(join, self._by_time()) if self.by_time else self._by_text(scorer, join)
             self._cuts[key] = list(pieces)
         return self._cuts[key]
+
+    def straddling(self) -> list[int]:
+        """The cues that times would have to part, but whose words have none."""
+        timed = list(zip(self.references.texts, self.references.times or (), strict=False))
+        if self.by_time:
+            edges = sorted(end for _, (_, end) in timed[:-1])
+        else:
+            edges = sorted(edge for text, time in timed if is_ignored(text) for edge in time)
+        return [
+            cue
+            for cue, (start, end) in enumerate(self.times if edges and self.times else ())
+            if end - start > 2 * _REACH
+            and bisect(edges, start + _REACH) < bisect(edges, end - _REACH)
+            and not isinstance(self.cues[cue], TimedWords)
+            and len(syllable_segment(self.cues[cue])) > 1
+        ]
 
     def _parts(self) -> tuple[list[str], list[float]]:
         """Each timed word or cue, the last of a cue with a line break, and their midpoints."""

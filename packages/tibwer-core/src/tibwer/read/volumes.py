@@ -28,9 +28,10 @@ def pair_pages(references: Rows, systems: list[Rows], options: Options) -> tuple
     markup = cast(Markup | None, options.markup or references.markup)
     with naming(references.name):
         spans = _locate(systems, volume, markup)
-    coverage, caveats = _covered(spans), _not_found(pages, spans, references.name, options)
+    coverage, lost = _covered(spans), _not_found(pages, spans, references.name, options)
     if options.missing == "empty":
         spans = _with_gaps(spans, volume)
+    caveats = _fates(pages, lost, spans, references.name, options)
     edges = [span or ("", "") for span in spans]
     stretches = replace(
         pages,
@@ -127,19 +128,34 @@ def _covered(spans: list[Span | None]) -> int:
     return total
 
 
-def _not_found(pages: Rows, spans: list[Span | None], volume: str, options: Options) -> list[str]:
-    lost = [pages.place(row) for row, span in enumerate(spans) if span is None]
+def _not_found(pages: Rows, spans: list[Span | None], volume: str, options: Options) -> list[int]:
+    lost = [row for row, span in enumerate(spans) if span is None]
     if len(lost) == len(spans):
         raise InputError(
             f"no page of {pages.name} was found in {volume}; check that it is their text"
         )
-    if not lost:
-        return []
-    cause = f"{len(lost)} page(s) not found in {volume}"
-    if options.missing == "error":
+    if lost and options.missing == "error":
+        cause = f"{len(lost)} page(s) not found in {volume}"
         more = f" and {len(lost) - _LISTED} more" if lost[_LISTED:] else ""
-        listed = ", ".join(lost[:_LISTED])
+        listed = ", ".join(map(pages.place, lost[:_LISTED]))
         skip, empty = option("missing", "skip"), option("missing", "empty")
         raise InputError(f"{cause}: {listed}{more}; remove them, or pass ", skip, " or ", empty)
-    fate = "skipped" if options.missing == "skip" else "scored against what their neighbours leave"
-    return [f"{cause} were {fate}: {', '.join(lost)}"]
+    return lost
+
+
+def _fates(
+    pages: Rows, lost: list[int], spans: list[Span | None], volume: str, options: Options
+) -> list[str]:
+    fates: dict[str, list[str]] = {}
+    for row in lost:
+        if options.missing == "skip":
+            fate = "skipped"
+        elif (span := spans[row]) and span[0] < span[1]:
+            fate = "scored against what their neighbours leave"
+        else:
+            fate = "given an empty reference, so the text that they miss is not charged"
+        fates.setdefault(fate, []).append(pages.place(row))
+    return [
+        f"{len(places)} page(s) not found in {volume} were {fate}: {', '.join(places)}"
+        for fate, places in fates.items()
+    ]

@@ -4,7 +4,13 @@ from tibwer.experiment.hints import conventions, health, unseen
 from tibwer.experiment.systems import ScoredSystems
 from tibwer.metrics.scorer import Scorer
 
-_CHECKS = (unseen.outer_spaces, unseen.lookalikes, conventions.unread, health.failures)
+_CHECKS = (
+    unseen.outer_spaces,
+    unseen.lookalikes,
+    conventions.unread,
+    conventions.separators,
+    health.failures,
+)
 
 
 def hints(experiment: ScoredSystems, scorer: Scorer) -> list[str]:
