@@ -8,6 +8,7 @@ _UNSEEN = frozenset({"Cc", "Cf", "Cs", "Zl", "Zp"})
 # Marks and letters by category, but drawn as nothing: joiners, fillers and variation selectors.
 _BLANK = re.compile("[\u034f\u115f\u1160\u3164\ufe00-\ufe0f\uffa0]")
 _SPACE = re.compile(r"\s")
+_AFTER_GAP = re.compile("(?:^|(?<=[␣\u0f0b-\u0f14]))(?=(.))")
 _LONGEST_EDIT, _KEPT = 300, 40  # code points; only collapsed output makes an edit so long
 _SHORT = {"\n": r"\n", "\r": r"\r", "\t": r"\t"}
 _FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
@@ -26,14 +27,14 @@ def visible(text: str) -> str:
 def spell_out(text: str) -> str:
     """One side of an edit, for display: a space is ␣, no text is ∅, and a stray mark sits on ◌.
 
-    >>> spell_out("ི ")
-    '◌ི␣'
+    >>> spell_out("ི ཀ་ྲ")
+    '◌ི␣ཀ་◌ྲ'
     """
     if len(text) > _LONGEST_EDIT:
         cut = next((k for k in range(_KEPT, 2 * _KEPT) if not is_mark(text[k])), _KEPT)
         return f"{spell_out(text[:cut])} … {len(text) - cut} more code points"
     spelled = _SPACE.sub(lambda m: "␣" if m[0] == " " else f"<U+{ord(m[0]):04X}>", visible(text))
-    return "∅" if not text else "◌" + spelled if is_mark(spelled[0]) else spelled
+    return _AFTER_GAP.sub(lambda m: "◌" * is_mark(m[1]), spelled) or "∅"
 
 
 def is_mark(character: str) -> bool:
