@@ -66,6 +66,13 @@ def test_an_unknown_option_is_named_with_the_nearest_known_one(call):
         call("ཀ", "ཀ", tie_brake="x")
 
 
+@pytest.mark.parametrize("call", [tibwer.ser, tibwer.Experiment, tibwer.Experiment.read])
+@pytest.mark.parametrize("step", ["ignore", "preset"])
+def test_a_flag_of_normalisation_is_directed_to_normalize(call, step):
+    with pytest.raises(TypeError, match=f"pass normalize={{'{step}': 'speech'}}$"):
+        call("ཀ", "ཀ", **{step: "speech"})
+
+
 def test_edits_have_their_places_in_the_given_texts():
     edits = Scorer("ser", normalize={"ignore": "<.*?>"}).edits(
         ["<ཁ>ཀ་ཁ་ག", "ང"], ["ཀ་ག", " ང་ཅ་ཆ<x>"]

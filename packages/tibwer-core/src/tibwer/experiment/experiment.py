@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 from tibwer.experiment.findings import Findings, gather
 from tibwer.experiment.statistics import Statistics
 from tibwer.experiment.systems import SCORING, AnyMetric, checked_options
+from tibwer.metrics.options import check_keywords
 from tibwer.metrics.scorer import Scorer
 from tibwer.model.errors import check_options, nearest
 from tibwer.model.siblings import stats
@@ -44,7 +45,7 @@ class Experiment(Statistics):
         """Read files or folders. The options are those of `read_corpus` and of `Experiment`."""
         if hasattr(predictions, "columns"):
             raise TypeError("predictions is a table, not a file; pass its columns to Experiment")
-        check_options(options, (*_READING, *SCORING), "Experiment.read")
+        check_keywords(options, (*_READING, *SCORING), "Experiment.read")
         reading = {key: value for key, value in options.items() if key in _READING}
         if isinstance(normalize := options.get("normalize"), Mapping):
             reading.setdefault("wylie_ignore", normalize.get("ignore"))

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from tibwer.experiment.given import Column, Systems, make_corpus
 from tibwer.metrics.edits import Edits
-from tibwer.metrics.options import OPTIONS, Options, split_options
+from tibwer.metrics.options import OPTIONS, Options, check_keywords, split_options
 from tibwer.metrics.records import SHARED_SETTINGS, Level, Metric, named_record
 from tibwer.metrics.scorer import Scorer
-from tibwer.model.errors import InputError, check_options, nearest, option
+from tibwer.model.errors import InputError, nearest, option
 from tibwer.model.inputs.selection import Selection, selected_rows
 from tibwer.model.inputs.texts import Texts
 from tibwer.model.result import Result
@@ -29,7 +29,7 @@ SCORING = (*OPTIONS, *SHARED_SETTINGS)
 
 def checked_options(options: Mapping[str, Any]) -> dict[str, Any]:
     """An experiment's options as they are now: every metric must get the same, however late."""
-    check_options(options, SCORING, "an experiment")
+    check_keywords(options, SCORING, "an experiment")
     own, shared = split_options(options)
     fixed = vars(Options(**own))
     Scorer("cer", **fixed)

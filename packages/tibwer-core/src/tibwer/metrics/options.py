@@ -1,17 +1,17 @@
 """The options of a `Scorer`."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Literal, TypedDict, cast
 
 from tibwer.alignment.backends import Backend
 from tibwer.alignment.general.steps import Costs
-from tibwer.model.errors import check_choice, check_whole
+from tibwer.model.errors import check_choice, check_options, check_whole
 from tibwer.model.kept import kept
 from tibwer.model.settings import EmptyReferences, Settings, TieBreak
 from tibwer.text.markup import Markup
 from tibwer.text.markup.equivalents import Classes, Equivalents, as_classes, digest
-from tibwer.text.normalizer import Normalization
+from tibwer.text.normalizer import KEYS, Normalization
 
 Detail = Literal["full", "rates"]
 
@@ -95,6 +95,15 @@ def _settings(
 
 
 OPTIONS = tuple(field.name for field in fields(Options))
+
+
+def check_keywords(given: Mapping[str, Any], known: Collection[str], of: str) -> None:
+    """A step of normalisation is a flag of the command, and so is easily taken for a keyword."""
+    for name, value in given.items():
+        if name in KEYS and name not in known:
+            steps = {name: value}
+            raise TypeError(f"unknown option {name!r} for {of}; pass normalize={steps!r}")
+    check_options(given, dict.fromkeys(known), of)
 
 
 def split_options(given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from tibwer.metrics.bag import Bag, in_reference_order
-from tibwer.metrics.options import OPTIONS
+from tibwer.metrics.options import OPTIONS, check_keywords
 from tibwer.model import siblings
-from tibwer.model.errors import nearest
 from tibwer.model.settings import TITLES
 from tibwer.text.builtin import Characters, Stacks, Syllables, Whitespace
 from tibwer.text.cache import Cached
@@ -113,5 +112,5 @@ def _check_settings(settings: Mapping[str, Any], known: tuple[str, ...], of: str
     """A keyword gets here when no one else took it, so it may be any option misspelt."""
     for name in settings:
         if name not in known:
-            others = [other for other in dict.fromkeys((*known, *OPTIONS)) if other != name]
-            raise TypeError(f"unknown option {name!r} for {of}; {nearest(name, others)}")
+            others = [other for other in (*known, *OPTIONS) if other != name]
+            check_keywords({name: settings[name]}, others, of)

@@ -18,6 +18,9 @@ from tibwer.text.steps import NO_STEPS, TSEK, Steps
 Preset = Literal["speech", "graphical", "bdrc"]
 Normalization: TypeAlias = bool | Preset | Mapping[str, Any] | None
 
+KEYS = ("preset", *(field.name for field in fields(Steps)))
+"""What a dict of normalisation may hold."""
+
 _PRESET_STEPS = {
     None: Steps(),
     "speech": Steps(drop_invisible=True),
@@ -103,11 +106,8 @@ def normalize_all(texts: str | Iterable[str], **kwargs: Any) -> list[str]:
 def _build(preset: Preset | None = None, **options: Any) -> Normalizer:
     if preset is not None:
         check_choice("the normalisation preset", preset, Preset)
-    known = [field.name for field in fields(Steps)]
-    if unknown := [key for key in options if key not in known]:
-        raise TypeError(
-            f"unknown normalisation key {unknown[0]!r}; choose from preset, {', '.join(known)}"
-        )
+    if unknown := [key for key in options if key not in KEYS]:
+        raise TypeError(f"unknown normalisation key {unknown[0]!r}; choose from {', '.join(KEYS)}")
     base = _PRESET_STEPS[preset]
     steps = replace(base, **options)
     passes = Passes(steps.passes())
