@@ -5,6 +5,7 @@ import sys
 import pytest
 
 import tibwer
+from tibwer import extend
 from tibwer.model.siblings import EXPORTS
 
 
@@ -39,8 +40,16 @@ def test_a_broken_sibling_raises_its_own_error(tmp_path):
 
 def test_a_typo_is_no_attribute():
     assert not hasattr(tibwer, "bootstrap")
+    assert not hasattr(tibwer, "Scores")
+    assert not hasattr(extend, "Experiment")
 
 
-def test_scoring_imports_no_sibling():
-    code = "import sys, tibwer; tibwer.ser('a', 'b'); print(*sys.modules)"
-    assert not set(EXPORTS) & set(python(code, check=True).stdout.split())
+def test_scoring_imports_no_sibling_and_no_reader():
+    code = "import sys, tibwer.extend; tibwer.ser('a', 'b'); print(*sys.modules)"
+    unneeded = {*EXPORTS, "tibwer.read", "tibwer.experiment"}
+    assert not unneeded & set(python(code, check=True).stdout.split())
+
+
+def test_a_pickle_finds_a_class_that_is_not_loaded_yet():
+    code = r"import pickle; print(pickle.loads(b'ctibwer.files.corpus\nCorpus\n.').__name__)"
+    assert python(code, check=True).stdout == "Corpus\n"

@@ -5,24 +5,21 @@
 0.25
 """
 
+import importlib
 from typing import TYPE_CHECKING
 
 from tibwer.alignment.backends import Backend, available_backends, simd_path
-from tibwer.alignment.locating.boundaries import locate
 from tibwer.alignment.sequences import EditOperation, align, distance, edit_counts
 from tibwer.compat.displays import aligned_pieces, format_alignment
 from tibwer.compat.edits import EditTable, edit_operations, edit_table, segment_all
 from tibwer.compat.lesson import align_words, score_corpus
 from tibwer.compat.rates import cer, score, ser, stack_er
 from tibwer.compat.stored import keep_pickled_paths
-from tibwer.experiment.experiment import Experiment
-from tibwer.experiment.findings import Findings
 from tibwer.metrics.edits import Edit, Edits
 from tibwer.metrics.options import Detail, ScoringOptions
 from tibwer.metrics.records import Level, Metric, make_segmenter
 from tibwer.metrics.scorer import Scorer
 from tibwer.metrics.segments import score_segments
-from tibwer.metrics.splitting import split_like
 from tibwer.model import siblings
 from tibwer.model.counts import Counts
 from tibwer.model.errors import InputError, ScoringWarning, check_choice, warn
@@ -31,12 +28,8 @@ from tibwer.model.inputs.texts import Texts, pair_texts
 from tibwer.model.result import Result
 from tibwer.model.settings import EmptyReferences, Settings, TieBreak
 from tibwer.model.tokens import Tokens
-from tibwer.read.corpus import Corpus, read_corpus
-from tibwer.render.findings import format_findings
 from tibwer.render.output import check_writable, write_atomically
 from tibwer.render.pieces import Piece
-from tibwer.render.sentences import write_sentences
-from tibwer.render.worst import format_worst
 from tibwer.text.builtin import SYLLABLE_DELIMITERS, syllable_segment
 from tibwer.text.cache import DictCache
 from tibwer.text.markup.any_of import any_of
@@ -53,6 +46,17 @@ from tibwer.text.units import Units
 from tibwer.version import __version__
 
 if TYPE_CHECKING:
+    from tibwer.deferred import (
+        Corpus,
+        Experiment,
+        Findings,
+        format_findings,
+        format_worst,
+        locate,
+        read_corpus,
+        split_like,
+        write_sentences,
+    )
     from tibwer_segment import (
         BertSegmenter,
         BotokSegmenter,
@@ -83,7 +87,14 @@ if TYPE_CHECKING:
         write_report,
     )
 else:
-    __getattr__ = siblings.export
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'tibwer' has no attribute {name!r}")
+        if name in siblings.OWNERS:
+            return siblings.export(name)
+        return getattr(importlib.import_module("tibwer.deferred"), name)
+
 
 keep_pickled_paths()
 

@@ -1,8 +1,8 @@
 """What the other distributions and custom segmenters build on."""
 
-from tibwer.experiment.findings import Scores
-from tibwer.experiment.hints.health import fits_another
-from tibwer.experiment.systems import AnyMetric
+import importlib
+from typing import TYPE_CHECKING
+
 from tibwer.metrics.options import split_options
 from tibwer.metrics.records import make_segmenter
 from tibwer.model.drafts import clear_drafts, drafting
@@ -25,6 +25,16 @@ from tibwer.text.normalizer import Normalizer, make_normalizer
 from tibwer.text.passes import Passes, Replace
 from tibwer.text.segmenter import Segmentation, Segmenter
 from tibwer.text.units import Units
+
+if TYPE_CHECKING:
+    from tibwer.deferred import AnyMetric, Scores, fits_another
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'tibwer.extend' has no attribute {name!r}")
+        return getattr(importlib.import_module("tibwer.deferred"), name)
+
 
 __all__ = [
     "AnyMetric",

@@ -33,6 +33,6 @@ def keep_pickled_paths() -> None:
 
 def _find(name: str) -> Any:
     for module in (sys.modules["tibwer"], result, counts, rows, builtin, cache):
-        if name in vars(module) and not name.startswith("__"):
-            return vars(module)[name]
+        if not name.startswith("__") and hasattr(module, name):
+            return getattr(module, name)
     raise AttributeError(f"{name!r} is not public; import from tibwer or tibwer.extend")

@@ -41,6 +41,7 @@ EXPORTS = {
     ),
 }
 """The names that `tibwer` re-exports."""
+OWNERS = {name: package for package, names in EXPORTS.items() for name in names}
 
 
 def is_installed(package: str) -> bool:
@@ -74,10 +75,8 @@ else:
 
 
 def export(name: str) -> Any:
-    """The `__getattr__` of `tibwer`. An absent sibling's names import, and fail when called."""
-    package = next((package for package, names in EXPORTS.items() if name in names), None)
-    if package is None:
-        raise AttributeError(f"module 'tibwer' has no attribute {name!r}")
+    """A name that `tibwer` re-exports. An absent sibling's names import, and fail when called."""
+    package = OWNERS[name]
     if is_installed(package):
         # Kept, as finding it again would take longer than scoring one pair.
         found = vars(sys.modules["tibwer"])[name] = getattr(importlib.import_module(package), name)

@@ -22,7 +22,8 @@ _SPACE_RUN = re.compile(r"\s+")
 
 HAN = "\u3005\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 _VARIANT = "\ufe00-\ufe0f\U000e0100-\U000e01ef"  # selects a form of the character before
-BESIDE_HAN = re.compile(rf"(?<=\S)(?=[{HAN}])|(?<=[{HAN}{_VARIANT}])(?=[^\s{_VARIANT}])")
+# Compiled on use, since ranges this wide take milliseconds.
+_BESIDE_HAN = rf"(?<=\S)(?=[{HAN}])|(?<=[{HAN}{_VARIANT}])(?=[^\s{_VARIANT}])"
 BARE_VISARGA = re.compile(rf"\u0f7f(?=[^\s\u0f7f{SYLLABLE_DELIMITERS}{STACK_MARKS}])")
 
 
@@ -73,7 +74,7 @@ class Steps:
         if self.split_visarga:
             yield partial(BARE_VISARGA.sub, "\u0f7f" + TSEK)
         if self.split_han:
-            yield partial(BESIDE_HAN.sub, " ")
+            yield partial(re.compile(_BESIDE_HAN).sub, " ")
         if self.strip:
             yield str.strip
 

@@ -1,11 +1,9 @@
 """Classes of spellings that count as equal."""
 
-import hashlib
 import os
 import re
 import reprlib
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import TypeAlias
 
 from tibwer.model.errors import InputError
@@ -32,6 +30,8 @@ def as_classes(given: Equivalents) -> Classes:
 
 
 def digest(classes: Classes) -> str:
+    import hashlib  # loads OpenSSL, which no other scoring needs
+
     return hashlib.sha256(ascii(classes).encode()).hexdigest()[:12]
 
 
@@ -48,7 +48,8 @@ def _checked(given: Iterable[Iterable[str]]) -> Iterable[list[str]]:
 
 def _read(path: str | os.PathLike[str]) -> Iterable[list[str]]:
     try:
-        lines = Path(path).read_text("utf-8-sig").split("\n")
+        with open(path, encoding="utf-8-sig") as file:
+            lines = file.read().split("\n")
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8; save it in that encoding") from None
     remedy = "put a class on each line, with spaces between its spellings"
