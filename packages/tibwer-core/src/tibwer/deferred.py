@@ -1,4 +1,4 @@
-"""The public names that scoring a text does not need, and which would double the time to import.
+"""The public names that scoring a text does not need, and which are slow to import.
 
 `tibwer` and `tibwer.extend` load this module when one of them is first used. It is one module, so
 that threads which ask for different names wait for the same import and cannot deadlock.

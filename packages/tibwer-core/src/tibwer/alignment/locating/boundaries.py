@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
+from statistics import median_high
 from typing import TypeAlias
 
 import numpy as np
@@ -97,7 +98,7 @@ class _Volume:
 
 def _settle(places: dict[int, Place], pages: Sequence[Ids], volume: _Volume) -> dict[int, Span]:
     """Fix both edges of each page. Neighbours share one."""
-    usual = sorted(place.end - place.start for place in places.values())[len(places) // 2]
+    usual = median_high(place.end - place.start for place in places.values())
     rows, copies = _in_volume_order(places)
     starts, ends = {}, {}
     for row in rows:

@@ -4,6 +4,7 @@ import os
 import re
 import reprlib
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import TypeAlias
 
 from tibwer.model.errors import InputError
@@ -48,8 +49,7 @@ def _checked(given: Iterable[Iterable[str]]) -> Iterable[list[str]]:
 
 def _read(path: str | os.PathLike[str]) -> Iterable[list[str]]:
     try:
-        with open(path, encoding="utf-8-sig") as file:
-            lines = file.read().split("\n")
+        lines = Path(path).read_text("utf-8-sig").split("\n")
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8; save it in that encoding") from None
     remedy = "put a class on each line, with spaces between its spellings"
