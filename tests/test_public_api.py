@@ -14,7 +14,7 @@ import pytest
 
 import tibwer
 from tibwer import extend
-from tibwer.cli.arguments import build_parser
+from tibwer.cli.flags import build_parser
 
 ROOT = Path(__file__).parent.parent
 SNAPSHOT = Path(__file__).with_name("public_api.txt")

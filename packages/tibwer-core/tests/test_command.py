@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import tibwer
-from tibwer.cli.arguments import build_parser
+from tibwer.cli.flags import build_parser
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="uses links")
 

@@ -1,5 +1,5 @@
-"""The command: parse the arguments, run the pipeline, render what came of it."""
+"""The command. Nothing outside this folder prints or exits."""
 
-from tibwer.cli.process import main
+from tibwer.cli.command import main
 
 __all__ = ["main"]

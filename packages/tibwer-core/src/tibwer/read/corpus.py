@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeAlias
 
-from tibwer.model.errors import warn
+from tibwer.model.errors import InputError, nearest, option, warn
 from tibwer.model.inputs.lines import Lines
 from tibwer.model.inputs.rows import Located
 from tibwer.read.labels import gather_labels, join_labels
@@ -49,6 +49,16 @@ class Corpus:
 
     def __repr__(self) -> str:
         return f"<Corpus of {len(self.ids)} sentences: {', '.join(self.systems)}>"
+
+    def label(self, name: str) -> list[str]:
+        """Each sentence's label of that name."""
+        if name not in self.labels:
+            known = f"{nearest(name, self.labels)}, or " if self.labels else ""
+            raise InputError(
+                f"the experiment has no label {name!r}; {known}read its column with ",
+                option("label_column"),
+            )
+        return self.labels[name]
 
     def select(self, rows: Iterable[int]) -> Self:
         """The sentences at these indices, in this order."""

@@ -1,0 +1,92 @@
+"""Refusing, before any slow work, an output that cannot be written or would destroy a file."""
+
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from tibwer.cli.flags import STDOUT, named_files
+from tibwer.model import siblings
+from tibwer.read.pages import page_files
+from tibwer.read.text import STDIN
+from tibwer.render.output import check_writable, is_replaced
+from tibwer.render.sentences import sentence_format
+
+
+def check_outputs(args: Namespace, argv: Sequence[str]) -> None:
+    """Raise unless every output can be written, and is neither an input nor another output."""
+    if not (outputs := _outputs(args)):
+        return
+    spare_inputs(args, _inputs(args))
+    taken: dict[object, str] = {}
+    for flag, path in outputs.items():
+        if path == STDOUT:
+            raise ValueError(f"{flag} needs a file name, not {STDOUT}")
+        if (other := taken.setdefault(_identity(path), flag)) != flag:
+            raise ValueError(f"{flag} {path} would overwrite {other}; choose another name")
+        check_writable(path)
+    if "--json" in outputs and _could_be_input(args, argv) and _is_precious(args.json):
+        raise ValueError(
+            f"--json would replace {args.json}, which is not an earlier result; if it is an input, "
+            f"put --json last, and to replace it, write --json={args.json}"
+        )
+    if args.per_sentence:
+        sentence_format(args.per_sentence)
+    if args.plot:
+        siblings.stats.picture_format(args.plot)
+
+
+def spare_inputs(args: Namespace, inputs: Iterable[str | int | Path]) -> None:
+    """Raise if an output is one of these files, under whatever name."""
+    outputs = {_identity(path): f"{flag} {path}" for flag, path in _outputs(args).items()}
+    for path in inputs if outputs else ():
+        if os.path.exists(path) and (output := outputs.get(_identity(path))):
+            raise ValueError(f"{output} would overwrite an input; choose another name")
+
+
+def _outputs(args: Namespace) -> dict[str, str]:
+    return dict(each for each in named_files(args, "output") if each != ("--json", STDOUT))
+
+
+def _inputs(args: Namespace) -> Iterator[str | int | Path]:
+    dictionary = "--dictionary", os.environ.get("TIBWER_DICTIONARY", "")
+    for flag, path in [*named_files(args, "input"), dictionary]:
+        if path == STDIN and flag != "--vocabulary":
+            yield 0 if sys.stdin is None else sys.stdin.fileno()  # a shell may open it on a file
+        elif not os.path.isdir(path):
+            yield path
+        elif flag.startswith("--") and flag != "--compare":
+            yield from Path(path).rglob("*")
+        else:  # of a folder of pages, the other files may well be earlier outputs
+            yield from page_files(path)
+
+
+def _identity(path: str | int | Path) -> object:
+    """A value that is the same for every name of one file, links included."""
+    if isinstance(path, int) or os.path.exists(path):
+        status = os.stat(path)
+        return status.st_dev, status.st_ino
+    return Path(path).resolve()
+
+
+def _could_be_input(args: Namespace, argv: Sequence[str]) -> bool:
+    """Whether the file after --json may be meant as an input, as that flag's value is optional."""
+    if f"--json={args.json}" in argv:
+        return False
+    inputs, before = [args.predictions, args.references], argv[: argv.index("--json")]
+    is_json = [name.lower().endswith(".json") for name in (args.json, *inputs) if name]
+    return not (all(name in before for name in inputs) and is_json == [True, False, False])
+
+
+def _is_precious(path: str) -> bool:
+    """Whether writing would lose something that is neither empty nor an earlier result."""
+    import json
+
+    if not is_replaced(path) or not (content := Path(path).read_bytes().strip()):
+        return False
+    try:
+        keys = json.loads(content).keys()
+    except (ValueError, AttributeError, RecursionError):
+        return True
+    return not (keys >= {"metric", "micro", "macro"} or keys >= {"results", "comparisons"})
