@@ -4,7 +4,6 @@
 """
 
 import ctypes
-import math
 import random
 import subprocess
 import tempfile
@@ -15,12 +14,12 @@ from pathlib import Path
 
 import numpy as np
 
-from tibwer.alignment._compiled import PATHS, CharacterRate, CompiledAligner
+from tibwer.alignment.kernels._compiled import PATHS, CharacterRate, CompiledAligner
 
 IDS, OFFSETS = np.zeros(100_000, np.uint32), np.zeros(100, np.int64)
 COUNTS, EDITS = np.zeros((50, 4), np.int32), np.zeros((100_000, 3), np.int32)
 ARRAYS = [ctypes.c_void_p(array.ctypes.data) for array in (IDS, OFFSETS, COUNTS, EDITS)]
-RATES = {path: CharacterRate(path, math.inf, len(IDS)).rate for path in PATHS}
+RATES = {path: CharacterRate(path, len(IDS)).rate for path in PATHS}
 
 pairs_checked = 0
 
@@ -54,7 +53,7 @@ def aligner(data):
         texts = tuple(joined[start:stop] for start, stop in pairwise(offsets.tolist()))
         hyps, refs = texts[:count], texts[count:]
         if way == 2:
-            assert compiled.count_texts(hyps, refs).tobytes() == expected.tobytes()
+            assert compiled.count_texts((hyps,), refs).tobytes() == expected.tobytes()
         else:
             rates = [(s + i + d) / n if n else None for s, i, d, n in expected.tolist()]
             assert list(map(RATES[path], hyps, refs)) == rates

@@ -9,10 +9,10 @@ import sys
 
 import numpy as np
 
-from tibwer.alignment.backends import make_aligner
-from tibwer.alignment.general.aligner import GeneralAligner
-from tibwer.alignment.general.steps import CLOSE, NEXT, NOTHING, OPEN, OPTIONAL, WILDCARD
-from tibwer.text.units import Units
+from tibwer.alignment.aligner import make_aligner
+from tibwer.alignment.general import GeneralAligner
+from tibwer.alignment.oracle import CLOSE, NEXT, NOTHING, OPEN, OPTIONAL, WILDCARD
+from tibwer.model.tokens import Units
 
 SPELLINGS = ["ab", "abc", "c", "bbbb"]
 SHORT, LONG = [0, 1, 1, 2, 3], [0, 1, 2, 63, 64, 65, 130, 256, 300]

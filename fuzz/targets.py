@@ -18,10 +18,10 @@ from rapidfuzz.distance import Levenshtein
 
 with atheris.instrument_imports(include=["tibwer.read"]):
     import tibwer
-from tibwer.alignment._compiled import PATHS, CompiledAligner
-from tibwer.alignment.table import table_edits
+from tibwer.alignment.kernels._compiled import PATHS, CompiledAligner
+from tibwer.alignment.oracle import table_edits
 from tibwer.text._split import decode_lines
-from tibwer.text.units import code_points
+from tibwer.text.segmenters import code_points
 
 PACK = Path(__file__).resolve().parent.parent / "packages/tibwer-segment/tests/fixtures/pack"
 SCRATCH = tempfile.TemporaryDirectory()

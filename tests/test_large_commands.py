@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from tibwer.cli import main
-from tibwer.read import large
+from tibwer.read import source
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -31,5 +31,5 @@ def test_with_these_flags(flags, tmp_path, monkeypatch, capsys):
         return capsys.readouterr(), [path.read_text("utf-8") for path in tmp_path.glob("*.csv")]
 
     whole = run()
-    monkeypatch.setattr(large, "LARGE", 4)
+    monkeypatch.setattr(source, "LARGE", 4)
     assert run() == whole

@@ -12,8 +12,7 @@ import pytest
 
 import tibwer
 from tibwer import Experiment
-from tibwer.alignment.backends import make_aligner
-from tibwer.alignment.unbounded import trace_long
+from tibwer.alignment.aligner import make_aligner, trace_long
 
 PREDICTIONS = ["prediction-srt", "prediction-vtt", "prediction-whisper", "prediction.ctm"]
 REFERENCES = ["reference-srt", "reference-vtt", "reference.stm"]

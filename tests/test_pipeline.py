@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tibwer
-from tibwer.metrics.records import METRICS
+import tibwer.extend
+from tibwer.scoring.metrics import METRICS
 
 pytestmark = pytest.mark.filterwarnings("ignore::tibwer.ScoringWarning")
 
@@ -32,7 +33,7 @@ def letters(text):
 @given(texts=TEXTS, noise=st.text("ཀ\u0f72\u0f73\u0fb2་༎ <>", max_size=9))
 def test_spans_are_ordered_and_cut_the_given_text_at_the_unit(metric, normalize, texts, noise):
     scorer = tibwer.Scorer(metric, normalize=normalize)
-    normalizer = tibwer.make_normalizer(normalize)
+    normalizer = tibwer.extend.make_normalizer(normalize)
     clean = normalizer.prediction if normalizer else str
     tokens = scorer.tokens([*texts, noise], "prediction")
     for row, text in enumerate(tokens.texts):

@@ -1,6 +1,5 @@
 """The compiled aligner gives the plain table's edits, positions included, on every SIMD path."""
 
-import math
 import os
 import random
 import subprocess
@@ -13,9 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tibwer
-from tibwer.alignment._compiled import PATHS, CharacterRate, CompiledAligner
-from tibwer.alignment.table import table_edits
-from tibwer.text.units import number_tokens
+from tibwer.alignment.kernels._compiled import PATHS, CharacterRate, CompiledAligner
+from tibwer.alignment.oracle import table_edits
+from tibwer.model.tokens import number_tokens
 
 both_ties = pytest.mark.parametrize("deletion_first", [False, True])
 
@@ -57,8 +56,8 @@ def check(pairs, deletion_first, oracle=table_edits):
         assert list(map(tuple, edits.tolist())) == [e for edits in expected for e in edits], path
         assert traced.tolist() == counts, path
         assert aligner.count(units.ids, units.offsets).tolist() == counts, path
-        assert aligner.count_texts(hyps, refs).tolist() == counts, path
-        assert list(map(CharacterRate(path, math.inf, 10**6).rate, hyps, refs)) == rates, path
+        assert aligner.count_texts((hyps,), refs)[0].tolist() == counts, path
+        assert list(map(CharacterRate(path, 10**6).rate, hyps, refs)) == rates, path
 
 
 def text(rng, length, alphabet):

@@ -11,6 +11,7 @@ import pytest
 
 import tibwer
 from tibwer.cli.flags import build_parser
+from tibwer.extend import write_atomically
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="uses links")
 
@@ -79,7 +80,7 @@ def test_a_full_disk_is_named_by_the_users_file(write):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     with pytest.raises(OSError, match=r"No space left on device: 'out\.txt'"):
-        tibwer.write_atomically(write("out.txt", "old"), pieces())
+        write_atomically(write("out.txt", "old"), pieces())
 
 
 def test_an_undefined_rate_is_null_and_fails_a_gate(command, write):
@@ -230,7 +231,7 @@ def test_a_failed_write_leaves_the_old_file(write):
         raise OSError("disk full")
 
     with pytest.raises(OSError, match="disk full"):
-        tibwer.write_atomically(write("out.txt", "old"), pieces())
+        write_atomically(write("out.txt", "old"), pieces())
     assert (os.listdir(), Path("out.txt").read_text()) == (["out.txt"], "old")
 
 

@@ -2,6 +2,8 @@ import csv
 import json
 import pickle
 import random
+import unicodedata
+from collections import Counter
 
 import pytest
 
@@ -133,3 +135,42 @@ def test_written_sentences_read_back_whole(tmp_path, name):
         assert all(
             row[key] in (value, str(value).replace("None", "")) for key, value in counts.items()
         )
+
+
+@pytest.mark.parametrize("markup", [None, "derge"])
+@pytest.mark.parametrize("parallel", [False, True])
+def test_18_systems_share_one_preparation_of_the_references(monkeypatch, markup, parallel):
+    seen, normalized = Counter(), Counter()
+
+    class Counting(tibwer.Segmenter):
+        def segment(self, text):
+            seen[text] += 1
+            return text.split("་")
+
+    def form(name, text, real=unicodedata.normalize):
+        normalized[text] += 1
+        return real(name, text)
+
+    Counting.parallel = parallel
+    references = [f"ཀ་{{ཁ,ག}}་{k}" if markup else f"ཀ་ཁ་{k}" for k in range(30)]
+    systems = {f"s{s}": [f"ང་{s}་{k}" for k in range(30)] for s in range(18)}
+    options = {"normalize": {"form": "NFKC", "ignore": "<.*?>"}, "markup": markup}
+    experiment, metric = tibwer.Experiment(systems, references, **options), Counting()
+    monkeypatch.setattr(unicodedata, "normalize", form)
+    assert experiment.result("s3", metric) is experiment.results(metric)["s3"]
+    experiment.edits("s4", metric)
+    readings = [f"ཀ་ཁ་{k}" for k in range(30)]
+    assert {seen[text] for text in readings} == {normalized[text] for text in readings} == {1}
+
+
+def test_a_compiled_segmenter_cuts_each_reference_once_for_18_systems(monkeypatch):
+    syllables, cut = type(tibwer.make_segmenter("ser")), []
+
+    def encode_codes(self, codes, offsets, real=syllables.encode_codes):
+        cut.append(len(offsets) - 1)
+        return real(self, codes, offsets)
+
+    monkeypatch.setattr(syllables, "encode_codes", encode_codes)
+    systems = {f"s{s}": [f"ང་{s}་{k}" for k in range(500)] for s in range(18)}
+    tibwer.Experiment(systems, ["ཀ་ཁ"] * 500, normalize="speech").results("ser")
+    assert sum(cut) == (18 + 1) * 500

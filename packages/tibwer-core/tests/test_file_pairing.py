@@ -2,7 +2,7 @@ import pytest
 
 import tibwer
 from tibwer import ScoringWarning, read_corpus
-from tibwer.text.markup.any_of import any_of
+from tibwer.model.arguments import any_of
 
 REFERENCES = "id,dialect,reference\n1,Amdo,ཀ\n2,Kham,ཁ\n3,Amdo,ག\n"
 
@@ -101,9 +101,9 @@ def test_wylie_against_tibetan_gets_a_warning_and_wylie_alone_does_not(write):
 
 
 def test_scoring_names_the_file_and_line_of_a_reference(write):
-    corpus = read_corpus(write("t.csv", "ref,hyp\nཀ,ཀ\n\n།,ཁ\n"))
+    path = write("t.csv", "ref,hyp\nཀ,ཀ\n\n།,ཁ\n")
     with pytest.raises(ValueError, match=r"t\.csv, line 4 is empty"):
-        tibwer.ser(corpus.systems["hyp"], corpus.references, empty_references="error")
+        tibwer.Experiment.read(path, empty_references="error").result()
 
 
 @pytest.mark.parametrize(("title", "cell"), [("whisper", "ང"), ("predicted_text", "nga")])
@@ -273,4 +273,4 @@ def test_a_part_of_a_corpus_and_its_signature(write):
     assert (pairs(part), part.labels) == ({"b": ("ང", "།")}, {"who": ["y"]})
     assert part.reading == ("missing:skip",)
     with pytest.raises(ValueError, match=r"t\.csv, line 3 is empty"):
-        tibwer.ser(part.systems["hyp"], part.references, empty_references="error")
+        tibwer.Experiment.read(path, empty_references="error").select([1]).result()

@@ -6,10 +6,10 @@ from itertools import product
 import numpy as np
 import pytest
 
-from tibwer.alignment.backends import make_aligner
-from tibwer.alignment.general.aligner import GeneralAligner
-from tibwer.alignment.general.steps import CLOSE, NEXT, NOTHING, OPEN, OPTIONAL, WILDCARD
-from tibwer.text.units import Units
+from tibwer.alignment.aligner import make_aligner
+from tibwer.alignment.general import GeneralAligner
+from tibwer.alignment.oracle import CLOSE, NEXT, NOTHING, OPEN, OPTIONAL, WILDCARD
+from tibwer.model.tokens import Units
 
 SPELLINGS = ["ab", "abc", "c", "bbbb"]
 SIGNS = [OPTIONAL, OPTIONAL + 1, WILDCARD, NOTHING]

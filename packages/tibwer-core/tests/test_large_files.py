@@ -8,10 +8,10 @@ import re
 import pytest
 
 from tibwer import InputError, read_corpus
-from tibwer.model.inputs.lines import Lines
-from tibwer.read import large
+from tibwer.model.lines import FileLines
+from tibwer.read import source
 from tibwer.read._scan import is_usual
-from tibwer.read.corpus import read_lazily
+from tibwer.read.corpus import read_files
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "pread"), reason="files are read whole here")
 
@@ -21,8 +21,8 @@ TEXT = "\n".join(LINES) + "\n"
 
 @pytest.fixture(autouse=True)
 def every_file_is_large(monkeypatch):
-    monkeypatch.setattr(large, "LARGE", 4)
-    monkeypatch.setattr(large, "_BLOCK", 16)
+    monkeypatch.setattr(source, "LARGE", 4)
+    monkeypatch.setattr(source, "_SCANNED", 16)
 
 
 @pytest.mark.parametrize(
@@ -38,8 +38,8 @@ def every_file_is_large(monkeypatch):
 )
 def test_however_it_was_saved(write, content, in_place):
     files = write("p.txt", content), write("r.txt", TEXT)
-    lines = read_lazily(*files).systems["p.txt"]
-    assert isinstance(lines, Lines) == in_place
+    lines = read_files(*files).systems["p.txt"]
+    assert isinstance(lines, FileLines) == in_place
     assert (list(lines), lines[-1], list(lines[1:3]), list(lines[::-2])) == (
         (LINES, LINES[-1], LINES[1:3], LINES[::-2])
     )
@@ -55,7 +55,7 @@ def test_however_it_was_saved(write, content, in_place):
 )
 def test_a_fault_is_explained_as_in_any_file(write, content, message):
     with pytest.raises(InputError, match=message):
-        read_lazily(write("p.txt", content), write("r.txt", TEXT))
+        read_files(write("p.txt", content), write("r.txt", TEXT))
 
 
 def test_the_check_of_utf_8_agrees_with_pythons():
@@ -69,7 +69,7 @@ def test_the_check_of_utf_8_agrees_with_pythons():
 
 
 def test_a_file_that_changes_is_not_scored_half_and_half(write):
-    corpus = read_lazily(write("p.txt", TEXT), write("r.txt", TEXT))
+    corpus = read_files(write("p.txt", TEXT), write("r.txt", TEXT))
     os.replace(write("new.txt", "ཅ\n"), "r.txt")
     assert corpus.references == LINES
     write("p.txt", "ཅ\n")

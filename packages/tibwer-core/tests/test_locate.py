@@ -11,7 +11,7 @@ import pytest
 
 import tibwer
 from tibwer import Experiment, InputError, ScoringWarning, locate
-from tibwer.alignment.locating._sellers import distances_by_end
+from tibwer.alignment.kernels._sellers import distances_by_end
 
 SYLLABLES = [a + b + c for a in "ཀཁགངཅཆཇཉཏཐདནཔཕབམ" for b in ("", "ི", "ུ", "ོ") for c in "གནསལ"]
 

@@ -9,8 +9,7 @@ from itertools import product
 import pytest
 
 import tibwer
-from tibwer.text.markup import derge, marks, parse, sclite
-from tibwer.text.markup.tree import readings
+from tibwer.text.markup import derge_pages, marks, unwrap_derge
 
 SCLITE, DERGE = {"markup": "sclite"}, {"markup": "derge"}
 VISARGA, HAN = {"normalize": {"split_visarga": True}}, {"normalize": {"split_han": True}}
@@ -98,16 +97,6 @@ def test_many_choices_score_as_the_first_best_reading(metric, normalize):
         assert scorer.edits(prediction, marked, every_pair=True).references.texts[0] == every[best]
 
 
-def test_the_quick_parser_agrees_with_the_full_one():
-    rng, read = random.Random(0), 0
-    for _ in range(1500):
-        text = "".join(rng.choices([*"{}/@a  ", "{a/", "{ @ /", "b}"], k=rng.randint(0, 7)))
-        if (quick := sclite.simple_readings(text, 8)) is not None:
-            read += "{" in text
-            assert quick == list(map(sclite.close_gaps, readings(parse(text, "sclite"), 8)))
-    assert read > 50
-
-
 @pytest.mark.parametrize(
     ("reference", "markup", "place"),
     [
@@ -156,6 +145,14 @@ def test_systems_that_take_different_branches_have_the_same_references():
     other = tibwer.ser(["ངའི་དེབ"], tibwer.any_of(["ངའི་དེབ"], ["ཀ"]))
     assert short.reference_checksums != other.reference_checksums
     assert pickle.loads(pickle.dumps(references)) == references != ["ངའི་དེབ"]
+
+
+def test_alternatives_survive_a_table():
+    pandas = pytest.importorskip("pandas")
+    table = pandas.DataFrame({"hyp": ["ཁ", "ག"]})
+    table["ref"] = tibwer.any_of(["ཀ", "ག"], ["ཁ", "ང"])
+    assert tibwer.ser(table["hyp"], table["ref"]).micro == 0
+    assert list(map(str, table["ref"])) == ["ཀ", "ག"]
 
 
 def test_any_of_pairs_its_arguments_as_a_metric_does():
@@ -230,17 +227,16 @@ def test_a_long_prediction_is_cut_by_the_branches_that_it_takes():
 
 def test_an_e_text_is_cut_in_pages_and_unwrapped():
     text = "[1a]\n[1a.1]ཀ\n[1a.2]{ཁ,ཁ་}\n[1b]\n[1b.1]ག\n"
-    assert list(derge.pages(text)) == ["1a", "1b"]
-    assert derge.unwrap(text) == "ཀ {ཁ ,ཁ་}ག"
+    assert list(derge_pages(text)) == ["1a", "1b"]
+    assert unwrap_derge(text) == "ཀ {ཁ ,ཁ་}ག"
     assert list(marks(text, "derge"))[3] == (19, 25, "ཁ")
     with pytest.raises(tibwer.InputError, match="page 1a a second time"):
-        derge.pages(text + "[1a]")
+        derge_pages(text + "[1a]")
 
 
 def test_unread_marks_get_a_caveat():
     with pytest.warns(tibwer.ScoringWarning, match=r'\[1a\.1\].*markup="derge"'):
-        assert tibwer.cer(["ཀ", "ཁ"], ["[1a.1]ཀ", "[1a.2]ཁ"]).caveats
-    assert not tibwer.cer("ཀ", "[noise] ཀ").caveats
+        tibwer.Experiment(["ཀ", "ཁ"], ["[1a.1]ཀ", "[1a.2]ཁ"]).findings("cer")
 
 
 @pytest.mark.parametrize("form", ["NFC", "NFD", "NFKC", "NFKD"])

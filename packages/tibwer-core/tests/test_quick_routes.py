@@ -2,7 +2,6 @@
 
 import pickle
 import random
-from functools import partial
 
 import numpy as np
 import pytest
@@ -10,11 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tibwer
-from tibwer.alignment.backends import make_aligner
-from tibwer.metrics.batches import count_texts
-from tibwer.metrics.options import Options
-from tibwer.metrics.shortcut import Shortcut
-from tibwer.model.inputs.lines import Lines, OpenFile
+from tibwer.model.lines import FileLines, OpenFile
 from tibwer.text._split import decode_lines
 
 METRICS = ["cer", "ser", "stack", "whitespace"]
@@ -38,22 +33,23 @@ def test_small_calls_and_rates_equal_those_of_the_plain_table(pairs, metric, opt
 
 
 @pytest.mark.parametrize("metric", ["cer", "ser"])
-def test_the_shortcut_leaves_bad_input_to_the_pipeline(metric):
+@pytest.mark.parametrize("bad", [None, b"a", ["a"], "a" * 2_000_001], ids=type)
+def test_a_small_call_refuses_what_a_large_one_does(metric, bad):
     scorer = tibwer.Scorer(metric)
-    shortcut = Shortcut.of(scorer.segmenter, Options())
-    assert shortcut.rate("ཀ", "ཁ") == shortcut.result(["ཀ"], ("ཁ",), scorer.settings).micro == 1
-    for bad in (None, b"a", ["a"], "a" * 2_000_001):
-        assert shortcut.rate(bad, "a") is shortcut.rate("a", bad) is None
-        assert shortcut.result([bad], ["a"], scorer.settings) is None
-        assert shortcut.result(["a"], [bad], scorer.settings) is None
-    assert shortcut.result(["a"], ["a", "b"], scorer.settings) is None
+    for pair in [(bad, "a"), ("a", bad)]:
+        with pytest.raises((TypeError, ValueError), match=r"must be a string|over the limit"):
+            scorer.rate(*pair)
+        with pytest.raises((TypeError, ValueError), match=r"must be a string|over the limit"):
+            scorer(*([text] for text in pair))
 
 
-def test_other_options_and_subclasses_have_no_shortcut():
-    characters = tibwer.make_segmenter("cer")
-    assert Shortcut.of(characters, Options(normalize=True)) is None
-    assert Shortcut.of(characters, Options(backend="python")) is None
-    assert Shortcut.of(type("Own", (type(characters),), {})(), Options()) is None
+def test_a_subclass_of_a_compiled_segmenter_is_asked():
+    class Folding(type(tibwer.make_segmenter("cer"))):
+        def encode(self, texts):
+            return super().encode([text.lower() for text in texts])
+
+    scorer = tibwer.Scorer(Folding())
+    assert scorer.rate("A", "a") == scorer(["A"] * 999, ["a"] * 999).micro == 0
 
 
 def test_the_macro_rate_is_numpys_mean_to_the_last_digit():
@@ -79,18 +75,20 @@ def test_strings_that_outgrow_a_chunk_or_claim_to_be_equal():
 def in_file(texts, path):
     lines = [f"{text}\r\n".encode() for text in texts]
     path.write_bytes(b"".join(lines))
-    return Lines(OpenFile(str(path)), np.cumsum([0, *map(len, lines)]))
+    return FileLines(OpenFile(str(path)), np.cumsum([0, *map(len, lines)]))
 
 
 @pytest.mark.parametrize("metric", METRICS)
 def test_blocks_of_a_file_count_as_their_strings(metric, tmp_path):
     rng = random.Random(1)
     texts = ["".join(rng.choices(LETTERS, k=rng.randrange(90))) for _ in range(40)] * 200
-    hyps, refs, scorer = tuple(texts), tuple(texts[::-1]), tibwer.Scorer(metric)
-    how = scorer.segmenter, partial(make_aligner, "fast", "insertion"), 1
-    expected = count_texts(hyps, refs, *how).rows
+    hyps, refs, scorer = (
+        tuple(texts),
+        tuple(texts[::-1]),
+        tibwer.Scorer(metric, empty_references="count"),
+    )
     files = in_file(hyps, tmp_path / "hyps"), in_file(refs, tmp_path / "refs")
-    assert np.array_equal(count_texts(*files, *how).rows, expected)
+    assert scorer(*files) == scorer(hyps, refs)
 
 
 def test_a_block_that_is_cut_short_is_not_read_past_its_end():
@@ -100,9 +98,9 @@ def test_a_block_that_is_cut_short_is_not_read_past_its_end():
 
 
 @pytest.mark.filterwarnings("ignore:skipped")
-@pytest.mark.parametrize("reference", ["ཀ་ཁ" * 9000, tibwer.any_of(["ཀ་ཁ"], ["ཁ"])[0]], ids=len)
-@pytest.mark.parametrize("workers", [1, 2])
-def test_systems_scored_side_by_side_count_as_each_alone(reference, workers):
+@pytest.mark.parametrize("reference", ["ཀ་ཁ" * 9000, tibwer.any_of(["ཀ་ཁ"], ["ཁ"])[0]], ids=type)
+@pytest.mark.parametrize(("metric", "workers"), [("cer", 1), ("cer", 2), ("ser", 2)])
+def test_systems_scored_side_by_side_count_as_each_alone(reference, metric, workers):
     rng = random.Random(5)
 
     def texts():  # short, so that many are repeated
@@ -111,9 +109,11 @@ def test_systems_scored_side_by_side_count_as_each_alone(reference, workers):
     references, systems = texts(), {str(k): texts() for k in range(40)}
     references[7] = reference
     for k, hyps in enumerate(systems.values()):
-        hyps[7] = reference[k % 5 :] + "ག"
+        hyps[7] = str(reference)[k % 5 :] + "ག"
     experiment = tibwer.Experiment(systems, references, workers=workers)
-    first = experiment.result("3", "cer")
-    results = experiment.results("cer")
+    first = experiment.result("3", metric)
+    results = experiment.results(metric)
     assert results["3"] is first
-    assert results == {name: tibwer.cer(hyps, references) for name, hyps in systems.items()}
+    assert results == {
+        name: tibwer.score(hyps, references, metric) for name, hyps in systems.items()
+    }

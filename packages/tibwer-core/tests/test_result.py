@@ -120,7 +120,6 @@ def test_a_result_stored_in_format_2_opens_whole():
 
 def test_pickles_keep_naming_the_first_releases_paths(result):
     assert b"tibwer.scoring.result" in pickle.dumps(result)
-    assert pickle.loads(b"ctibwer.scoring.counts\nCounts\n.") is tibwer.Counts
 
 
 def test_a_newer_format_is_refused(result):

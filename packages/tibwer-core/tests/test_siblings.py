@@ -50,6 +50,7 @@ def test_scoring_imports_no_sibling_and_no_reader():
     assert not unneeded & set(python(code, check=True).stdout.split())
 
 
-def test_a_pickle_finds_a_class_that_is_not_loaded_yet():
-    code = r"import pickle; print(pickle.loads(b'ctibwer.files.corpus\nCorpus\n.').__name__)"
-    assert python(code, check=True).stdout == "Corpus\n"
+@pytest.mark.parametrize("path", ["scoring.result\n_restore", "segmentation.cache\nCachedTokens"])
+def test_a_stored_pickle_finds_its_module_in_a_new_process(path):
+    code = f"import pickle; print(pickle.loads({f'ctibwer.{path}{chr(10)}.'.encode()}).__name__)"
+    assert python(code, check=True).stdout.split() == path.split()[1:]

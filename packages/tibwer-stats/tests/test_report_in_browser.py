@@ -424,7 +424,7 @@ def test_markup_and_escapes_stay_text_everywhere(page, show):
     columns = {key: [odd, 2] for key in ("ids", "labels", "groups")}
     systems, references = {odd: [odd, "ཀ " + odd], "plain": ["ཀ", odd]}, [odd, odd + "ཀ"]
     show(systems, references, "sort=input", caveats=[odd], title=odd, media=[odd, ""], **columns)
-    shown = tibwer.visible(odd)
+    shown = tibwer.extend.visible(odd)
     page.choose("#system", "script")
     page.click("#ranking summary")
     to_sentences(page)

@@ -6,57 +6,71 @@
 """
 
 import importlib
+import sys
 from typing import TYPE_CHECKING
 
-from tibwer.alignment.backends import Backend, available_backends, simd_path
+from tibwer.alignment.aligner import Backend, available_backends, simd_path
 from tibwer.alignment.sequences import EditOperation, align, distance, edit_counts
-from tibwer.compat.displays import aligned_pieces, format_alignment
-from tibwer.compat.edits import EditTable, edit_operations, edit_table, segment_all
-from tibwer.compat.lesson import align_words, score_corpus
-from tibwer.compat.rates import cer, score, ser, stack_er
-from tibwer.compat.stored import keep_pickled_paths
-from tibwer.metrics.edits import Edit, Edits
-from tibwer.metrics.options import Detail, ScoringOptions
-from tibwer.metrics.records import Level, Metric, make_segmenter
-from tibwer.metrics.scorer import Scorer
-from tibwer.metrics.segments import score_segments
+from tibwer.api import (
+    EditTable,
+    aligned_pieces,
+    cer,
+    edit_operations,
+    edit_table,
+    format_alignment,
+    score,
+    score_segments,
+    segment_all,
+    ser,
+    stack_er,
+)
 from tibwer.model import siblings
-from tibwer.model.counts import Counts
-from tibwer.model.errors import InputError, ScoringWarning, check_choice, warn
-from tibwer.model.escaping import spell_out, spreadsheet_safe, visible
-from tibwer.model.inputs.texts import Texts, pair_texts
-from tibwer.model.result import Result
+from tibwer.model.arguments import Texts, any_of
+from tibwer.model.errors import InputError, ScoringWarning
+from tibwer.model.result import Counts, Result
 from tibwer.model.settings import EmptyReferences, Settings, TieBreak
 from tibwer.model.tokens import Tokens
-from tibwer.render.output import check_writable, write_atomically
-from tibwer.render.pieces import Piece
-from tibwer.text.builtin import SYLLABLE_DELIMITERS, syllable_segment
-from tibwer.text.cache import DictCache
-from tibwer.text.markup.any_of import any_of
-from tibwer.text.normalizer import (
-    Normalization,
-    Normalizer,
-    make_normalizer,
-    normalize,
-    normalize_all,
+from tibwer.render.alignment import Piece
+from tibwer.scoring.edits import Edit, Edits
+from tibwer.scoring.metrics import Level, Metric, make_segmenter
+from tibwer.scoring.options import Detail, ScoringOptions
+from tibwer.scoring.scorer import Scorer
+from tibwer.text.normalize import Normalization, normalize, normalize_all
+from tibwer.text.segmenters import (
+    SYLLABLE_DELIMITERS,
+    Segmentation,
+    Segmenter,
+    is_degenerate,
+    repetition_ratio,
+    syllable_segment,
 )
-from tibwer.text.repetition import is_degenerate, repetition_ratio
-from tibwer.text.segmenter import Segmentation, Segmenter
-from tibwer.text.units import Units
 from tibwer.version import __version__
 
+# What scoring a text does not need is imported on first use, so that a script starts quickly.
+_DEFERRED = {
+    "Corpus": "read.corpus",
+    "Experiment": "experiment.experiment",
+    "Findings": "experiment.findings",
+    "align_words": "lesson",
+    "format_findings": "render.findings",
+    "format_worst": "render.worst",
+    "locate": "alignment.locate",
+    "read_corpus": "experiment.experiment",
+    "score_corpus": "lesson",
+    "split_like": "scoring.splitting",
+    "write_sentences": "render.sentences",
+}
+
 if TYPE_CHECKING:
-    from tibwer.deferred import (
-        Corpus,
-        Experiment,
-        Findings,
-        format_findings,
-        format_worst,
-        locate,
-        read_corpus,
-        split_like,
-        write_sentences,
-    )
+    from tibwer.alignment.locate import locate
+    from tibwer.experiment.experiment import Experiment, read_corpus
+    from tibwer.experiment.findings import Findings
+    from tibwer.lesson import align_words, score_corpus
+    from tibwer.read.corpus import Corpus
+    from tibwer.render.findings import format_findings
+    from tibwer.render.sentences import write_sentences
+    from tibwer.render.worst import format_worst
+    from tibwer.scoring.splitting import split_like
     from tibwer_segment import (
         BertSegmenter,
         BotokSegmenter,
@@ -89,14 +103,21 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        if name not in __all__:
-            raise AttributeError(f"module 'tibwer' has no attribute {name!r}")
         if name in siblings.OWNERS:
             return siblings.export(name)
-        return getattr(importlib.import_module("tibwer.deferred"), name)
+        if name not in _DEFERRED:
+            raise AttributeError(f"module 'tibwer' has no attribute {name!r}")
+        return getattr(importlib.import_module(f"tibwer.{_DEFERRED[name]}"), name)
 
 
-keep_pickled_paths()
+# Stored results and caches name their modules by these paths, so the paths are a stored format.
+for _path, _module, _name in [
+    ("tibwer.scoring.result", "tibwer.model.result", "_restore"),
+    ("tibwer.segmentation.cache", "tibwer.text.cache", "CachedTokens"),
+]:
+    sys.modules[_path] = sys.modules[_module]
+    getattr(sys.modules[_module], _name).__module__ = _path
+sys.modules["tibwer.segmentation"] = sys.modules["tibwer.text"]
 
 __all__ = [
     "SYLLABLE_DELIMITERS",
@@ -106,7 +127,6 @@ __all__ = [
     "Corpus",
     "Counts",
     "Detail",
-    "DictCache",
     "Edit",
     "EditOperation",
     "EditTable",
@@ -119,7 +139,6 @@ __all__ = [
     "Level",
     "Metric",
     "Normalization",
-    "Normalizer",
     "Piece",
     "Result",
     "Scorer",
@@ -132,7 +151,6 @@ __all__ = [
     "Texts",
     "TieBreak",
     "Tokens",
-    "Units",
     "__version__",
     "align",
     "align_words",
@@ -146,8 +164,6 @@ __all__ = [
     "botok_wer",
     "breakdown",
     "cer",
-    "check_choice",
-    "check_writable",
     "cis_overlap",
     "compare",
     "concentration",
@@ -165,11 +181,9 @@ __all__ = [
     "gini",
     "is_degenerate",
     "locate",
-    "make_normalizer",
     "make_segmenter",
     "normalize",
     "normalize_all",
-    "pair_texts",
     "rank",
     "read_corpus",
     "repetition_ratio",
@@ -181,17 +195,12 @@ __all__ = [
     "ser",
     "significance_matrix",
     "simd_path",
-    "spell_out",
     "split_like",
-    "spreadsheet_safe",
     "stack_er",
     "syllable_segment",
     "tagger_wer",
-    "visible",
-    "warn",
     "wer",
     "word_segment",
-    "write_atomically",
     "write_report",
     "write_sentences",
 ]

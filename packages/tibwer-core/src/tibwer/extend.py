@@ -1,70 +1,40 @@
-"""What the other distributions and custom segmenters build on."""
+"""What a custom segmenter builds on: the names in `__all__`.
 
-import importlib
+The other names are what tibwer-segment, tibwer-stats and tibwer-hf share with core. They are not
+for other programs, and may change in any release.
+"""
+
 from typing import TYPE_CHECKING
 
-from tibwer.metrics.options import split_options
-from tibwer.metrics.records import make_segmenter
-from tibwer.model.drafts import clear_drafts, drafting
-from tibwer.model.errors import (
-    check_choice,
-    check_options,
-    check_whole,
-    nearest,
-    option,
-    require,
-    warn,
-)
-from tibwer.model.escaping import spell_out, spreadsheet_safe, visible
-from tibwer.model.inputs.texts import pair_texts
-from tibwer.model.tokens import Spans
-from tibwer.render.output import check_writable, write_atomically
-from tibwer.render.pieces import pieces_of
-from tibwer.text.cache import DictCache
-from tibwer.text.normalizer import Normalizer, make_normalizer
-from tibwer.text.passes import Passes, Replace
-from tibwer.text.segmenter import Segmentation, Segmenter
-from tibwer.text.units import Units
+from tibwer.model.arguments import pair_texts as pair_texts
+from tibwer.model.errors import check_choice as check_choice
+from tibwer.model.errors import check_options as check_options
+from tibwer.model.errors import check_whole as check_whole
+from tibwer.model.errors import nearest as nearest
+from tibwer.model.errors import option as option
+from tibwer.model.errors import require as require
+from tibwer.model.errors import warn as warn
+from tibwer.model.escaping import spell_out as spell_out
+from tibwer.model.escaping import spreadsheet_safe as spreadsheet_safe
+from tibwer.model.escaping import visible as visible
+from tibwer.model.tokens import Spans, Units
+from tibwer.model.writing import check_writable as check_writable
+from tibwer.model.writing import clear_drafts as clear_drafts
+from tibwer.model.writing import drafting as drafting
+from tibwer.model.writing import write_atomically as write_atomically
+from tibwer.render.alignment import pieces_of as pieces_of
+from tibwer.scoring.metrics import make_segmenter as make_segmenter
+from tibwer.scoring.options import split_options as split_options
+from tibwer.scoring.scorer import AnyMetric as AnyMetric
+from tibwer.scoring.shifts import fits_another as fits_another
+from tibwer.text.cache import DictCache as DictCache
+from tibwer.text.normalize import Normalizer as Normalizer
+from tibwer.text.normalize import Passes as Passes
+from tibwer.text.normalize import Replace as Replace
+from tibwer.text.normalize import make_normalizer as make_normalizer
+from tibwer.text.segmenters import Segmentation, Segmenter
 
 if TYPE_CHECKING:
-    from tibwer.deferred import AnyMetric, Scores, fits_another
-else:
+    from tibwer.experiment.findings import Scores as Scores
 
-    def __getattr__(name: str) -> object:
-        if name not in __all__:
-            raise AttributeError(f"module 'tibwer.extend' has no attribute {name!r}")
-        return getattr(importlib.import_module("tibwer.deferred"), name)
-
-
-__all__ = [
-    "AnyMetric",
-    "DictCache",
-    "Normalizer",
-    "Passes",
-    "Replace",
-    "Scores",
-    "Segmentation",
-    "Segmenter",
-    "Spans",
-    "Units",
-    "check_choice",
-    "check_options",
-    "check_whole",
-    "check_writable",
-    "clear_drafts",
-    "drafting",
-    "fits_another",
-    "make_normalizer",
-    "make_segmenter",
-    "nearest",
-    "option",
-    "pair_texts",
-    "pieces_of",
-    "require",
-    "spell_out",
-    "split_options",
-    "spreadsheet_safe",
-    "visible",
-    "warn",
-    "write_atomically",
-]
+__all__ = ["Segmentation", "Segmenter", "Spans", "Units"]

@@ -19,18 +19,18 @@ _BDRC = Passes(
 )
 
 
-def botok_preset(name: Preset) -> tibwer.Normalizer:
+def botok_preset(name: Preset) -> tibwer.extend.Normalizer:
     """The part of a normalisation preset that follows core's own steps.
 
     >>> botok_preset("bdrc").prediction("ཀ༌་ ཁK")
     'ཀ་ཁ'
     """
-    tibwer.check_choice("name", name, Preset)
+    tibwer.extend.check_choice("name", name, Preset)
     description = f"{name}(botok={botok_version()})"
     step = partial(botok_utility, needed_for=f"the preset {name}")
     unicode = step("unicode_normalization", "normalize_unicode")
     graphical = Passes([unicode, step("lenient_normalization", "normalize_graphical")])
     if name == "graphical":
-        return tibwer.Normalizer(graphical, graphical, description)
+        return tibwer.extend.Normalizer(graphical, graphical, description)
     spaces = step("corpus_normalization", "normalize_spaces")
-    return tibwer.Normalizer(Passes([spaces, *graphical, *_BDRC]), _BDRC, description)
+    return tibwer.extend.Normalizer(Passes([spaces, *graphical, *_BDRC]), _BDRC, description)

@@ -1,14 +1,18 @@
-"""Aligning one pair of unit sequences."""
+"""Aligning sequences that are already units, and so need neither normalising nor segmenting."""
 
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from tibwer.alignment.backends import Backend, make_aligner
-from tibwer.alignment.general.aligner import GeneralAligner
-from tibwer.alignment.table import DELETION, INSERTION, OPERATIONS
-from tibwer.model.inputs.tokens import as_tokens
+import numpy as np
+from numpy.typing import NDArray
+
+from tibwer.alignment.aligner import Backend, make_aligner
+from tibwer.alignment.general import GeneralAligner
+from tibwer.alignment.oracle import DELETION, INSERTION, OPERATIONS, Costs
+from tibwer.model.arguments import as_tokens
 from tibwer.model.settings import TieBreak
-from tibwer.text.units import Units, code_points, number_tokens
+from tibwer.model.tokens import Units, number_tokens
+from tibwer.text.segmenters import code_points
 
 
 class EditOperation(NamedTuple):
@@ -38,10 +42,7 @@ def align(
     [EditOperation(op='S', ref='ཁ', hyp='ག', ref_index=1, hyp_index=1)]
     """
     ref, hyp, units = _encode(ref_units, hyp_units)
-    if tie_break == "similar":
-        edits = GeneralAligner("unit", tie_break, backend).trace(units).edits()
-    else:
-        _, edits = make_aligner(backend, tie_break).trace(units.ids, units.offsets)
+    _, edits = trace_units(units, backend, tie_break)
     return [
         EditOperation(
             OPERATIONS[op],
@@ -67,10 +68,7 @@ def edit_counts(
     (1, 0, 1)
     """
     _, _, units = _encode(ref_units, hyp_units)
-    if tie_break == "similar":
-        counts = GeneralAligner("unit", tie_break, backend).trace(units).counts()
-    else:
-        counts = make_aligner(backend, tie_break).count(units.ids, units.offsets)
+    counts = count_units(units, backend, tie_break)
     substitutions, insertions, deletions, _ = counts[0].tolist()
     return substitutions, insertions, deletions
 
@@ -84,6 +82,30 @@ def distance(
     2
     """
     return sum(edit_counts(ref_units, hyp_units, backend))
+
+
+def is_weighted(tie_break: TieBreak, costs: Costs) -> bool:
+    """Whether some edits cost more than others, which only the general aligner allows."""
+    return costs != "unit" or tie_break == "similar"
+
+
+def trace_units(
+    units: Units, backend: Backend, tie_break: TieBreak, costs: Costs = "unit"
+) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """Do as `Aligner.trace`, with whichever aligner these options need."""
+    if not is_weighted(tie_break, costs):
+        return make_aligner(backend, tie_break).trace(units.ids, units.offsets)
+    paths = GeneralAligner(costs, tie_break, backend).trace(units)
+    return paths.counts(), paths.edits()
+
+
+def count_units(
+    units: Units, backend: Backend, tie_break: TieBreak, costs: Costs = "unit"
+) -> NDArray[np.int32]:
+    """The counts of `trace_units`, which the plain aligner finds more quickly alone."""
+    if is_weighted(tie_break, costs):
+        return trace_units(units, backend, tie_break, costs)[0]
+    return make_aligner(backend, tie_break).count(units.ids, units.offsets)
 
 
 def _encode(

@@ -15,19 +15,18 @@ from tibwer.cli import flags
 from tibwer.cli.flags import STDOUT, given
 from tibwer.cli.outputs import check_outputs, spare_inputs
 from tibwer.experiment.experiment import Experiment
-from tibwer.metrics.records import SHARED_SETTINGS, named_record
 from tibwer.model import siblings
 from tibwer.model.errors import SPELLING, ScoringWarning, warn
 from tibwer.model.escaping import visible
+from tibwer.model.writing import write_atomically
 from tibwer.read.media import media_labels, media_sources
-from tibwer.read.text import read_lines
+from tibwer.read.source import read_list
 from tibwer.render.findings import format_findings
-from tibwer.render.output import write_atomically
 from tibwer.render.prose import profile_text
 from tibwer.render.sentences import write_sentences
 from tibwer.render.worst import format_worst
-from tibwer.text.normalizer import Normalization
-from tibwer.text.steps import NO_STEPS
+from tibwer.scoring.metrics import SHARED_SETTINGS, named_record
+from tibwer.text.normalize import NO_STEPS, Normalization
 
 SCORED, GATE_FAILED, BAD_INPUT = 0, 1, 2
 INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports those signals
@@ -120,9 +119,9 @@ def _parse(argv: Sequence[str], out: Stream) -> Namespace:
     args.metric = list(dict.fromkeys(args.metric or ["ser"]))
     for keyword in given(args, flags.STATISTICS + flags.EXPLAINING):
         if keyword not in ("statistic", "level", "vocabulary"):
-            siblings.require(siblings.STATS, flags.spell_as_flag(keyword, None))
+            siblings.load(siblings.STATS, flags.spell_as_flag(keyword, None))
     if args.format in ("markdown", "latex"):
-        siblings.require(siblings.STATS, f"--format {args.format}")
+        siblings.load(siblings.STATS, f"--format {args.format}")
     if args.json and args.format != "text":
         raise ValueError(f"--json and --format {args.format} both choose the output; give one")
     if args.media and not args.report:
@@ -212,7 +211,7 @@ def _explanations(args: Namespace, experiment: Experiment) -> dict[str, Any]:
     """The keywords of `Experiment.findings` that ask for analyses and profiles."""
     asked = {"analysis": args.analysis or (), "profile": args.profile and (args.level or "char")}
     if args.terms:
-        asked["terms"] = read_lines(args.terms, args.encoding or "utf-8")
+        asked["terms"] = read_list(args.terms, args.encoding or "utf-8")
     if args.vocabulary and args.profile and args.level == "syllable":
         asked["vocabulary"] = _vocabulary(args, experiment)
     elif args.vocabulary:
@@ -222,11 +221,11 @@ def _explanations(args: Namespace, experiment: Experiment) -> dict[str, Any]:
 
 def _vocabulary(args: Namespace, experiment: Experiment) -> set[str] | Callable[[str], bool]:
     if args.vocabulary == "standard":
-        siblings.require(siblings.SEGMENT, "--vocabulary standard")
+        siblings.load(siblings.SEGMENT, "--vocabulary standard")
         return siblings.segment.is_standard_syllable
     texts = experiment.corpus.references
     if args.vocabulary != "-":
-        texts = read_lines(args.vocabulary, args.encoding or "utf-8")
+        texts = read_list(args.vocabulary, args.encoding or "utf-8")
     if not (units := set(experiment.scorer("ser").tokens(texts).units)):
         raise ValueError(f"--vocabulary {args.vocabulary} holds no units; list one on each line")
     return units

@@ -10,16 +10,16 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple, NoReturn, get_args
 
-from tibwer.alignment.backends import Backend, simd_path
-from tibwer.alignment.general.steps import Costs
-from tibwer.metrics.options import Detail
-from tibwer.metrics.records import Level, Metric
+from tibwer.alignment.aligner import Backend, simd_path
+from tibwer.alignment.oracle import Costs
 from tibwer.model.errors import spell_as_keyword
 from tibwer.model.settings import EmptyReferences, TieBreak
 from tibwer.read.formats import BY_NAME
 from tibwer.read.options import Missing, Split, Wylie
+from tibwer.scoring.metrics import Level, Metric
+from tibwer.scoring.options import Detail
 from tibwer.text.markup import Markup
-from tibwer.text.normalizer import Preset
+from tibwer.text.normalize import Preset
 from tibwer.version import __version__
 
 STDOUT = "-"
@@ -149,7 +149,7 @@ READING = (
          "default: text, if a file has times"),
     Flag("--locate", _SWITCH, "find each page in REFERENCES, one e-text"),
 )
-METRICS = (
+UNITS = (
     Flag("--metric", _list(_metrics), f"{', '.join(get_args(Metric))}; default: ser"),
     Flag("--normalize", _SWITCH, "NFC, fold tsek bstar and sbrul shad, strip"),
     Flag("--preset", _choice(get_args(Preset)), "a named normalisation"),
@@ -221,7 +221,7 @@ OUTPUT = (
 
 _GROUPS = {
     "reading files": FILES + READING,
-    "scoring": METRICS + SCORING,
+    "scoring": UNITS + SCORING,
     "comparing systems and explaining errors (needs tibwer-stats)": STATISTICS + EXPLAINING,
     "output": OUTPUT,
 }

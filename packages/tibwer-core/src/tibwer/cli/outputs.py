@@ -8,9 +8,9 @@ from pathlib import Path
 
 from tibwer.cli.flags import STDOUT, named_files
 from tibwer.model import siblings
-from tibwer.read.pages import page_files
-from tibwer.read.text import STDIN
-from tibwer.render.output import check_writable, is_replaced
+from tibwer.model.writing import check_writable, is_replaced
+from tibwer.read.folders import page_files
+from tibwer.read.source import STDIN
 from tibwer.render.sentences import sentence_format
 
 

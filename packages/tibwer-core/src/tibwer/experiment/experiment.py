@@ -3,24 +3,26 @@
 import inspect
 import os
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, Self
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from tibwer.experiment.findings import Findings, gather
 from tibwer.experiment.statistics import Statistics
-from tibwer.experiment.systems import SCORING, AnyMetric, checked_options
-from tibwer.metrics.options import check_keywords
-from tibwer.metrics.scorer import Scorer
+from tibwer.experiment.systems import SCORING, fixed_options
+from tibwer.model import siblings
 from tibwer.model.errors import check_options, nearest
-from tibwer.model.siblings import stats
-from tibwer.read.corpus import FilePath, read_corpus, read_lazily
-from tibwer.text.segmenter import Segmenter
+from tibwer.read.corpus import Corpus, read_files
+from tibwer.read.options import FilePath, ReadKeywords
+from tibwer.scoring.options import check_keywords
+from tibwer.scoring.scorer import AnyMetric, Scorer
+from tibwer.text.segmenters import Segmenter
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from tibwer_stats import Summary, Table
 
-_READING = tuple(inspect.signature(read_corpus).parameters)[2:]
+_READING = tuple(ReadKeywords.__annotations__)
 
 
 class Experiment(Statistics):
@@ -49,9 +51,9 @@ class Experiment(Statistics):
         reading = {key: value for key, value in options.items() if key in _READING}
         if isinstance(normalize := options.get("normalize"), Mapping):
             reading.setdefault("wylie_ignore", normalize.get("ignore"))
-        scoring = checked_options({key: value for key, value in options.items() if key in SCORING})
+        scoring = fixed_options({key: value for key, value in options.items() if key in SCORING})
         experiment = cls.__new__(cls)
-        corpus = read_lazily(predictions, references, **reading)
+        corpus = read_files(predictions, references, **reading)
         experiment._start(corpus, {"markup": corpus.markup} | scoring)
         return experiment
 
@@ -62,7 +64,7 @@ class Experiment(Statistics):
         scorer = self.scorer(level)
         texts = self.predictions(system, scorer), self.corpus.references
         name = level if isinstance(level, str) else scorer.settings.metric
-        return stats.profile_edits(scorer.edits(*texts, every_pair=True), name, **options)
+        return siblings.stats.profile_edits(scorer.edits(*texts, every_pair=True), name, **options)
 
     def analysis(self, name: str, metric: AnyMetric = "ser", **options: Any) -> "Table":
         """A table that explains the errors. Needs tibwer-stats.
@@ -77,7 +79,7 @@ class Experiment(Statistics):
         scorer = self.scorer(metric)
         given = {key: _frozen(value) for key, value in options.items()}
         key = "analysis", name, scorer, *given.items()
-        return self._remember(key, lambda: stats.ANALYSES[name](self, scorer, **given))
+        return self._remember(key, lambda: siblings.stats.ANALYSES[name](self, scorer, **given))
 
     def findings(
         self,
@@ -123,7 +125,7 @@ class Experiment(Statistics):
         **options: Any,
     ) -> "Figure":
         """The `summary` as a matplotlib figure, written to `path` as PDF, SVG or PNG if given."""
-        return stats.plot_summary(self.summary(metrics, **options), path)
+        return siblings.stats.plot_summary(self.summary(metrics, **options), path)
 
     def write_report(
         self,
@@ -135,14 +137,37 @@ class Experiment(Statistics):
 
         The options are `title`, `max_sentences` and those of `findings`.
         """
-        stats.report_experiment(self, path, metrics, **options)
+        siblings.stats.report_experiment(self, path, metrics, **options)
 
 
 def _options_of(analysis: str) -> list[str]:
-    if analysis not in stats.ANALYSES:
-        raise ValueError(f"unknown analysis {analysis!r}; {nearest(analysis, stats.ANALYSES)}")
-    return list(inspect.signature(stats.ANALYSES[analysis]).parameters)[2:]
+    if analysis not in siblings.stats.ANALYSES:
+        raise ValueError(
+            f"unknown analysis {analysis!r}; {nearest(analysis, siblings.stats.ANALYSES)}"
+        )
+    return list(inspect.signature(siblings.stats.ANALYSES[analysis]).parameters)[2:]
 
 
 def _frozen(value: object) -> object:
     return tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else value
+
+
+def read_corpus(
+    predictions: FilePath | Iterable[FilePath],
+    references: FilePath | None = None,
+    **options: Unpack[ReadKeywords],
+) -> Corpus:
+    """Read and pair files or folders as the command does; its flags are these keywords.
+
+    Without `references`, the first of `predictions` is a table or a folder that holds them too.
+    `label_column` names further columns to keep, such as a speaker or a dialect, and `labels` a
+    table of them to join by id. With several `ref_column`s, a sentence may match any of them.
+    Matches of `wylie_ignore` are removed from Wylie before it is converted, which would disguise a
+    tag. `regions` are the types of region to keep of PAGE-XML and ALTO. Under `markup="derge"`, an
+    e-text is cut at its page marks to pair with pages. `split` says how a recording's prediction
+    is cut to fit the references, and `locate` finds each page in the references' one text.
+    """
+    check_options(options, _READING, "read_corpus")
+    corpus = Experiment.read(predictions, references, **options).corpus
+    systems = {name: list(texts) for name, texts in corpus.systems.items()}
+    return replace(corpus, references=list(corpus.references), systems={**systems})

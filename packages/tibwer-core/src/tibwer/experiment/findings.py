@@ -5,14 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Unpack
 
-from tibwer.experiment.hints import hints
+from tibwer.experiment.checks import hints
 from tibwer.experiment.statistics import Resampling, Statistics, as_name, with_defaults
-from tibwer.experiment.systems import AnyMetric
-from tibwer.metrics.scorer import Scorer
 from tibwer.model import siblings
 from tibwer.model.errors import InputError, option, warn
 from tibwer.model.result import Result
 from tibwer.model.tables import Record, Table
+from tibwer.scoring.scorer import AnyMetric, Scorer
 
 if TYPE_CHECKING:
     from tibwer_stats import Breakdown, Ranking, Summary
@@ -181,7 +180,7 @@ def _add_tests(findings: Findings, scores: Scores, ranked: bool, ci: bool) -> No
 
 def _can_test() -> bool:
     try:
-        siblings.require(siblings.STATS, "testing the differences between systems")
+        siblings.load(siblings.STATS, "testing the differences between systems")
     except ImportError as error:
         if siblings.is_installed(siblings.STATS):
             raise

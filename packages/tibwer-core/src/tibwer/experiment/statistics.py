@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from tibwer.experiment.systems import AnyMetric, ScoredSystems
+from tibwer.experiment.systems import ScoredSystems
+from tibwer.model import siblings
 from tibwer.model.errors import check_options
-from tibwer.model.siblings import stats
+from tibwer.scoring.scorer import AnyMetric
 
 if TYPE_CHECKING:
     from tibwer_stats import Breakdown, Ranking
@@ -58,7 +59,9 @@ class Statistics(ScoredSystems):
         baseline = as_name(baseline)
         return self._remember(
             ("rank", self.scorer(metric), baseline, *with_defaults(options).values()),
-            lambda: stats.rank(self.results(metric), baseline=baseline, **self._keywords(options)),
+            lambda: siblings.stats.rank(
+                self.results(metric), baseline=baseline, **self._keywords(options)
+            ),
         )
 
     def compare(
@@ -66,13 +69,13 @@ class Statistics(ScoredSystems):
     ) -> dict[str, Any]:
         """Paired tests of two systems. A negative `delta` means that `a` is better."""
         results = self.result(a, metric), self.result(b, metric)
-        return stats.compare(*results, **self._keywords(options)) | {"a": a, "b": b}
+        return siblings.stats.compare(*results, **self._keywords(options)) | {"a": a, "b": b}
 
     def interval(
         self, system: str | None = None, metric: AnyMetric = "ser", **options: Unpack[Resampling]
     ) -> tuple[float, float, float]:
         """A system's rate, and the ends of its 95% interval."""
-        return stats.bootstrap_ci(self.result(system, metric), **self._keywords(options))
+        return siblings.stats.bootstrap_ci(self.result(system, metric), **self._keywords(options))
 
     def breakdown(
         self,
@@ -92,7 +95,7 @@ class Statistics(ScoredSystems):
 
         def compute() -> "Breakdown":
             results = self.results(metric) if len(self.systems) > 1 else self.result(None, metric)
-            return stats.breakdown(
+            return siblings.stats.breakdown(
                 results, self.label(by, metric), **cut, **self._keywords(options)
             )
 

@@ -2,36 +2,41 @@
 
 import copy
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any, Self, TypeAlias, TypeVar
+from dataclasses import replace
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tibwer.experiment.given import Column, Systems, make_corpus
-from tibwer.metrics.edits import Edits
-from tibwer.metrics.options import OPTIONS, Options, check_keywords, split_options
-from tibwer.metrics.records import SHARED_SETTINGS, Level, Metric, named_record
-from tibwer.metrics.scorer import Scorer
-from tibwer.model.errors import InputError, nearest, option
-from tibwer.model.inputs.selection import Selection, selected_rows
-from tibwer.model.inputs.texts import Texts
+from tibwer.experiment.cutting import Cutter
+from tibwer.model.arguments import (
+    Argument,
+    References,
+    Selection,
+    as_argument,
+    selected_rows,
+)
+from tibwer.model.errors import nearest
 from tibwer.model.result import Result
 from tibwer.read.corpus import Corpus
-from tibwer.read.uncut import recut
-from tibwer.text.segmenter import Segmenter
-
-AnyMetric: TypeAlias = Metric | Level | Segmenter | Scorer
+from tibwer.read.python import Labels, Systems, corpus_from_python
+from tibwer.scoring.edits import Edits
+from tibwer.scoring.engine import Engine, announce
+from tibwer.scoring.metrics import SHARED_SETTINGS, named_record
+from tibwer.scoring.options import Options, check_keywords, checked_options, split_options
+from tibwer.scoring.scorer import AnyMetric, Scorer, scorer_of
+from tibwer.text.segmenters import Segmenter
 
 T = TypeVar("T")
 
-SCORING = (*OPTIONS, *SHARED_SETTINGS)
+SCORING = (*Options._fields, *SHARED_SETTINGS)
 
 
-def checked_options(options: Mapping[str, Any]) -> dict[str, Any]:
+def fixed_options(options: Mapping[str, Any]) -> dict[str, Any]:
     """An experiment's options as they are now: every metric must get the same, however late."""
     check_keywords(options, SCORING, "an experiment")
     own, shared = split_options(options)
-    fixed = vars(Options(**own))
+    fixed = checked_options(own)._asdict()
     Scorer("cer", **fixed)
     return {key: fixed[key] for key in own} | shared
 
@@ -50,14 +55,14 @@ class ScoredSystems:
     def __init__(
         self,
         systems: Systems,
-        references: Texts,
+        references: References,
         *,
-        labels: Mapping[str, Column] | None = None,
-        ids: Column | None = None,
+        labels: Mapping[str, Labels] | None = None,
+        ids: Labels | None = None,
         **options: Any,
     ) -> None:
-        labels, options = {} if labels is None else labels, checked_options(options)
-        self._start(make_corpus(systems, references, labels, ids), options)
+        labels, options = {} if labels is None else labels, fixed_options(options)
+        self._start(corpus_from_python(systems, references, labels, ids), options)
         self._dtypes = {name: getattr(column, "dtype", None) for name, column in labels.items()}
 
     def _start(self, corpus: Corpus, options: Mapping[str, Any]) -> None:
@@ -66,6 +71,11 @@ class ScoredSystems:
         self._scorers: list[tuple[AnyMetric, Scorer]] = []
         self._memory: dict[Hashable, Any] = {}
         self._part_of: tuple[ScoredSystems, NDArray[np.intp]] | None = None
+        self._cutter = Cutter()
+        if corpus.excerpts:
+            by_syllable = Scorer("ser", markup=self._options.get("markup"))
+            cut = {n: self._cutter.texts(each, by_syllable) for n, each in corpus.excerpts.items()}
+            self.corpus = replace(corpus, systems={**cut})
 
     @property
     def systems(self) -> list[str]:
@@ -93,7 +103,7 @@ class ScoredSystems:
         if not isinstance(metric, Scorer):
             shared = {k: v for k, v in self._shared.items() if record and k in record.shared}
             metric = Scorer(metric, **self._options, **shared)
-        self._scorers.append((key, metric._for_experiment(self.corpus.reading)))
+        self._scorers.append((key, scorer_of(metric._plan.memoized(self.corpus.reading))))
         return self._scorers[-1][1]
 
     def predictions(self, system: str | None = None, metric: AnyMetric = "ser") -> Sequence[str]:
@@ -102,8 +112,10 @@ class ScoredSystems:
         A whole recording is cut for each metric by that metric's own alignment.
         """
         system, scorer = self._named(system), self.scorer(metric)
-        texts = self.corpus.systems[system]
-        return self._remember(("predictions", system, scorer), lambda: recut(texts, scorer))
+        if (excerpts := self.corpus.excerpts.get(system)) is None:
+            return self.corpus.systems[system]
+        key = "predictions", system, scorer
+        return self._remember(key, lambda: self._cutter.texts(excerpts, scorer))
 
     def result(self, system: str | None = None, metric: AnyMetric = "ser") -> Result:
         """A system's result."""
@@ -117,20 +129,17 @@ class ScoredSystems:
     def edits(self, system: str | None = None, metric: AnyMetric = "ser") -> Edits:
         """The edits behind a system's result."""
         system, scorer = self._named(system), self.scorer(metric)
-        return self._remember(
-            ("edits", system, scorer),
-            lambda: scorer.edits(self.predictions(system, scorer), self.corpus.references),
-        )
+
+        def trace() -> Edits:
+            edits = self._engine(scorer).edits(self._checked(system, scorer))
+            announce(edits.result, self._references())
+            return edits
+
+        return self._remember(("edits", system, scorer), trace)
 
     def label(self, name: str) -> list[Any]:
         """Each sentence's label of that name."""
-        if name not in self.corpus.labels:
-            known = f"{nearest(name, self.corpus.labels)}, or " if self.corpus.labels else ""
-            raise InputError(
-                f"the experiment has no label {name!r}; {known}read its column with ",
-                option("label_column"),
-            )
-        labels = _Labels(self.corpus.labels[name])
+        labels = _Labels(self.corpus.label(name))
         labels.dtype = self._dtypes.get(name)
         return labels
 
@@ -149,14 +158,23 @@ class ScoredSystems:
             if ("result", system, scorer) not in self._memory
         }
         new = [system for system, result in found.items() if result is None]
-        texts = [self.predictions(system, scorer) for system in new]
-        scored = dict(zip(new, scorer._each_system(texts, self.corpus.references), strict=True))
-        for system, known in found.items():
-            result = self._memory["result", system, scorer] = known or scored[system]
-            # Pairing results takes a checksum of every reference, which the first does for all.
-            if (first := self._memory.setdefault(("first", scorer), result)) is not result:
-                result._references = first
+        if new:
+            scored = self._engine(scorer).results([self._checked(system, scorer) for system in new])
+            found |= {
+                name: announce(r, self._references()) for name, r in zip(new, scored, strict=True)
+            }
+        self._memory |= {("result", system, scorer): result for system, result in found.items()}
         return {system: self._memory["result", system, scorer] for system in systems}
+
+    def _references(self) -> Argument:
+        references = as_argument(self.corpus.references, "references")
+        return references._replace(place=self.corpus.place)
+
+    def _engine(self, scorer: Scorer) -> Engine:
+        return self._remember(("engine", scorer), lambda: Engine(scorer._plan, self._references()))
+
+    def _checked(self, system: str, scorer: Scorer) -> Sequence[str]:
+        return as_argument(self.predictions(system, scorer), "predictions").texts()
 
     def _known_result(self, system: str, scorer: Scorer) -> Result | None:
         if (edits := self._memory.get(("edits", system, scorer))) is not None:

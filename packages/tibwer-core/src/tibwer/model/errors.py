@@ -1,6 +1,5 @@
 """How the library objects: errors, warnings, and the options that they name as the remedy."""
 
-import difflib
 import importlib
 import inspect
 import reprlib
@@ -29,7 +28,7 @@ class _Option(str):
 
 
 def option(name: str, value: object = None) -> str:
-    """An option as the caller would write it: a keyword in Python, a flag in the command.
+    """Spell an option as the caller would write it: a keyword in Python, a flag in the command.
 
     >>> option("missing", "skip"), option("ref_column")
     ('missing="skip"', 'ref_column=')
@@ -83,12 +82,14 @@ def check_whole(name: str, value: object, least: int) -> None:
 
 
 def nearest(name: object, known: Collection[str]) -> str:
-    """The remedy for an unknown name.
+    """Suggest what an unknown name should have been.
 
     >>> nearest("tie_brake", ["cap", "tie_break"])
     "did you mean 'tie_break'?"
     """
-    close = difflib.get_close_matches(str(name), known, 1)
+    from difflib import get_close_matches
+
+    close = get_close_matches(str(name), known, 1)
     return f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(known)}"
 
 
@@ -115,3 +116,8 @@ def require(module: str, needed_for: str, package: str) -> Any:
     raise ImportError(
         f"{needed_for} needs {name}; in a checkout of tibwer, run: pip install {core}{folder}"
     )
+
+
+def place(name: str, origin: int | str) -> str:
+    """Say where a text was read. `origin` is a line of the file `name`, or is the whole place."""
+    return origin if isinstance(origin, str) else f"{name}, line {origin}"

@@ -25,7 +25,7 @@ def visible(text: str) -> str:
 
 
 def spell_out(text: str) -> str:
-    """One side of an edit, for display: a space is ␣, no text is ∅, and a stray mark sits on ◌.
+    """Show one side of an edit: a space is ␣, no text is ∅, and a stray mark sits on ◌.
 
     >>> spell_out("ི ཀ་ྲ")
     '◌ི␣ཀ་◌ྲ'
@@ -38,12 +38,12 @@ def spell_out(text: str) -> str:
 
 
 def is_mark(character: str) -> bool:
-    """Vowels, subjoined letters, the visarga, and whatever else is drawn on the letter before."""
+    """Whether it is drawn on the letter before, as vowels and subjoined letters are."""
     return unicodedata.category(character)[0] == "M"
 
 
 def spreadsheet_safe(text: str) -> str:
-    """A CSV cell that a spreadsheet will not evaluate: an apostrophe goes before a formula.
+    """Put an apostrophe before a CSV cell that a spreadsheet would take for a formula.
 
     >>> spreadsheet_safe("=1+1"), spreadsheet_safe("ཀ")
     ("'=1+1", 'ཀ')

@@ -1,25 +1,125 @@
 """The one result type. It holds counts, and derives every rate from them."""
 
-import html
 import math
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict
 from functools import cached_property
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tibwer.model._tally import tally
-from tibwer.model.counts import LEFT_OUT, Counts, PerSentence
+from tibwer.model.arguments import AnyOf, Selection, selected_rows
 from tibwer.model.escaping import visible
-from tibwer.model.inputs.selection import Selection, selected_rows
+from tibwer.model.lines import pick
 from tibwer.model.settings import Settings
 
 _FORMAT = 2  # of a pickled result; `_restore` must go on reading every earlier one
+
+
+LEFT_OUT = -1
+"""The reference length stored for a pair that was never aligned."""
+
+SENTENCE_KEYS = ("substitutions", "insertions", "deletions", "edits", "reference_length", "score")
+
+
+class Counts(NamedTuple):
+    """An array of each count, with an element per sentence: 0 if it was never aligned."""
+
+    substitutions: NDArray[np.int64]
+    insertions: NDArray[np.int64]
+    deletions: NDArray[np.int64]
+    edits: NDArray[np.int64]
+    reference_length: NDArray[np.int64]
+
+    @classmethod
+    def from_rows(cls, rows: NDArray[np.int32]) -> "Counts":
+        s, i, d, length = np.ascontiguousarray(rows.T, np.int64)
+        return cls(s, i, d, s + i + d, np.maximum(length, 0))
+
+
+class PerSentence(Sequence[dict[str, Any]]):
+    """A dict for each sentence, made on demand. What is undefined in it is None."""
+
+    __slots__ = ("_full", "_rates", "_rows")
+
+    def __init__(self, rows: NDArray[np.int32], rates: NDArray[np.float64], full: bool) -> None:
+        self._rows, self._rates, self._full = rows, rates, full
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    @overload
+    def __getitem__(self, index: int) -> dict[str, Any]: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[dict[str, Any]]: ...
+    def __getitem__(self, index: int | slice) -> dict[str, Any] | list[dict[str, Any]]:
+        rows, rates = self._rows[index].tolist(), self._rates[index].tolist()
+        if isinstance(index, slice):
+            return list(map(self._sentence, rows, rates))
+        return self._sentence(rows, rates)
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        for start in range(0, len(self), 1024):
+            yield from self[start : start + 1024]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)
+
+    def __repr__(self) -> str:
+        return f"<counts of {len(self)} sentences>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Stored apart from its result, as in dict(result), it needs none of our classes to open.
+        return list, (list(self),)
+
+    def _sentence(self, row: list[int], rate: float) -> dict[str, Any]:
+        *operations, length = row
+        if length == LEFT_OUT:
+            return dict.fromkeys(SENTENCE_KEYS)
+        shown = operations if self._full else [None] * 3
+        values = [*shown, sum(operations), length, None if math.isnan(rate) else rate]
+        return dict(zip(SENTENCE_KEYS, values, strict=True))
+
+
+class Checksums:
+    """A CRC-32 of each normalised reference, to tell whether two results can be paired.
+
+    They take longer than scoring, so they are computed on first use and shared between the systems
+    of an experiment. Until then the references are kept.
+    """
+
+    __slots__ = ("_normalize", "_source")
+
+    def __init__(
+        self,
+        source: Sequence[Any] | NDArray[np.uint32],
+        normalize: Callable[[str], str] | None = None,
+    ) -> None:
+        self._source, self._normalize = source, normalize
+
+    def array(self) -> NDArray[np.uint32]:
+        if not isinstance(source := self._source, np.ndarray):
+            source = self._source = np.fromiter(map(self._of, source), np.uint32)
+        return source
+
+    def select(self, rows: NDArray[np.intp]) -> "Checksums":
+        source = self._source
+        chosen = source[rows] if isinstance(source, np.ndarray) else pick(source, rows.tolist())
+        return Checksums(chosen, self._normalize)
+
+    def _of(self, reference: Any) -> int:
+        if isinstance(reference, str):
+            text = self._normalize(reference) if self._normalize else reference
+        elif isinstance(reference, AnyOf):
+            text = "\x1e".join(reference.options)
+        else:
+            text = "\x1f".join(map(str, reference or ()))
+        return zlib.crc32(text.encode("utf-16-le", "surrogatepass"))
 
 
 class Result(dict[str, Any]):
@@ -38,7 +138,7 @@ class Result(dict[str, Any]):
     # Slots are filled faster than a dict, which a small call notices.
     __slots__ = (
         *("micro", "macro", "rates", "signature", "settings", "__dict__", "__weakref__"),
-        *("_rows", "_references", "_full", "_fallbacks", "_notes"),
+        *("_rows", "_checksums", "_full", "_fallbacks", "_notes"),
     )
 
     micro: float
@@ -54,18 +154,17 @@ class Result(dict[str, Any]):
         self,
         settings: Settings,
         rows: NDArray[np.int32],
-        references: Sequence[Any] | NDArray[np.uint32],
+        checksums: Checksums,
         full: bool = True,
         fallbacks: list[int] | None = None,
         notes: tuple[str, ...] = (),
     ) -> None:
-        """`fallbacks` has the row of each text that the segmenter failed on, or -1 if unknown."""
+        # `fallbacks` has the row of each text that the segmenter failed on, or -1 if unknown.
         rates, scored, self.micro, self.macro, operations = tally(
             rows, settings.shortest_counted, settings.cap or math.inf, settings.rates_empty
         )
         self.rates, self.settings, self.signature = rates, settings, settings.signature
-        self._rows = rows
-        self._references: Any = references
+        self._rows, self._checksums = rows, checksums
         self._full, self._fallbacks, self._notes = full, fallbacks, notes
         micro, macro = settings.rate_keys
         substitutions, insertions, deletions = operations if full else (None, None, None)
@@ -99,12 +198,7 @@ class Result(dict[str, Any]):
     @property
     def reference_checksums(self) -> NDArray[np.uint32]:
         """A CRC-32 of each normalised reference, to tell whether two results can be paired."""
-        if isinstance(self._references, Result):  # another system's, on the same references
-            return self._references.reference_checksums
-        if not isinstance(self._references, np.ndarray):
-            # Computed on first use, since it takes longer than scoring.
-            self._references = np.fromiter(map(_checksum, self._references), np.uint32)
-        return np.asarray(self._references)
+        return self._checksums.array()
 
     @property
     def caveats(self) -> list[str]:
@@ -150,18 +244,12 @@ class Result(dict[str, Any]):
         0.5
         """
         rows = selected_rows(mask_or_indices, len(self._rows))
-        references, fallbacks = self._references, self._fallbacks
+        checksums, fallbacks = self._checksums.select(rows), self._fallbacks
         if fallbacks:
             failed = Counter(fallbacks)
             fallbacks = [k for k, row in enumerate(rows.tolist()) for _ in range(failed[row])]
-        if isinstance(references, Result):
-            references = references._references
-        if isinstance(references, np.ndarray):
-            references = references[rows]
-        else:
-            references = [references[row] for row in rows.tolist()]
         return Result(
-            self.settings, self._rows[rows], references, self._full, fallbacks, self._notes
+            self.settings, self._rows[rows], checksums, self._full, fallbacks, self._notes
         )
 
     @classmethod
@@ -187,7 +275,7 @@ class Result(dict[str, Any]):
         return cls(
             parts[0].settings,
             np.concatenate([part._rows for part in parts]),
-            np.concatenate([part.reference_checksums for part in parts]),
+            Checksums(np.concatenate([part.reference_checksums for part in parts])),
             all(part._full for part in parts),
             fallbacks if any(part._fallbacks is not None for part in parts) else None,
             tuple(dict.fromkeys(note for part in parts for note in part._notes)),
@@ -215,9 +303,14 @@ class Result(dict[str, Any]):
         )
 
     def _repr_html_(self) -> str:
+        from html import escape
+
+        def cell(value: object) -> str:
+            return f"{value:.4f}" if isinstance(value, float) else escape(visible(str(value)))
+
         shown = [(key, value) for key, value in self.summary().items() if value is not None]
         rows = "".join(
-            f"<tr><th>{_html(key)}</th><td>{_html(value)}</td></tr>"
+            f"<tr><th>{cell(key)}</th><td>{cell(value)}</td></tr>"
             for key, value in shown + [("caveat", caveat) for caveat in self.caveats]
         )
         return f'<table class="tex2jax_ignore mathjax_ignore">{rows}</table>'
@@ -239,7 +332,7 @@ class Result(dict[str, Any]):
 
 
 def _restore(state: dict[str, Any]) -> Result:
-    """Stored pickles name this function, so it must keep its name."""
+    """Rebuild a pickled result. Stored pickles name this function, so it must keep its name."""
     if state["format"] > _FORMAT:
         raise ValueError(
             f"this result is stored in format {state['format']}, which is newer than this tibwer; "
@@ -251,17 +344,8 @@ def _restore(state: dict[str, Any]) -> Result:
     return Result(
         Settings(**state["settings"]),
         np.frombuffer(state["rows"], "<i4").astype(np.int32).reshape(-1, 4),
-        np.frombuffer(state["references"], "<u4").astype(np.uint32),
+        Checksums(np.frombuffer(state["references"], "<u4").astype(np.uint32)),
         state["full"],
         fallbacks,
         state["notes"],
     )
-
-
-def _html(value: object) -> str:
-    return f"{value:.4f}" if isinstance(value, float) else html.escape(visible(str(value)))
-
-
-def _checksum(reference: Any) -> int:
-    text = reference if isinstance(reference, str) else "\x1f".join(map(str, reference or ()))
-    return zlib.crc32(text.encode("utf-16-le", "surrogatepass"))

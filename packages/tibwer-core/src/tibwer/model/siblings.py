@@ -48,8 +48,8 @@ def is_installed(package: str) -> bool:
     return importlib.util.find_spec(package) is not None
 
 
-def require(package: str, needed_for: str) -> Any:
-    """The package, or an error that says what to install."""
+def load(package: str, needed_for: str) -> Any:
+    """Import a sibling, or say what to install."""
     return errors.require(package, needed_for, package.replace("_", "-"))
 
 
@@ -62,7 +62,7 @@ class _Sibling:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        return getattr(require(self._package, name), name)
+        return getattr(load(self._package, name), name)
 
 
 if TYPE_CHECKING:
@@ -83,7 +83,7 @@ def export(name: str) -> Any:
         return found
 
     def missing(*args: object, **kwargs: object) -> Any:
-        return getattr(require(package, f"tibwer.{name}"), name)(*args, **kwargs)
+        return getattr(load(package, f"tibwer.{name}"), name)(*args, **kwargs)
 
     missing.__name__ = missing.__qualname__ = name
     missing.__doc__ = f"Needs {package}, which is not installed."

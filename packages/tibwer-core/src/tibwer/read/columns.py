@@ -9,9 +9,8 @@ from dataclasses import dataclass
 
 from tibwer.model.errors import InputError, option
 from tibwer.read.contents import holds_numbers, holds_transcripts, is_tibetan
-from tibwer.read.options import Options
-from tibwer.read.rows import Rows
-from tibwer.read.table import UNNAMED, Table, offer, plain
+from tibwer.read.options import ReadOptions
+from tibwer.read.rows import UNNAMED, Rows, Sheet, offer, plain
 
 _REFERENCES = {"reference", "references", "ref", "target", "gold", "ground_truth", "truth", "gt"}
 _PREDICTIONS = {"prediction", "predictions", "pred", "pred_text", "hypothesis", "hyp", "output"}
@@ -22,7 +21,7 @@ _HINT_OF_OUTPUT = re.compile("pred|hyp|output|transcri")
 _OFFSET = re.compile(r"/(\d+\.?\d*(?:[eE][-+]?\d+)?|)$")
 
 
-def is_title(cell: str, options: Options) -> bool:
+def is_title(cell: str, options: ReadOptions) -> bool:
     """Whether a cell could be a column's name, which tells a header from other rows."""
     given = (*options.ref_column, *options.hyp_column, *options.id_column, *options.label_column)
     return is_id(cell) or plain(cell) in {*map(plain, given), *_TEXTS}
@@ -33,15 +32,15 @@ def is_id(title: str) -> bool:
 
 
 def choose_columns(
-    references: Table | Rows, predictions: Sequence[Table | Rows], options: Options
+    references: Sheet | Rows, predictions: Sequence[Sheet | Rows], options: ReadOptions
 ) -> tuple[list[Rows], list[list[Rows]]]:
     """Each column of references, and the systems in each of `predictions`."""
-    tables = [each for each in (references, *predictions) if isinstance(each, Table)]
+    tables = [each for each in (references, *predictions) if isinstance(each, Sheet)]
     for name in options.id_column if tables else ():
         if all(table.find(name) is None for table in tables):
             raise tables[0].lacks(name, "id_column")
     taken: list[int] = []
-    if isinstance(references, Table):
+    if isinstance(references, Sheet):
         taken = Columns(references, options).references()
         truth = Columns(references, options).rows(taken)
     else:
@@ -49,7 +48,7 @@ def choose_columns(
     offered = {
         k: Columns(each, options, taken if each is references else [])
         for k, each in enumerate(predictions)
-        if isinstance(each, Table)
+        if isinstance(each, Sheet)
     }
     for pattern in options.hyp_column if offered else ():
         if not any(columns.matches(pattern) for columns in offered.values()):
@@ -64,8 +63,8 @@ def choose_columns(
 class Columns:
     """The part that each column of one table plays."""
 
-    table: Table
-    options: Options
+    table: Sheet
+    options: ReadOptions
     taken: Collection[int] = ()
     """The columns of this same table that hold the references, if it has them."""
 

@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from tibwer.model.arguments import AnyOf
+
 _SAMPLE = 200
 _TIBETAN = re.compile("[\u0f00-\u0fff]")
 _LETTER = re.compile("[\u0f00-\u0fff]|[^\\W\\d_]")
@@ -17,7 +19,8 @@ _REPEATS_OF_A_LABEL = 4
 def sample(cells: Sequence[Any]) -> list[str]:
     """The start of some texts that are not blank, from all over the column."""
     spread = (cells[row] for row in range(0, len(cells), 1 + len(cells) // _SAMPLE))
-    return [cell[:200].strip() for cell in spread if isinstance(cell, str) and cell.strip()]
+    texts = (str(cell)[:200].strip() for cell in spread if isinstance(cell, str | AnyOf))
+    return list(filter(None, texts))
 
 
 def tibetan_share(cells: Sequence[Any]) -> float:

@@ -3,25 +3,20 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
-from tibwer.model.errors import InputError, nearest, option, warn
-from tibwer.model.inputs.lines import Lines
-from tibwer.model.inputs.rows import Located
+from tibwer.model.arguments import Reference
+from tibwer.model.errors import InputError, nearest, option, place, warn
+from tibwer.model.lines import FileLines, pick
+from tibwer.read.files import read_sources
 from tibwer.read.labels import gather_labels, join_labels
-from tibwer.read.missing import handle_missing
-from tibwer.read.options import Missing, Options, Split, Wylie, several
-from tibwer.read.pairing import composed, pair_rows
-from tibwer.read.recordings import pair_recordings
-from tibwer.read.references import cut_pages, merge
-from tibwer.read.rows import Rows, pick
-from tibwer.read.sources import read_sources
+from tibwer.read.options import FilePath, ReadOptions, Wylie, several
+from tibwer.read.pairing import composed, handle_missing, pair_rows
+from tibwer.read.recordings import Excerpt, pair_recordings
+from tibwer.read.rows import Rows
 from tibwer.read.suspicions import check_texts
+from tibwer.read.texts import cut_pages, from_wylie, merge, unwrap
 from tibwer.read.volumes import pair_pages
-from tibwer.read.whole import unwrap
-from tibwer.read.wylie import from_wylie
-
-FilePath: TypeAlias = str | os.PathLike[str]
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,10 +25,10 @@ class Corpus:
 
     ids: Sequence[str] | Sequence[int]
     """Each sentence's id, or its line number where the references have no ids."""
-    references: list[str]
-    systems: dict[str, list[str]]
+    references: Sequence[Reference]
+    systems: dict[str, Sequence[str]]
     """The predictions of each system, by its file or column."""
-    labels: dict[str, list[str]] = field(default_factory=dict)
+    labels: dict[str, list[Any]] = field(default_factory=dict)
     caveats: list[str] = field(default_factory=list)
     """What was left out or looked wrong. Each was also a warning."""
     sources: dict[str, int] = field(default_factory=dict)
@@ -46,11 +41,15 @@ class Corpus:
     """The signature's `key:value` for each reading option in use that changes the number."""
     coverage: float | None = None
     """Under `locate`, the share of the volume in which pages were found."""
+    origins: tuple[str, Sequence[int] | Sequence[str]] | None = None
+    """The file of the references, and the line or place of each in it."""
+    excerpts: dict[str, Sequence[Excerpt | str]] = field(default_factory=dict)
+    """For each system that transcribed whole recordings, what an experiment cuts its texts from."""
 
     def __repr__(self) -> str:
         return f"<Corpus of {len(self.ids)} sentences: {', '.join(self.systems)}>"
 
-    def label(self, name: str) -> list[str]:
+    def label(self, name: str) -> list[Any]:
         """Each sentence's label of that name."""
         if name not in self.labels:
             known = f"{nearest(name, self.labels)}, or " if self.labels else ""
@@ -60,64 +59,32 @@ class Corpus:
             )
         return self.labels[name]
 
+    def place(self, row: int) -> str:
+        """Where a reference came from, for a message."""
+        return (
+            place(self.origins[0], self.origins[1][row]) if self.origins else f"references[{row}]"
+        )
+
     def select(self, rows: Iterable[int]) -> Self:
         """The sentences at these indices, in this order."""
         rows = list(rows)
-        references = list(pick(self.references, rows))
-        if isinstance(read := self.references, Located | Lines):
-            references = Located(references, read.name, pick(read.origins, rows))
         return replace(
             self,
             ids=pick(self.ids, rows),
-            references=references,
-            systems={name: list(pick(texts, rows)) for name, texts in self.systems.items()},
+            references=pick(self.references, rows),
+            systems={name: pick(texts, rows) for name, texts in self.systems.items()},
             labels={name: list(pick(values, rows)) for name, values in self.labels.items()},
             times=self.times and pick(self.times, rows),
+            origins=self.origins and (self.origins[0], pick(self.origins[1], rows)),
+            excerpts={name: pick(each, rows) for name, each in self.excerpts.items()},
         )
 
 
-def read_corpus(
-    predictions: FilePath | Iterable[FilePath],
-    references: FilePath | None = None,
-    *,
-    ref_column: str | Iterable[str] | None = None,
-    hyp_column: str | Iterable[str] | None = (),
-    id_column: str | Iterable[str] | None = (),
-    label_column: str | Iterable[str] | None = (),
-    input_format: str | None = None,
-    encoding: str = "utf-8",
-    missing: Missing = "error",
-    whole: bool = False,
-    wylie: Wylie | None = None,
-    wylie_ignore: str | None = None,
-    ref_encoding: str | None = None,
-    labels: FilePath | None = None,
-    regions: str | Iterable[str] | None = (),
-    markup: str | None = None,
-    split: Split | None = None,
-    locate: bool = False,
-) -> Corpus:
-    """Read and pair files or folders as the command does; its flags are these keywords.
-
-    Without `references`, the first of `predictions` is a table or a folder that holds them too.
-    `label_column` names further columns to keep, such as a speaker or a dialect, and `labels` a
-    table of them to join by id. With several `ref_column`s, a sentence may match any of them.
-    Matches of `wylie_ignore` are removed from Wylie before it is converted, which would disguise a
-    tag. `regions` are the types of region to keep of PAGE-XML and ALTO. Under `markup="derge"`, an
-    e-text is cut at its page marks to pair with pages. `split` says how a recording's prediction
-    is cut to fit the references, and `locate` finds each page in the references' one text.
-    """
-    keywords = {k: v for k, v in locals().items() if k not in ("predictions", "references")}
-    corpus = read_lazily(predictions, references, **keywords)
-    systems = {name: _listed(texts) for name, texts in corpus.systems.items()}
-    return replace(corpus, references=_listed(corpus.references), systems=systems)
-
-
-def read_lazily(
+def read_files(
     predictions: FilePath | Iterable[FilePath], truth: FilePath | None = None, **keywords: Any
 ) -> Corpus:
-    """As `read_corpus`, but the texts of a large file of lines are `Lines`, and not a list."""
-    options = Options(**keywords)
+    """Read and pair the files. Whole recordings are left uncut, and a large file on the disk."""
+    options = ReadOptions(**keywords)
     paths = [os.fspath(path) for path in several(predictions)]
     columns, files = read_sources(paths, None if truth is None else os.fspath(truth), options)
     sources = _name_systems(files)
@@ -135,11 +102,13 @@ def read_lazily(
 
     sides = [references, *systems.values()]
     caveats = [caveat for rows in sides for caveat in rows.caveats]
-    caveats += check_texts(references, systems)
+    said = dict(zip(sources, found, strict=True))
+    caveats += check_texts(references, said)
+    texts = {name: _listed(rows.texts) for name, rows in systems.items()}
     corpus = Corpus(
         list(map(composed, references.ids)) if references.ids else references.numbers,
-        _lazy(references) or Located(references.texts, references.name, references.origins),
-        {name: _lazy(rows) or list(rows.texts) for name, rows in systems.items()},
+        _listed(references.texts),
+        dict.fromkeys(texts, ()) if options.split else texts,
         gather_labels(sides, options),
         list(dict.fromkeys(caveats)),
         sources,
@@ -147,27 +116,25 @@ def read_lazily(
         references.markup,
         options.signature,
         references.coverage,
+        (references.name, references.origins),
+        texts if options.split else {},
     )
     for caveat in corpus.caveats:
         warn(caveat)
     return corpus
 
 
-def _lazy(rows: Rows) -> Any:
-    return rows.texts if isinstance(rows.texts, Lines) else None
+def _listed(texts: Sequence[Any]) -> Sequence[Any]:
+    return texts if isinstance(texts, FileLines) else list(texts)
 
 
-def _listed(texts: Any) -> Any:
-    return Located(texts, texts.name, texts.origins) if isinstance(texts, Lines) else texts
-
-
-def _prepare(rows: Rows, side: Wylie, options: Options) -> Rows:
+def _prepare(rows: Rows, side: Wylie, options: ReadOptions) -> Rows:
     if options.whole and not options.locate:
         rows = unwrap(rows, options.markup if side == "references" else None)
     return from_wylie(rows, options.wylie_ignore) if options.wylie in (side, "both") else rows
 
 
-def _pair(references: Rows, systems: list[Rows], options: Options) -> tuple[Rows, list[Rows]]:
+def _pair(references: Rows, systems: list[Rows], options: ReadOptions) -> tuple[Rows, list[Rows]]:
     """Each way of pairing has this signature, and gives everything back row for row."""
     pair = pair_pages if options.locate else pair_recordings if options.split else pair_rows
     return pair(references, systems, options)

@@ -1,24 +1,24 @@
-"""The labels of each sentence, such as its speaker."""
+"""The labels of each row, such as its speaker, and the audio or scan that they name."""
 
 import posixpath
 from collections.abc import Sequence
 from dataclasses import replace
 
 from tibwer.model.errors import InputError, option
+from tibwer.model.lines import pick
 from tibwer.read.columns import Columns
 from tibwer.read.contents import is_text
-from tibwer.read.options import Options
+from tibwer.read.files import read_file
+from tibwer.read.options import ReadOptions
 from tibwer.read.pairing import composed, index_ids
-from tibwer.read.rows import Rows, pick
-from tibwer.read.sources import read_file
-from tibwer.read.table import Table, offer, plain
-from tibwer.read.text import File
+from tibwer.read.rows import Rows, Sheet, offer, plain
+from tibwer.read.source import File
 
 BUILT_IN = ("length",)
 """Labels that an experiment works out for itself, unless a file has them."""
 
 
-def gather_labels(sides: Sequence[Rows], options: Options) -> dict[str, list[str]]:
+def gather_labels(sides: Sequence[Rows], options: ReadOptions) -> dict[str, list[str]]:
     """The references' own labels, and those asked for from whichever side has them first."""
     found = {name: values for rows in reversed(sides) for name, values in rows.labels.items()}
     labels = dict(sides[0].labels)
@@ -37,10 +37,10 @@ def gather_labels(sides: Sequence[Rows], options: Options) -> dict[str, list[str
     return {name: [(cell or "").strip() for cell in cells] for name, cells in labels.items()}
 
 
-def join_labels(references: Rows, path: str, options: Options) -> Rows:
+def join_labels(references: Rows, path: str, options: ReadOptions) -> Rows:
     """Add the columns of a table of metadata. Its ids may name sentences, recordings or folders."""
     table = read_file(File(path, options, "ref_encoding"), as_table=True)
-    if not isinstance(table, Table):
+    if not isinstance(table, Sheet):
         cause = f"{table.name} is not a table"
         raise InputError(f"{cause}; give ", option("labels"), " a header with id and each label")
     named = all(table.find(name) is not None for name in options.id_column)

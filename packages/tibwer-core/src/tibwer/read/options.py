@@ -1,11 +1,14 @@
 """The keywords of `read_corpus`, checked once."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias, TypedDict
 
 from tibwer.model.errors import InputError, check_choice, option
+from tibwer.text.markup import Markup
 
+FilePath: TypeAlias = str | os.PathLike[str]
 Missing = Literal["error", "empty", "skip"]
 Split = Literal["text", "time"]
 Wylie = Literal["predictions", "references", "both"]
@@ -13,9 +16,30 @@ Wylie = Literal["predictions", "references", "both"]
 _REPEATING = ("ref_column", "hyp_column", "id_column", "label_column")
 
 
+class ReadKeywords(TypedDict, total=False):
+    """The keywords that say how to read files. `read_corpus` explains them."""
+
+    ref_column: str | Iterable[str] | None
+    hyp_column: str | Iterable[str] | None
+    id_column: str | Iterable[str] | None
+    label_column: str | Iterable[str] | None
+    input_format: str | None
+    encoding: str
+    missing: Missing
+    whole: bool
+    wylie: Wylie | None
+    wylie_ignore: str | None
+    ref_encoding: str | None
+    labels: FilePath | None
+    regions: str | Iterable[str] | None
+    markup: Markup | None
+    split: Split | None
+    locate: bool
+
+
 @dataclass(frozen=True)
-class Options:
-    """`read_corpus` explains them. Those that may repeat are tuples here."""
+class ReadOptions:
+    """Those keywords, checked. The ones that may repeat are tuples here."""
 
     ref_column: tuple[str, ...] = ()
     hyp_column: tuple[str, ...] = ()
@@ -28,7 +52,7 @@ class Options:
     wylie: Wylie | None = None
     wylie_ignore: str | None = None
     ref_encoding: str | None = None
-    labels: str | os.PathLike[str] | None = None
+    labels: FilePath | None = None
     regions: tuple[str, ...] = ()
     markup: str | None = None
     split: Split | None = None

@@ -1,19 +1,21 @@
-"""Finding each reference's row among the predictions: by id, or else by position."""
+"""Finding each reference's row among the predictions, by id or else by position."""
 
 import reprlib
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import replace
 
 from tibwer.model.errors import InputError, option
 from tibwer.read.contents import sample
-from tibwer.read.options import Options
-from tibwer.read.rows import Rows
-from tibwer.read.table import offer
-from tibwer.read.text import filled_length
-from tibwer.text.markup import derge
+from tibwer.read.options import Missing, ReadOptions
+from tibwer.read.rows import Rows, offer
+from tibwer.read.source import filled_length
+from tibwer.text.markup import DERGE_TELLTALE
 
 
-def pair_rows(references: Rows, systems: list[Rows], options: Options) -> tuple[Rows, list[Rows]]:
+def pair_rows(
+    references: Rows, systems: list[Rows], options: ReadOptions
+) -> tuple[Rows, list[Rows]]:
     """All of them row for row. A prediction that is missing is None."""
     wanted = index_ids(references)
     by_id = [bool(wanted and rows.ids) for rows in systems]
@@ -103,7 +105,7 @@ def _remedy(short: Rows, long: Rows, references: Rows) -> tuple[str, ...]:
             )
     has_folder = any(rows.kind == "pages" and rows.ids for rows in (short, long))
     if has_folder and references.kind == "lines":
-        marked = derge.TELLTALE.search("".join(sample(references.texts)))
+        marked = DERGE_TELLTALE.search("".join(sample(references.texts)))
         how = option("markup", "derge") if marked else option("locate", True)
         return "to score each page against its part of an e-text, pass ", how
     if has_folder:
@@ -114,3 +116,37 @@ def _remedy(short: Rows, long: Rows, references: Rows) -> tuple[str, ...]:
         return "to score each as one text, pass ", option("whole", True)
     remedy = "give each sentence one line (a blank one counts), pair them by id, or pass "
     return remedy, option("whole", True)
+
+
+def handle_missing(
+    references: Rows, systems: dict[str, Rows], missing: Missing
+) -> tuple[Rows, dict[str, Rows]]:
+    """Both sides with the policy applied, and so without any None."""
+    dropped: set[int] = set()
+    filled = dict(systems)
+    for name, rows in systems.items():
+        if None not in rows.texts:
+            continue
+        gaps = [row for row, text in enumerate(rows.texts) if text is None]
+        which = references.place(gaps[0])
+        which = f"id {references.ids[gaps[0]]!r} ({which})" if references.ids else which
+        if missing == "error":
+            others = f" and {len(gaps) - 1} more" if gaps[1:] else ""
+            raise InputError(
+                f"{name} is missing the prediction for {which}{others}; add it, or pass ",
+                option("missing", "empty"),
+                " or ",
+                option("missing", "skip"),
+            )
+        fate = "scored as empty" if missing == "empty" else "skipped"
+        filled[name] = replace(rows, texts=["" if t is None else t for t in rows.texts]).noting(
+            f"{name}: {len(gaps)} missing prediction(s) {fate}, first for {which}"
+        )
+        dropped.update(gaps if missing == "skip" else ())
+    if not dropped:
+        return references, filled
+    if len(systems) > 1:
+        caveat = f"{len(dropped)} sentence(s) skipped for every system, to keep them paired"
+        references = references.noting(caveat)
+    kept = [row for row in range(len(references)) if row not in dropped]
+    return references.take(kept), {name: rows.take(kept) for name, rows in filled.items()}

@@ -1,28 +1,65 @@
-"""Pairing whole recordings: each prediction is cut where its references are."""
+"""Pairing whole recordings. Each prediction stays whole here, for an experiment to cut."""
 
 import re
 import reprlib
+from bisect import bisect
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import PurePath
+from typing import NamedTuple
 
 from tibwer.model.errors import InputError, option
-from tibwer.read.options import Options
+from tibwer.read.options import ReadOptions
 from tibwer.read.pairing import composed
-from tibwer.read.rows import Rows, is_ignored
-from tibwer.read.text import unpacked
-from tibwer.read.uncut import Time, Uncut
-from tibwer.read.whole import unbreak
+from tibwer.read.rows import Rows, Time, is_ignored
+from tibwer.read.source import unpacked
+from tibwer.read.texts import unbreak
+from tibwer.text.segmenters import syllable_segment
 
 _SIDE = re.compile(r"\.(gt|pred|ocr)$", re.IGNORECASE)
 _SLACK = 0.05  # seconds of overlap that rounding explains
+_REACH = 0.5  # seconds. A cue that crosses an edge by less has hardly a word beyond it.
 
 Recordings = dict[str, list[int]]
 """The rows of each recording, in order."""
 
 
+@dataclass(frozen=True, eq=False)
+class Transcript:
+    """All that one system said in one recording, and the reference cues to cut it at."""
+
+    said: Rows
+    references: Rows
+    """In order, with the segments that are to be ignored."""
+    by_time: bool
+
+    def straddling(self) -> list[int]:
+        """The cues that times would have to part, but whose words have none."""
+        said = self.said
+        timed = list(zip(self.references.texts, self.references.times or (), strict=False))
+        if self.by_time:
+            edges = sorted(end for _, (_, end) in timed[:-1])
+        else:
+            edges = sorted(edge for text, time in timed if is_ignored(text) for edge in time)
+        return [
+            cue
+            for cue, (start, end) in enumerate(said.times if edges and said.times else ())
+            if end - start > 2 * _REACH
+            and bisect(edges, start + _REACH) < bisect(edges, end - _REACH)
+            and not (said.words and said.words[cue])
+            and len(syllable_segment(said.texts[cue])) > 1
+        ]
+
+
+class Excerpt(NamedTuple):
+    """Stands for the part of a transcript that belongs to one of its scored reference cues."""
+
+    transcript: Transcript
+    cue: int
+
+
 def pair_recordings(
-    references: Rows, systems: list[Rows], options: Options
+    references: Rows, systems: list[Rows], options: ReadOptions
 ) -> tuple[Rows, list[Rows]]:
     """A row for each cue of the references, with what each system said during it."""
     if options.split == "time":
@@ -55,7 +92,7 @@ def pair_recordings(
 def _in_lines(rows: Rows) -> Rows:
     """The lines of a transcript without times stand for its cues. No cue has a break within it."""
     if rows.kind != "pages":
-        if not any(text and "\n" in text for text in rows.texts):
+        if not any(type(text) is str and "\n" in text for text in rows.texts):
             return rows
         return replace(rows, texts=[unbreak(t) if type(t) is str else t for t in rows.texts])
     pages = [text.split("\n") for text in rows.texts]
@@ -76,7 +113,7 @@ def _recordings(rows: Rows, as_one: bool = False) -> Recordings:
     return {composed(name): each for name, each in found.items()}
 
 
-def _cut(rows: Rows, references: Rows, wanted: Recordings, options: Options) -> Rows:
+def _cut(rows: Rows, references: Rows, wanted: Recordings, options: ReadOptions) -> Rows:
     """One system's text for each scored reference, or None where it lacks the recording."""
     found = _recordings(rows)
     if len(found) == len(wanted) == 1 and not (rows.ids and references.ids):
@@ -85,7 +122,7 @@ def _cut(rows: Rows, references: Rows, wanted: Recordings, options: Options) -> 
         spellings = {loosen(name): name for name in wanted if name not in found}
         found = {n if n in wanted else spellings.pop(loosen(n), n): v for n, v in found.items()}
     caveats = _surplus(rows, references, found, wanted)
-    texts: list[str | None] = []
+    texts: list[Excerpt | None] = []
     straddling: list[int] = []
     for name, cues in wanted.items():
         own = replace(references.take(cues), markup=options.markup or references.markup)
@@ -98,10 +135,9 @@ def _cut(rows: Rows, references: Rows, wanted: Recordings, options: Options) -> 
                 f"{rows.name} has no times, so what it says in the ignored segments of "
                 f"{references.name} is charged"
             )
-        heard = [rows.texts[row] for row in said]
-        uncut = Uncut(heard, _times(rows, said), own, options.split == "time")
-        texts += uncut.pieces()
-        straddling += [said[cue] for cue in uncut.straddling()]
+        transcript = Transcript(rows.take(said), own, options.split == "time")
+        texts += [Excerpt(transcript, cue) for cue in range(scored)]
+        straddling += [said[cue] for cue in transcript.straddling()]
     caveats += _straddling(rows, straddling, options)
     return Rows(rows.name, texts, range(len(texts)), caveats=(*rows.caveats, *caveats))
 
@@ -132,7 +168,7 @@ def _surplus(rows: Rows, references: Rows, found: Recordings, wanted: Recordings
     return [f"{first}, which has no reference and was not scored{others}"]
 
 
-def _straddling(rows: Rows, cues: list[int], options: Options) -> list[str]:
+def _straddling(rows: Rows, cues: list[int], options: ReadOptions) -> list[str]:
     if not cues:
         return []
     found = f"{len(cues)} predicted cue(s) without word times, first at {rows.place(cues[0])},"
@@ -150,7 +186,7 @@ def _straddling(rows: Rows, cues: list[int], options: Options) -> list[str]:
 def _overlaps(references: Rows, recordings: Recordings) -> list[str]:
     late = []
     for rows in recordings.values():
-        spoken = [row for row in rows if references.texts[row].strip()]
+        spoken = [row for row in rows if str(references.texts[row]).strip()]
         busy = 0.0
         for row, (start, end) in zip(spoken, _times(references, spoken) or (), strict=False):
             if start < busy - _SLACK:

@@ -5,7 +5,7 @@ import re
 from tibwer.model.errors import InputError, option
 from tibwer.read.columns import is_title
 from tibwer.read.contents import has_digit, holds_numbers, is_wylie, sample, tibetan_share
-from tibwer.read.options import Options
+from tibwer.read.options import ReadOptions
 from tibwer.read.rows import Rows
 
 _UNREAD = {
@@ -82,7 +82,7 @@ def _header(rows: Rows) -> list[str]:
         return []
     first = rows.texts[0] or ""
     odd_id = rows.ids and not has_digit(rows.ids[0]) and has_digit(rows.ids[1])
-    if is_title(first, Options()) or (odd_id and first.isascii() and first.isidentifier()):
+    if is_title(first, ReadOptions()) or (odd_id and first.isascii() and first.isidentifier()):
         return [
             f"{rows.place(0)} looks like a header, but is being scored; remove it from each file"
         ]

@@ -8,20 +8,22 @@ from itertools import pairwise
 from statistics import median
 from typing import cast
 
-from tibwer.alignment.locating.boundaries import Span, locate
+from tibwer.alignment.locate import locate
 from tibwer.alignment.sequences import distance
 from tibwer.model.errors import InputError, option
-from tibwer.read.options import Options
+from tibwer.model.tokens import Span
+from tibwer.read.options import ReadOptions
 from tibwer.read.pairing import index_ids
-from tibwer.read.references import naming
 from tibwer.read.rows import Rows
-from tibwer.read.whole import unwrap
+from tibwer.read.texts import naming, unwrap
 from tibwer.text.markup import Markup
 
 _LISTED = 20
 
 
-def pair_pages(references: Rows, systems: list[Rows], options: Options) -> tuple[Rows, list[Rows]]:
+def pair_pages(
+    references: Rows, systems: list[Rows], options: ReadOptions
+) -> tuple[Rows, list[Rows]]:
     """A row for each page, with the same stretch for every system."""
     volume = "\n".join(_in_order(references).texts)
     pages, systems = _by_page([_as_pages(rows, references.name) for rows in systems])
@@ -128,7 +130,9 @@ def _covered(spans: list[Span | None]) -> int:
     return total
 
 
-def _not_found(pages: Rows, spans: list[Span | None], volume: str, options: Options) -> list[int]:
+def _not_found(
+    pages: Rows, spans: list[Span | None], volume: str, options: ReadOptions
+) -> list[int]:
     lost = [row for row, span in enumerate(spans) if span is None]
     if len(lost) == len(spans):
         raise InputError(
@@ -144,7 +148,7 @@ def _not_found(pages: Rows, spans: list[Span | None], volume: str, options: Opti
 
 
 def _fates(
-    pages: Rows, lost: list[int], spans: list[Span | None], volume: str, options: Options
+    pages: Rows, lost: list[int], spans: list[Span | None], volume: str, options: ReadOptions
 ) -> list[str]:
     fates: dict[str, list[str]] = {}
     for row in lost:

@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from tibwer.experiment.systems import AnyMetric, ScoredSystems
-from tibwer.model.counts import SENTENCE_KEYS
+from tibwer.experiment.systems import ScoredSystems
 from tibwer.model.escaping import visible
-from tibwer.model.result import Result
-from tibwer.render.output import write_atomically
+from tibwer.model.result import SENTENCE_KEYS, Result
+from tibwer.model.writing import write_atomically
 from tibwer.render.records import csv_line, json_text
+from tibwer.scoring.scorer import AnyMetric
 
 _BLOCK = 2048
 _FORMATS = {"": "csv", ".txt": "csv", ".csv": "csv", ".tsv": "tsv"}

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from tibwer.alignment.table import DELETION, INSERTION
-from tibwer.experiment.systems import AnyMetric, ScoredSystems
-from tibwer.metrics.edits import Edits
+from tibwer.alignment.oracle import DELETION, INSERTION
+from tibwer.experiment.systems import ScoredSystems
 from tibwer.model.escaping import visible
-from tibwer.render.alignment import format_pieces
-from tibwer.render.pieces import Stretch, pieces_of
+from tibwer.render.alignment import Stretch, format_pieces, pieces_of
+from tibwer.scoring.edits import Edits
+from tibwer.scoring.scorer import AnyMetric
 
 _SCREENFUL = 2000  # code points of a reference
 

@@ -137,17 +137,11 @@ cdef class Splitter:
             count += found
         return edge_array[:count].astype(INT64).reshape(-1, 2)
 
-    def number(self, tuple texts):
-        """The ids of all units, the offset of each text among them, and their `Numbering`."""
-        code_array, offset_array = copy_code_points(texts)
-        return self.number_codes(code_array, offset_array)
+    def number(self, code_array, offset_array):
+        """The ids of all units, the offset of each text among them, and their `Numbering`.
 
-    def number_lines(self, bytes lines):
-        """As `number`, for what `decode_lines` takes."""
-        code_array, offset_array = decode_lines(lines)
-        return self.number_codes(code_array, offset_array)
-
-    cdef number_codes(self, code_array, offset_array):
+        The arguments are what `copy_code_points` returns. The offsets are overwritten.
+        """
         cdef Numbering numbering = Numbering.__new__(Numbering)
         numbering.owner, numbering.codes = code_array, <uint32_t*>data_of(code_array)
         cdef int64_t* offsets = <int64_t*>data_of(offset_array)

@@ -1,15 +1,20 @@
-"""Keeping tokens in the user's dict."""
+"""Segmenting each text only once: in a dict of the user's, or for the life of an experiment."""
 
+import threading
 from collections.abc import Iterable, MutableMapping, Sequence
-from typing import Any
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from tibwer.model.errors import warn
-from tibwer.text.segmenter import Segmentation, Segmenter
-from tibwer.text.units import Units, number_tokens
+from tibwer.model.tokens import Spans, Units, number_tokens, renumber
+from tibwer.text.segmenters import Segmentation, Segmenter, encode_all
 
 
 class CachedTokens(list[str]):
-    """A list that knows which segmenter made it. Users pickle these, so this name must stay."""
+    """Tokens, with the segmenter that made them. Users pickle these, so it is a stored format."""
 
     segmenter: str
 
@@ -101,3 +106,71 @@ def _checked(tokens: Any, text: str) -> Sequence[str]:
     if not isinstance(tokens, list | tuple) or not all(isinstance(t, str) for t in tokens):
         raise TypeError(f"cache[{text!r}] is {tokens!r}, not a list of tokens; remove it")
     return tokens
+
+
+_NUMBERING = threading.Lock()  # or two threads could give one number to two units
+
+
+class _Known(NamedTuple):
+    ids: NDArray[np.uint32]
+    fallback: bool | None
+    caveats: tuple[str, ...]
+
+
+def memoized(segmenter: Segmenter) -> Segmenter:
+    """Wrap a segmenter so that it is asked only once for each text.
+
+    A compiled one is left as it is, since it cuts a text faster than that can be looked up.
+    """
+    compiled = segmenter.parallel and type(segmenter).encode is not Segmenter.encode
+    return segmenter if compiled or isinstance(segmenter, _Memoized) else _Memoized(segmenter)
+
+
+class _Memoized(Segmenter):
+    """Remembers a segmenter's answers. Asked again, a model would cost again, and might differ."""
+
+    def __init__(self, inner: Segmenter) -> None:
+        self.unit, self._inner = inner.unit, inner
+        self._known: dict[str, _Known] = {}
+        self._numbers: dict[Any, int] = {}
+
+    def describe(self) -> str:
+        return self._inner.describe()
+
+    def prepare(self) -> None:
+        self._inner.prepare()
+
+    def screen(
+        self, predictions: Sequence[str], references: Sequence[str]
+    ) -> NDArray[np.bool_] | None:
+        return self._inner.screen(predictions, references)
+
+    def spans(self, texts: Sequence[str], units: Units) -> Spans | None:
+        return self._inner.spans(texts, units)
+
+    def segment(self, text: str) -> Sequence[str]:
+        units = self.encode([text])
+        return list(map(units.decode, units.ids.tolist()))
+
+    def encode(self, texts: Sequence[str]) -> Units:
+        if not texts:
+            return self._inner.encode(texts)
+        if new := tuple(text for text in dict.fromkeys(texts) if text not in self._known):
+            self._learn(new)
+        ids, fallbacks, caveats = zip(*map(self._known.__getitem__, texts), strict=True)
+        return Units(
+            np.concatenate(ids),
+            np.fromiter(accumulate(map(len, ids), initial=0), np.int64),
+            list(self._numbers).__getitem__,
+            None if fallbacks[0] is None else np.array(fallbacks),
+            tuple(dict.fromkeys(caveat for each in dict.fromkeys(caveats) for caveat in each)),
+        )
+
+    def _learn(self, texts: tuple[str, ...]) -> None:
+        units = encode_all(self._inner, texts)
+        with _NUMBERING:
+            ids = renumber(units, self._numbers).view(np.uint32)
+        failed = [None] * len(texts) if units.fallbacks is None else units.fallbacks.tolist()
+        bounds = pairwise(units.offsets.tolist())
+        for text, (start, stop), fallback in zip(texts, bounds, failed, strict=True):
+            self._known[text] = _Known(ids[start:stop], fallback, units.caveats)

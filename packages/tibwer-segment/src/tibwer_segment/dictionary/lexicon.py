@@ -34,7 +34,6 @@ def load_lexicon(dictionary: Dictionary) -> Loaded:
     name = f"lexicon-{_FORMAT}-botok-{tokens_version()}-{dictionary.fingerprint}.bin"
     path = cache_folder() / name
     clear_drafts(path.parent)
-    clear_drafts(path.parent, _FIRST_DRAFTS)
     with suppress(OSError, ValueError):
         return _compile(_read(path))
     arrays = export(dictionary)

@@ -77,7 +77,9 @@ def profile_edits(
     if known is not None and unit == "ser":
         profile["malformed"] = malformed(table, known)
     elif known is not None:
-        tibwer.warn(f'vocabulary is ignored at level {profile["level"]!r}; pass level="syllable"')
+        tibwer.extend.warn(
+            f'vocabulary is ignored at level {profile["level"]!r}; pass level="syllable"'
+        )
     return profile
 
 

@@ -49,9 +49,11 @@ def _warn_if_unfit(known: frozenset[str]) -> None:
     entries = [entry for entry in known if entry.strip()]
     remedy = "build it with syllable_segment"
     if not entries:
-        tibwer.warn(f"vocabulary is empty, so every wrong syllable counts as malformed; {remedy}")
+        tibwer.extend.warn(
+            f"vocabulary is empty, so every wrong syllable counts as malformed; {remedy}"
+        )
     elif unfit := [entry for entry in entries if tibwer.syllable_segment(entry) != [entry]]:
-        tibwer.warn(
+        tibwer.extend.warn(
             f"{len(unfit)} of {len(known)} entries in vocabulary, such as "
             f"{reprlib.repr(min(unfit))}, are not bare syllables and match nothing; {remedy}"
         )

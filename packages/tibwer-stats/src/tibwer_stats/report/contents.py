@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 import tibwer
-from tibwer.extend import Scores, visible
+from tibwer.experiment.findings import Scores
+from tibwer.extend import visible
 from tibwer_stats.rendering.cells import label_text
 from tibwer_stats.report.blobs import Blobs
 from tibwer_stats.report.markup import templates

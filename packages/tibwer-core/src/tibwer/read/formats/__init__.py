@@ -4,22 +4,9 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from tibwer.read.formats import (
-    delimited,
-    hocr,
-    layout,
-    nist,
-    parquet,
-    records,
-    subtitles,
-    tesseract,
-    transcripts,
-    whisper,
-    xlsx,
-)
-from tibwer.read.rows import Rows
-from tibwer.read.table import Table
-from tibwer.read.text import File, unpacked
+from tibwer.read.formats import lines, nist, pages, records, tables, timed
+from tibwer.read.rows import Rows, Sheet
+from tibwer.read.source import File, unpacked
 
 
 @dataclass(frozen=True)
@@ -27,7 +14,7 @@ class Format:
     name: str
     extensions: tuple[str, ...]
     """Or the whole name of a file, as Kaldi's `text`."""
-    read: Callable[[File], Rows | Table]
+    read: Callable[[File], Rows | Sheet]
     looks_like: Callable[[str], bool] = lambda head: False
     """A cheap test of a file's first lines."""
     sure: bool = False
@@ -36,27 +23,29 @@ class Format:
     """Whether a file is one page or one recording, which a folder may hold many of."""
 
 
-LINES = Format("lines", (), transcripts.read_lines, document=True)
+LINES = Format("lines", (), lines.read_lines, document=True)
 
 # Where a file looks like two formats, or a folder has a page in two, the first is taken.
 FORMATS = (
     LINES,
-    Format("whisper", (), whisper.read, whisper.looks_like, sure=True, document=True),
-    Format("srt", (".srt",), subtitles.read, subtitles.looks_like_srt, sure=True, document=True),
-    Format("vtt", (".vtt",), subtitles.read, subtitles.looks_like_vtt, sure=True, document=True),
-    Format("xml", (".xml",), layout.read, layout.looks_like, sure=True, document=True),
-    Format("hocr", (".hocr",), hocr.read, hocr.looks_like, sure=True, document=True),
-    Format("tesseract", (), tesseract.read, tesseract.looks_like, sure=True, document=True),
+    Format("whisper", (), timed.read_whisper, timed.looks_like_whisper, sure=True, document=True),
+    Format("srt", (".srt",), timed.read_subtitles, timed.looks_like_srt, sure=True, document=True),
+    Format("vtt", (".vtt",), timed.read_subtitles, timed.looks_like_vtt, sure=True, document=True),
+    Format("xml", (".xml",), pages.read_xml, pages.looks_like_xml, sure=True, document=True),
+    Format("hocr", (".hocr",), pages.read_hocr, pages.looks_like_hocr, sure=True, document=True),
+    Format(
+        "tesseract", (), pages.read_tesseract, pages.looks_like_tesseract, sure=True, document=True
+    ),
     Format("stm", (".stm",), nist.read_stm, nist.looks_like_stm, sure=True),
     Format("ctm", (".ctm",), nist.read_ctm, nist.looks_like_ctm, sure=True),
-    Format("parquet", (".parquet",), parquet.read, parquet.looks_like, sure=True),
-    Format("xlsx", (".xlsx", ".xlsm"), xlsx.read),
+    Format("parquet", (".parquet",), tables.read_parquet, tables.looks_like_parquet, sure=True),
+    Format("xlsx", (".xlsx", ".xlsm"), tables.read_xlsx),
     Format("jsonl", (".jsonl", ".ndjson"), records.read_lines, records.looks_like_lines),
     Format("json", (".json",), records.read_document, records.looks_like_document, sure=True),
-    Format("tsv", (".tsv",), delimited.read_tsv, delimited.looks_like_tsv, sure=True),
-    Format("trn", (".trn",), transcripts.read_trn, transcripts.looks_like_trn),
-    Format("kaldi", (".kaldi", "text"), transcripts.read_kaldi, transcripts.looks_like_kaldi),
-    Format("csv", (".csv",), delimited.read_csv, delimited.looks_like_csv),
+    Format("tsv", (".tsv",), tables.read_tsv, tables.looks_like_tsv, sure=True),
+    Format("trn", (".trn",), lines.read_trn, lines.looks_like_trn),
+    Format("kaldi", (".kaldi", "text"), lines.read_kaldi, lines.looks_like_kaldi),
+    Format("csv", (".csv",), tables.read_csv, tables.looks_like_csv),
 )
 BY_NAME = {format.name: format for format in FORMATS}
 

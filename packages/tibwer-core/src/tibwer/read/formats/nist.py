@@ -9,7 +9,7 @@ from dataclasses import replace
 from tibwer.model.errors import InputError
 from tibwer.read.formats.timed import checked_time
 from tibwer.read.rows import Rows
-from tibwer.read.text import File
+from tibwer.read.source import File
 
 _SOURCE = r"\s*[^\s,]+\s+\w{1,2}\s+"
 _TIMES = r"(\d+(\.\d*)?|\.\d+)\s+(\d+(\.\d*)?|\.\d+)"

@@ -9,9 +9,8 @@ from typing import Any
 from tibwer.model.errors import InputError, option
 from tibwer.read.columns import is_id, is_title
 from tibwer.read.contents import is_keyed
-from tibwer.read.rows import Rows
-from tibwer.read.table import Table
-from tibwer.read.text import File
+from tibwer.read.rows import Rows, Sheet
+from tibwer.read.source import File
 
 # Numbers stay as they were written, since an id is text. NaN is how pandas writes no value.
 _AS_TEXT: dict[str, Any] = {"parse_int": str, "parse_float": str, "parse_constant": lambda _: None}
@@ -29,13 +28,13 @@ def looks_like_document(head: str) -> bool:
     )
 
 
-def read_lines(file: File) -> Table:
+def read_lines(file: File) -> Sheet:
     lines = file.lines()
     numbers = [number for number, line in enumerate(lines, 1) if line.strip()]
     return _table(file, [_record(lines[number - 1], file, number) for number in numbers], numbers)
 
 
-def read_document(file: File) -> Rows | Table:
+def read_document(file: File) -> Rows | Sheet:
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if len(found := dict(pairs)) < len(pairs):
             [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
@@ -60,14 +59,14 @@ def read_document(file: File) -> Rows | Table:
     raise InputError(f"{file.name} is one JSON value; write a list of records, or ids with texts")
 
 
-def _array(file: File, items: list[Any]) -> Rows | Table:
+def _array(file: File, items: list[Any]) -> Rows | Sheet:
     origins = [f"{file.name}, item {number}" for number in range(1, len(items) + 1)]
     if items and isinstance(items[0], dict):
         return _table(file, items, origins)
     return Rows(file.name, _texts(items, origins), origins)
 
 
-def _object(file: File, document: dict[str, Any]) -> Rows | Table:
+def _object(file: File, document: dict[str, Any]) -> Rows | Sheet:
     """Single values beside arrays or objects, such as the name of a model, are passed over."""
     titles = [key for key in document if is_title(key, file.options)]
     parts = {key: each for key, each in document.items() if each and isinstance(each, list | dict)}
@@ -88,7 +87,7 @@ def _object(file: File, document: dict[str, Any]) -> Rows | Table:
     return Rows(file.name, texts, origins, [id.strip() for id in document])
 
 
-def _columns(file: File, parts: dict[str, Any], model: list[Any] | dict[str, Any]) -> Rows | Table:
+def _columns(file: File, parts: dict[str, Any], model: list[Any] | dict[str, Any]) -> Rows | Sheet:
     """Those parts that are of the kind of `model`: arrays, or objects by id as pandas writes."""
     columns: dict[str, Any] = {
         title: part for title, part in parts.items() if type(part) is type(model)
@@ -106,7 +105,7 @@ def _columns(file: File, parts: dict[str, Any], model: list[Any] | dict[str, Any
     return _keyed(file, records, [f"{file.name}, key {id!r}" for id in index])
 
 
-def _keyed(file: File, records: dict[str, Any], origins: list[str]) -> Table:
+def _keyed(file: File, records: dict[str, Any], origins: list[str]) -> Sheet:
     """Keys that are numbers may be an index of pandas, so must not outrank a column of ids."""
     titles = {title for record in records.values() for title in record}
     name = "key" if all(map(str.isdigit, records)) and any(map(is_id, titles)) else "id"
@@ -125,13 +124,13 @@ def _texts(values: list[Any], origins: list[str]) -> list[str | None]:
     return values
 
 
-def _table(file: File, records: list[Any], origins: Sequence[int] | Sequence[str]) -> Table:
+def _table(file: File, records: list[Any], origins: Sequence[int] | Sequence[str]) -> Sheet:
     for record, origin in zip(records, origins, strict=True):
         if not isinstance(record, dict):
             raise InputError(f"{origin} is not an object, as the first item is; correct it")
     header = list(dict.fromkeys(key for record in records for key in record))
     columns = [[record.get(key) for record in records] for key in header]
-    return Table(file.name, header, columns, origins)
+    return Sheet(file.name, header, columns, origins)
 
 
 def _record(line: str, file: File, number: int) -> dict[str, Any]:

@@ -1,1 +1,0 @@
-"""The general aligner: references with branches, and edits of unequal cost."""

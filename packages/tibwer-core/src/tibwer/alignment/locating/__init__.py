@@ -1,1 +1,0 @@
-"""Finding pages in the e-text of their volume: roughly by seeds, then edge by edge."""

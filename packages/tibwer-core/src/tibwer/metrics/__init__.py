@@ -1,1 +1,0 @@
-"""The metrics, and the `Scorer` that runs them."""

@@ -1,1 +1,0 @@
-"""References that are more than one string. A reading is chosen for each, and then scored."""

@@ -1,1 +1,0 @@
-"""Check and pair: from Python arguments to equally many predictions and references."""

@@ -1,0 +1,163 @@
+"""A folder, in which each file is a page or a recording."""
+
+import os
+from collections.abc import Callable, Iterator
+from pathlib import PurePath
+from typing import NamedTuple, NoReturn, cast
+
+from tibwer.model.errors import InputError, option
+from tibwer.read.formats import BY_NAME, FORMATS, LINES, Format, recognise
+from tibwer.read.options import ReadOptions
+from tibwer.read.rows import Rows, Sheet
+from tibwer.read.source import File, join_lines
+
+_TRUTH = ".gt"  # as Tesseract and kraken name their references
+_OUTPUT = (".pred", ".ocr")
+_SELF_NAMING = (BY_NAME["stm"], BY_NAME["ctm"])  # their lines say which recording they are of
+_EXTENSIONS = {".txt", ".tsv", ".json", ".html", ".htm", ".xhtml"}.union(
+    *(format.extensions for format in FORMATS if format.document or format in _SELF_NAMING)
+)
+
+
+class _Member(NamedTuple):
+    id: str
+    """Its path in the folder, without the extension or the mark of its side."""
+    mark: str
+    file: File
+    format: Format
+
+
+def page_files(folder: str) -> list[str]:
+    """The files under a folder that are pages or recordings."""
+    return [member.file.path for member in _members(File(folder, ReadOptions()))]
+
+
+def read_folder(
+    folder: File, read: Callable[[File, Format], Rows | Sheet], truth: bool, shared: bool
+) -> Rows:
+    """Its references if `truth`, or else its predictions. A `shared` folder is both sides."""
+    members = _one_side(_members(folder), truth, shared)
+    members, caveats = _one_format(members, folder)
+    parts = [(each.id, _as_one(cast(Rows, read(each.file, each.format)))) for each in members]
+    if not (parts := [(id, rows) for id, rows in parts if rows]):
+        side = "references" if truth else "predictions"
+        raise InputError(f"{folder.name} holds no pages or recordings of {side}; name their folder")
+    if any(rows.times for _, rows in parts):
+        _check_recordings(parts, members, folder)
+    first = parts[0][1]
+    paths = [id for id, rows in parts for _ in rows.origins]
+    names = dict.fromkeys(name for _, rows in parts for name in rows.labels)
+    labels = {
+        name: [value for _, rows in parts for value in rows.labels.get(name, [""] * len(rows))]
+        for name in names
+    }
+    return Rows(
+        folder.name,
+        [text for _, rows in parts for text in rows.texts],
+        [rows.place(row) for _, rows in parts for row in range(len(rows))],
+        [id for _, rows in parts for id in rows.ids or ()] or paths,
+        [time for _, rows in parts for time in rows.times or ()] or None,
+        labels | {"folder": [path.rpartition("/")[0] or "." for path in paths]},
+        first.kind,
+        first.markup,
+        words=[words for _, rows in parts for words in rows.words or [()] * len(rows)]
+        if any(rows.words for _, rows in parts)
+        else None,
+        loose_id=first.loose_id,
+        region_types=frozenset().union(*(rows.region_types for _, rows in parts)),
+        caveats=(*caveats, *_few([caveat for _, rows in parts for caveat in rows.caveats])),
+    )
+
+
+def _members(folder: File) -> list[_Member]:
+    """CTM and STM count only in a folder that has no other texts."""
+    members, others = [], []
+    for names, path in sorted(_walk(folder.path)):
+        file = File(path, folder.options, folder.encoding_option)
+        if (extension := file.extension) not in _EXTENSIONS:
+            continue
+        id = "/".join(names)[: -len(extension + ".gz" * file.is_packed)]
+        mark = os.path.splitext(id)[1].lower()
+        mark = mark if mark in (_TRUTH, *_OUTPUT) else ""
+        id, format = id[: len(id) - len(mark)], recognise(file)
+        if format.document and format is not LINES:
+            members.append(_Member(id, mark, file, format))
+        elif extension == ".txt":  # any other is notes or metadata, kept beside the pages
+            members.append(_Member(id, mark, file, LINES))
+        elif format in _SELF_NAMING:
+            others.append(_Member(id, mark, file, format))
+    return members or others
+
+
+def _walk(folder: str) -> Iterator[tuple[tuple[str, ...], str]]:
+    """Each file's path within the folder, in parts, and its whole path."""
+
+    def fail(error: OSError) -> NoReturn:
+        raise error  # an unreadable subfolder must not pass for an empty one
+
+    for parent, folders, names in os.walk(folder, onerror=fail, followlinks=True):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        # Made once: a `PurePath` for each file would take longer than reading a small page.
+        within, start = PurePath(parent).relative_to(folder).parts, str(PurePath(parent, "_"))[:-1]
+        yield from (((*within, name), start + name) for name in names if not name.startswith("."))
+
+
+def _one_side(members: list[_Member], truth: bool, shared: bool) -> list[_Member]:
+    """In a folder that holds both sides, the references are the files marked so."""
+    marked = {member.id for member in members if member.mark == _TRUTH}
+    others = [member for member in members if member.mark != _TRUTH]
+    if marked and (shared or any(member.mark or member.id in marked for member in others)):
+        return [member for member in members if member.mark == _TRUTH] if truth else others
+    outputs = {member.id for member in members if member.mark in _OUTPUT}
+    if outputs and any(member.id in outputs for member in members if not member.mark):
+        return [member for member in members if bool(member.mark) != truth]
+    return members
+
+
+def _one_format(members: list[_Member], folder: File) -> tuple[list[_Member], list[str]]:
+    """Recognisers write each page in several formats at once."""
+    options = folder.options
+    members = [each for each in members if each.format.name == options.input_format] or members
+    if options.split == "time":
+        members = [each for each in members if each.format is not LINES] or members
+    best: dict[str, _Member] = {}
+    for member in (each for format in FORMATS for each in members if each.format is format):
+        best.setdefault(member.id, member)
+    others = [member for member in members if member.format is not best[member.id].format]
+    if not others:
+        return members, []
+    other = others[0]
+    return [member for member in members if member.format is best[member.id].format], [
+        f"{folder.name} has texts in several formats: read {best[other.id].file.name}, not "
+        f"{other.file.name}; to read those, pass {option('input_format', other.format.name)}"
+    ]
+
+
+def _check_recordings(parts: list[tuple[str, Rows]], members: list[_Member], folder: File) -> None:
+    if page := next((rows.name for _, rows in parts if not rows.times), None):
+        timed = next(rows.name for _, rows in parts if rows.times)
+        format = next(member.format.name for member in members if member.file.name == timed)
+        cause = f"{folder.name} holds both a recording, {timed}, and a page, {page}"
+        raise InputError(f"{cause}; move one kind away, or pass ", option("input_format", format))
+    files: dict[str, str] = {}
+    for path, rows in parts:
+        for name in dict.fromkeys(rows.ids or [path]):
+            if files.setdefault(name, rows.name) != rows.name:
+                cause = f"{files[name]} and {rows.name} both hold the recording {name!r}"
+                raise InputError(f"{cause}; join them, or move one away")
+
+
+def _as_one(rows: Rows) -> Rows:
+    """A plain file in a folder is a page."""
+    if rows.kind != "lines":
+        return rows
+    return Rows(
+        rows.name, [join_lines(rows.texts)], [rows.name], kind="pages", caveats=rows.caveats
+    )
+
+
+def _few(caveats: list[str]) -> list[str]:
+    """A fault of an export is in every page of it."""
+    if len(caveats) <= 3:
+        return caveats
+    return [f"{caveats[0]} (and {len(caveats) - 1} more warnings about pages of that folder)"]

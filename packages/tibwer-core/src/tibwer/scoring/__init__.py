@@ -1,0 +1,1 @@
+"""From texts to a `Result`: normalise, choose a reading, segment, align."""
