@@ -8,7 +8,7 @@ import numpy as np
 from runs import SYLLABLE_ROWS
 from scipy.sparse import csr_array
 
-from tibwer_segment.tagger._compiled import HIDDEN, NETWORK_SCALE, SCORES, WINDOW, Tag, best_tags
+from tibwer_segment._tagger import HIDDEN, NETWORK_SCALE, SCORES, WINDOW, Tag, best_tags
 
 BATCH = 100  # texts
 

@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from tibwer import syllable_segment
-from tibwer_segment.tagger._compiled import Tag, host_of
+from tibwer_segment._tagger import Tag, host_of
 
 
 class Clause(NamedTuple):

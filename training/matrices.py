@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from tibwer_segment.tagger._compiled import AFFIX_ROWS, WINDOW, Lexicon, find_features
+from tibwer_segment._tagger import AFFIX_ROWS, WINDOW, RunTable, find_features
 
 RUN_ON = 0.3  # how often a clause runs on into the next, as they do in speech
 
@@ -41,7 +41,7 @@ def jackknife(works, runs, parts, table_sizes, random):
             counted = np.ones(len(clauses), bool)
             counted[start:stop] = False
             texts = run_on(clauses[start:stop], random)
-            lexicon = Lexicon(runs.keys, runs.rows(counted))
+            lexicon = RunTable(runs.keys, runs.rows(counted))
             found = find_features(lexicon, tuple(map("་".join, texts)))
             text_of = np.repeat(np.arange(len(texts)), list(map(len, texts)))
             for block, features, size in zip(blocks, found, table_sizes, strict=True):

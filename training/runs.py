@@ -4,8 +4,8 @@ from collections import Counter
 
 import numpy as np
 
-from tibwer_segment.matcher._compiled import Symbols
-from tibwer_segment.tagger._compiled import LONGEST_RUN, SPELLING_ROWS, Tag, host_of
+from tibwer_segment._matcher import Symbols
+from tibwer_segment._tagger import LONGEST_RUN, SPELLING_ROWS, Tag, host_of
 
 COUNTS = (1, 2, 4, 8, 24)  # a grade says which of these a run's count has reached...
 SHARES = 8  # ...and what share was of one kind: none, one of six bands, or all
@@ -52,7 +52,7 @@ class Runs:
         self.network_rows = SYLLABLE_ROWS + int(common.sum())
 
     def rows(self, counted):
-        """The `rows` of a `Lexicon`, from the clauses for which `counted` is true."""
+        """The `rows` of a `RunTable`, from the clauses for which `counted` is true."""
         taken = counted[self._clause] == 1
         seen, words, joined = (
             np.bincount(self._run[taken & (fact == 1)], minlength=len(self.keys))

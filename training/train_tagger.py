@@ -15,7 +15,7 @@ from gold import read_clauses
 from matrices import jackknife
 from runs import Runs
 
-from tibwer_segment.tagger._compiled import AFFIX_ROWS, SHARED_ROWS, WINDOW
+from tibwer_segment._tagger import AFFIX_ROWS, SHARED_ROWS, WINDOW
 
 SUFFIX = ".jsonl.gz"
 LIKE = "mila"  # its narrative and dialogue are the nearest to speech

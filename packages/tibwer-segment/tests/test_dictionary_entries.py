@@ -7,13 +7,10 @@ import warnings
 import pytest
 
 import tibwer
-from tibwer_segment import libraries
-from tibwer_segment.dictionary import original
-from tibwer_segment.dictionary.entries import read_forms
-from tibwer_segment.dictionary.export import CODES
-from tibwer_segment.dictionary.files import read_dictionary
-from tibwer_segment.dictionary.marks import class_table
-from tibwer_segment.matcher._compiled import Class
+from tibwer_segment import loading
+from tibwer_segment._matcher import Class
+from tibwer_segment.dictionary import read_dictionary, reading, shared_tokenizer
+from tibwer_segment.lexicon import CODES, class_table, read_forms
 
 ODD_FILES = {
     "dictionary/words/odd.tsv": (
@@ -37,9 +34,9 @@ def forms_in_trie(node, path=()):
 
 def assert_as_in_botoks_trie(pack):
     dictionary = read_dictionary(pack)
-    with original.reading(dictionary):
+    with reading(dictionary):
         ours = {form: size for form, size in read_forms(dictionary).items() if size is not None}
-    assert ours == dict(forms_in_trie(original.shared_tokenizer(dictionary).tok.trie.head))
+    assert ours == dict(forms_in_trie(shared_tokenizer(dictionary).tok.trie.head))
 
 
 # botok reads the folders of a part in the order of the disk, so each edit has a part to itself.
@@ -58,8 +55,8 @@ def test_odd_entries(own_pack, edits):
 
 
 def test_the_class_of_every_character():
-    botok = libraries.botok_module()
-    category_of = libraries.botok_module("botok.textunits.charcategories").get_char_category
+    botok = loading.botok_module()
+    category_of = loading.botok_module("botok.textunits.charcategories").get_char_category
     renamed = {"SKRT_LONG_VOW": "VISARGA", "TRANSPARENT": "SPACE", "NUMERAL": "DIGIT"}
     renamed |= {"NORMAL_PUNCT": "PUNCTUATION", "SPECIAL_PUNCT": "PUNCTUATION", "NFC": "PRECOMPOSED"}
 
@@ -71,7 +68,7 @@ def test_the_class_of_every_character():
         return Class.__members__.get(renamed.get(name, name), Class.LETTER)
 
     with warnings.catch_warnings(action="ignore"):
-        assert class_table(CODES).tolist() == list(map(expected, range(CODES)))
+        assert class_table().tolist() == list(map(expected, range(CODES)))
 
 
 @pytest.mark.parametrize(
@@ -87,7 +84,7 @@ def test_what_botok_would_refuse_is_refused(own_pack, name, content, cause):
 
 @pytest.mark.parametrize(("installed", "signed"), [("0.9.0", "1.1.7"), ("1.2", "1.2-unverified")])
 def test_the_signature_says_when_tokens_may_differ(monkeypatch, installed, signed):
-    monkeypatch.setattr(libraries, "botok_version", lambda: installed)
+    monkeypatch.setattr(loading, "botok_version", lambda: installed)
     assert tibwer.BotokSegmenter().describe().startswith(f"wer(botok={signed},")
 
 

@@ -1,6 +1,5 @@
 """Where the dictionary comes from. The small one plays the pinned one, on a loopback server."""
 
-import hashlib
 import shutil
 import threading
 from http.server import BaseHTTPRequestHandler
@@ -8,13 +7,7 @@ from http.server import BaseHTTPRequestHandler
 import pytest
 
 import tibwer
-from tibwer_segment.dictionary import pinned
-from tibwer_segment.dictionary.files import read_dictionary
-
-
-def hashes(pack):
-    files = read_dictionary(pack).files
-    return {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+from tibwer_segment import dictionary
 
 
 def described(**settings):
@@ -33,24 +26,26 @@ def origin(serve, small_pack, monkeypatch):
 
     server = serve(Files)
     server.asked, server.alter = [], bytes
-    monkeypatch.setattr(pinned, "URL", server.url)
-    monkeypatch.setattr(pinned, "SHA256", hashes(small_pack))
+    pinned = dictionary.read_dictionary(small_pack)
+    for name, value in {"URL": server.url, "SHA256": pinned.sha256, "FILES": pinned.files}.items():
+        monkeypatch.setattr(dictionary, name, value)
     monkeypatch.delenv("TIBWER_DICTIONARY")
     return server
 
 
 def test_the_pinned_hashes_are_those_of_the_published_dictionary(real_pack):
-    assert hashes(real_pack) == pinned.SHA256
+    published = dictionary.read_dictionary(real_pack)
+    assert (published.sha256, tuple(published.files)) == (dictionary.SHA256, dictionary.FILES)
 
 
 def test_the_argument_beats_the_variable(own_pack, small_pack):
     assert described(dictionary=own_pack) != described() == described(dictionary=str(small_pack))
 
 
-def test_a_download_is_kept_and_a_damaged_file_fetched_again(origin, tmp_path, monkeypatch):
+def test_a_download_is_kept_and_a_damaged_one_fetched_again(origin, tmp_path, monkeypatch):
     assert tibwer.word_segment("ངའི") == ["ང", "འི་"]
     assert len(origin.asked) == 2
-    for name, damaged, requests in [("intact", False, 2), ("damaged", True, 3)]:
+    for name, damaged, requests in [("intact", False, 2), ("damaged", True, 4)]:
         # A cache folder that this process has not seen stands for a new process.
         moved = shutil.copytree(tmp_path / "cache", tmp_path / name)
         if damaged:
@@ -62,12 +57,14 @@ def test_a_download_is_kept_and_a_damaged_file_fetched_again(origin, tmp_path, m
         assert not list(moved.rglob("*.tmp"))
 
 
-@pytest.mark.parametrize(("pack", "requests"), [("small_pack", 0), ("own_pack", 2)])
-def test_botoks_folder_is_used_only_if_it_is_the_pinned_one(
-    origin, tmp_path, small_pack, request, pack, requests
+@pytest.mark.parametrize(("edited", "requests"), [(False, 0), (True, 2)])
+def test_botoks_folder_is_used_only_if_it_holds_the_pinned_files(
+    origin, tmp_path, small_pack, own_pack, edited, requests
 ):
     folder = tmp_path / "home" / "Documents" / "pybo" / "dialect_packs" / "general"
-    shutil.copytree(request.getfixturevalue(pack), folder)
+    shutil.copytree(own_pack, folder)  # which has one file more
+    if edited:
+        (folder / "dictionary" / "words" / "words.tsv").write_text("ཀ\n", "utf-8")
     assert described() == described(dictionary=small_pack)
     assert len(origin.asked) == requests
 

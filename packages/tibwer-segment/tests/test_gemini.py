@@ -22,9 +22,8 @@ from word_cuts import cuts
 
 import tibwer
 from tibwer.cli import main
-from tibwer_segment import SegmentationError
-from tibwer_segment.gemini import threads
-from tibwer_segment.gemini.boundaries import cut_like
+from tibwer_segment import SegmentationError, gemini_client
+from tibwer_segment.gemini import cut_like
 
 genai = pytest.importorskip("google.genai")
 
@@ -86,7 +85,7 @@ def waits(monkeypatch):
             asked.append(seconds)
             return self.is_set()
 
-    monkeypatch.setattr(threads, "Event", Hasty)
+    monkeypatch.setattr(gemini_client, "Event", Hasty)
     return asked
 
 

@@ -11,10 +11,9 @@ import pytest
 from awkward_texts import awkward_texts, entries
 
 from tibwer.extend import drafting
-from tibwer_segment.dictionary.export import CODES, export
-from tibwer_segment.dictionary.files import read_dictionary
-from tibwer_segment.dictionary.marks import mark_table
-from tibwer_segment.matcher._compiled import Lexicon, find_words
+from tibwer_segment._matcher import Lexicon, find_words
+from tibwer_segment.dictionary import read_dictionary
+from tibwer_segment.lexicon import build_arrays, mark_table
 
 SCORE = [
     sys.executable,
@@ -35,7 +34,8 @@ def test_a_damaged_file_is_rebuilt(tmp_path):
     subprocess.run(SCORE, check=True, timeout=120)
     [file] = (tmp_path / "cache").iterdir()
     whole = file.read_bytes()
-    for damaged in (b"", whole[:-20], whole[:-12] + bytes([whole[-12] ^ 2]) + whole[-11:]):
+    at = whole.index(b"classes.npy") - 40  # among the entries
+    for damaged in (b"", whole[:-20], whole[:at] + bytes([whole[at] ^ 2]) + whole[at + 1 :]):
         file.write_bytes(damaged)
         subprocess.run(SCORE, check=True, timeout=120)
         assert file.read_bytes() == whole
@@ -46,7 +46,7 @@ def test_a_run_clears_the_drafts_of_killed_runs_but_not_of_live_ones(tmp_path):
     subprocess.run(SCORE, check=True, timeout=120)
     [file] = (cache := tmp_path / "cache").iterdir()
     with drafting(cache / "live"):
-        for name in (".tibwer-0123456789abcdef.tmp", ".0123456789abcdef.tmp", ".users.tmp"):
+        for name in (".tibwer-0123456789abcdef.tmp", ".users.tmp"):
             (cache / name).touch()
         subprocess.run(SCORE, check=True, timeout=120)
     assert {each.name for each in cache.iterdir()} == {file.name, "live", ".users.tmp"}
@@ -63,7 +63,8 @@ def test_a_home_that_cannot_be_written_still_scores(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="module")
 def arrays(small_pack):
-    return export(read_dictionary(small_pack))
+    built = build_arrays(read_dictionary(small_pack))
+    return {name: built[name] for name in ("keys", "entries", "classes")}
 
 
 @pytest.mark.parametrize(
@@ -79,18 +80,18 @@ def arrays(small_pack):
     ],
 )
 def test_arrays_that_point_out_of_bounds_are_refused(arrays, name, index, value):
-    damaged = {key: getattr(arrays, key).copy() for key in ("keys", "entries", "classes")}
+    damaged = {key: array.copy() for key, array in arrays.items()}
     damaged[name][index] = value
     with pytest.raises(ValueError, match="lexicon"):
-        Lexicon(**damaged, marks=mark_table(CODES))
+        Lexicon(**damaged, marks=mark_table())
 
 
 def test_arrays_with_flipped_bits_are_refused_or_safe_to_use(arrays, small_pack):
-    rng, marks = random.Random(0), mark_table(CODES)
+    rng, marks = random.Random(0), mark_table()
     texts = tuple(awkward_texts(entries(small_pack), 200, seed=6))
     used = 0
     for _ in range(300):
-        keys, rows, classes = (array.copy() for array in arrays[:3])
+        keys, rows, classes = (array.copy() for array in arrays.values())
         raw = rng.choice([keys, rows.ravel(), classes[0x0F00:0x0F80]]).view(np.uint8)
         raw[rng.randrange(len(raw))] ^= 1 << rng.randrange(8)
         with suppress(ValueError):

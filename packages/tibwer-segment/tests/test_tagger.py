@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import tibwer
 from tibwer_segment import TaggerSegmenter
-from tibwer_segment.tagger.weights import SHIPPED
+from tibwer_segment.tagger import SHIPPED
 
 MODEL = SHIPPED / "classical-1.npz"
 TAGGER = TaggerSegmenter()

@@ -13,7 +13,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tibwer
-from tibwer_segment import recent
 
 PIECES = [*"ངཔར་་་། -༢a\u200bཿ", "འི", "པོ", "ཀུ་མ", "སློབ་", "གྲྭ", "དགའ", "དག", "ཨ་པ", "བསྒྲུབས"]
 texts = st.lists(st.sampled_from(PIECES), max_size=8).map("".join) | st.text(max_size=8)
@@ -113,25 +112,20 @@ def test_the_signature_follows_the_dictionarys_content(own_pack):
     assert tibwer.word_segment("ང་ང", dictionary=own_pack) == ["ང་ང་"]
 
 
-def test_a_tight_loop_reuses_its_scorer_but_not_for_long(own_pack, monkeypatch):
-    clock = SimpleNamespace(now=1e9)
-    monkeypatch.setattr(recent, "time", SimpleNamespace(monotonic=lambda: clock.now))
-
-    def settings_after(seconds):
-        clock.now += seconds
-        return tibwer.wer("ང", "ང", dictionary=own_pack).settings
-
-    def edit(word):
-        (own_pack / "dictionary" / "words" / f"{len(word)}.tsv").write_text(word, "utf-8")
-
-    first = [settings_after(0) for _ in range(20)][-1]
-    edit("ང་ང")
-    assert settings_after(0) is first
-    assert tibwer.wer("ང", "ང", dictionary=own_pack, cap=1).settings.cap == 1
-    second = settings_after(0.03)
-    assert second != first
-    edit("ང་ང་ང")  # A dictionary that has just changed is looked at every time.
-    assert settings_after(0) != second
+def test_a_loop_reuses_its_scorer_only_while_nothing_can_have_changed(
+    own_pack, tmp_path, monkeypatch
+):
+    first = tibwer.wer("ང", "ང").settings
+    assert tibwer.wer("ཀ", "ཁ").settings is first
+    assert tibwer.wer("ང", "ང", cap=1).settings.cap == 1
+    for spellings, rate in [("ཀ,ག", 1), ("ཀ,ཁ", 0)]:
+        (tmp_path / "same.csv").write_text(spellings, "utf-8")
+        assert tibwer.wer("ཀ", "ཁ", equivalents=str(tmp_path / "same.csv")).micro == rate
+    for word, count in [("ཀ", 2), ("ང་ང", 1)]:
+        (own_pack / "dictionary" / "words" / "more.tsv").write_text(word, "utf-8")
+        assert len(tibwer.word_segment("ང་ང", dictionary=str(own_pack))) == count
+    monkeypatch.setenv("TIBWER_DICTIONARY", str(own_pack))
+    assert tibwer.wer("ང", "ང").settings != first
 
 
 def test_no_texts():

@@ -11,7 +11,7 @@ from tibwer.extend import split_options
 
 
 class TibetanErrorRate(torchmetrics.Metric):
-    """The micro rate of all texts seen, in every process: nan if there is no reference unit.
+    """Adds up the micro rate of the texts that every process has seen.
 
     It takes the metric and the options of a `tibwer.Scorer`. Other keywords go to
     `torchmetrics.Metric`.
@@ -58,5 +58,5 @@ class TibetanErrorRate(torchmetrics.Metric):
         self.reference_length += int(result.counts.reference_length[result.counted].sum())
 
     def compute(self) -> torch.Tensor:
-        """Edits over reference units."""
+        """Divide the edits by the reference units, or give nan if there are none."""
         return torch.where(self.reference_length > 0, self.edits / self.reference_length, torch.nan)

@@ -4,10 +4,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypeAlias, Unpack
 
 import tibwer
-from tibwer.extend import check_choice, option, warn
-from tibwer_hf.damage import TIBETAN
+from tibwer.extend import check_choice, option, require, warn
+from tibwer_hf.ctc import TIBETAN
 from tibwer_hf.decoding import Decoder, Decoding
-from tibwer_hf.extras import load_from_wylie
 
 Metrics: TypeAlias = (
     tibwer.Metric | Iterable[tibwer.Metric] | Mapping[str, tibwer.Metric | tibwer.Segmenter]
@@ -16,7 +15,7 @@ WylieSide = Literal["predictions", "references", "both", None]
 
 
 class ComputeMetrics:
-    """What `make_compute_metrics` returns; the constructor is not part of the public API."""
+    """Scores a Trainer's evaluations and keeps the last. Build it with `make_compute_metrics`."""
 
     results: dict[str, tibwer.Result]
     """The last finished evaluation, by metric. Each evaluation makes a new dict."""
@@ -33,9 +32,10 @@ class ComputeMetrics:
         options: dict[str, Any],
     ) -> None:
         self._decoder, self._wylie = decoder, wylie
-        self._from_wylie = load_from_wylie() if wylie else str
         self._scorers = {name: tibwer.Scorer(each, **options) for name, each in segmenters.items()}
-        # A bad model or key should fail now and not after an epoch.
+        # A bad model or key, or a missing library, should fail now and not after an epoch.
+        if wylie:
+            _from_wylie("")
         for scorer in self._scorers.values():
             scorer.segmenter.prepare()
         self.results, self.predictions, self.references = {}, [], []
@@ -70,7 +70,7 @@ class ComputeMetrics:
         self._pending = [], []
 
     def _convert(self, texts: list[str], side: WylieSide) -> Iterable[str]:
-        return map(self._from_wylie, texts) if self._wylie in (side, "both") else texts
+        return map(_from_wylie, texts) if self._wylie in (side, "both") else texts
 
 
 def make_compute_metrics(
@@ -83,7 +83,7 @@ def make_compute_metrics(
     blank: Any = None,
     **options: Unpack[tibwer.ScoringOptions],
 ) -> ComputeMetrics:
-    """A `compute_metrics` that gives `tib_micro_NAME` and `tib_macro_NAME` for each metric.
+    """Build a `compute_metrics` that gives `tib_micro_NAME` and `tib_macro_NAME` for each metric.
 
     `metrics` lists names, or maps names of your own to metrics or segmenters. `decoding` says
     whether predictions are generated ids or CTC frames; "auto" goes by the tokenizer. `blank` is
@@ -115,12 +115,16 @@ def _name_metrics(metrics: Metrics) -> dict[str, tibwer.Metric | tibwer.Segmente
     return dict(zip(names, chosen, strict=True))
 
 
+def _from_wylie(text: Any) -> Any:
+    return require("tibwer_segment", option("wylie"), "tibwer-segment[wylie]").from_wylie(text)
+
+
 def _key(name: str) -> str:
     return name.replace("-", "_")
 
 
 def _unpack(eval_prediction: Any) -> tuple[Any, Any]:
-    """An `EvalPrediction`, the output of `Trainer.predict` and a plain pair all start alike."""
+    """Take predictions and labels from an `EvalPrediction`, a `PredictionOutput` or a pair."""
     try:
         predictions, label_ids, *_ = eval_prediction
     except (TypeError, ValueError):

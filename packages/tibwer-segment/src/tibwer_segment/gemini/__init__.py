@@ -1,1 +1,0 @@
-"""Words from Gemini: screen the texts, ask in several threads, and check each reply."""

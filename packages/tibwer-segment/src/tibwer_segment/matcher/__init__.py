@@ -1,1 +1,0 @@
-"""The compiled matcher: dictionary words at the speed of a syllable split."""

@@ -1,1 +1,0 @@
-"""A word segmenter whose model ships with the package."""
