@@ -13,10 +13,29 @@ from tibwer.text.cache import Cached
 from tibwer.text.segmenter import Segmenter
 
 Metric = Literal[
-    "cer", "stack", "ser", "bag", "whitespace", "wer", "wer-strict", "tagger", "bert", "gemini"
+    "cer",
+    "stack",
+    "ser",
+    "bag",
+    "whitespace",
+    "wer",
+    "wer-published",
+    "wer-strict",
+    "tagger",
+    "bert",
+    "gemini",
 ]
 Level = Literal[
-    "char", "stack", "syllable", "whitespace", "botok", "wer-strict", "tagger", "bert", "gemini"
+    "char",
+    "stack",
+    "syllable",
+    "whitespace",
+    "botok",
+    "wer-published",
+    "wer-strict",
+    "tagger",
+    "bert",
+    "gemini",
 ]
 
 
@@ -47,6 +66,9 @@ METRICS = (
     MetricRecord("bag", "bag SER", "syllables", Bag, arrange=in_reference_order),
     MetricRecord("whitespace", "whitespace WER", "words", Whitespace),
     MetricRecord("wer", "WER", "words", "BotokSegmenter", shared=_BOTOK, level="botok"),
+    MetricRecord(
+        "wer-published", "published WER", "words", "BotokSegmenter", {"published": True}, _BOTOK
+    ),
     MetricRecord("wer-strict", "strict WER", "words", "BotokSegmenter", {"strict": True}, _BOTOK),
     MetricRecord("tagger", "tagger WER", "words", "TaggerSegmenter", shared=("cache",)),
     MetricRecord("bert", "BERT WER", "words", "BertSegmenter", shared=_MODEL),
