@@ -4,6 +4,7 @@ Usage: python benchmarks/botok_parity.py [STRINGS]. It takes minutes, and exits 
 """
 
 import csv
+import itertools
 import json
 import sys
 from xml.etree import ElementTree
@@ -45,12 +46,13 @@ def corpora(strings):
 def main(strings="100000"):
     if not REAL:
         sys.exit(f"there is no real data at {DATA}; set TIBWER_DATA")
-    matcher = tibwer.BotokSegmenter(dictionary=PACK)
-    botok = tibwer.BotokSegmenter(dictionary=PACK, engine="botok")
     total = 0
-    for name, texts in corpora(int(strings)):
-        texts = list(dict.fromkeys(texts))
-        ours, theirs = matcher.segment_many(texts), botok.segment_many(texts)
+    for (name, texts), metric in itertools.product(corpora(int(strings)), ("wer-published", "wer")):
+        name, texts = f"{name}, {metric}", list(dict.fromkeys(texts))
+        ours, theirs = (
+            tibwer.make_segmenter(metric, dictionary=PACK, engine=engine).segment_many(texts)
+            for engine in ("auto", "botok")
+        )
         wrong = [text for text, a, b in zip(texts, ours, theirs, strict=True) if a != b]
         raised = sum(each.fallback for each in theirs)
         print(f"{name}: {len(texts):,} distinct, botok raises on {raised:,}, {len(wrong)} differ")

@@ -75,7 +75,7 @@ def utterances(with_peer):
         "tibwer, strict": lambda: ours(strict=True),
         "tibwer, filling a dict cache": lambda: ours(cache={}),
     }
-    micro = ours().micro
+    micro = ours(published=True).micro
     if with_peer:
         import tibetan_wer
 

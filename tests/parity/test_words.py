@@ -72,4 +72,4 @@ def test_botok_tokens_and_fallbacks(data, garchen, tmp_path, monkeypatch):
         timeout=600,
     )
     monkeypatch.setenv("TIBWER_CACHE", str(tmp_path / "cache"))
-    assert tibwer.segment_all(texts, dictionary=pack) == json.loads(output)
+    assert tibwer.segment_all(texts, dictionary=pack, published=True) == json.loads(output)

@@ -13,22 +13,30 @@ from test_dictionary_entries import assert_as_in_botoks_trie
 
 import tibwer
 from tibwer_segment import SegmentationError
+from tibwer_segment.lexicon import FOREIGN, INVISIBLE
 
-pytestmark = pytest.mark.filterwarnings("ignore:botok turns numerals")
 ENGINES = ["auto", "botok"]
 
 
 def assert_as_botok(texts, pack):
-    matcher = tibwer.BotokSegmenter(dictionary=pack)
-    assert matcher.parallel, "the matcher is not in use"
-    expected = tibwer.BotokSegmenter(dictionary=pack, engine="botok").segment_many(texts)
-    for text, ours, theirs in zip(texts, matcher.segment_many(texts), expected, strict=True):
-        assert ours == theirs, text
-    units = matcher.encode(texts)
-    tokens = [token for each in expected for token in each.tokens]
-    assert list(map(units.decode, units.ids.tolist())) == tokens
-    assert len(set(units.ids.tolist())) == len(set(tokens))
-    assert units.fallbacks.tolist() == [each.fallback for each in expected]
+    # The default differs from the published tokens only in texts with such characters.
+    mixed = [text for text in texts if FOREIGN.search(text) or INVISIBLE.search(text)]
+    for published, some in [(True, texts), (False, mixed)]:
+        settings = {"dictionary": pack, "published": published}
+        matcher = tibwer.BotokSegmenter(**settings)
+        assert matcher.parallel, "the matcher is not in use"
+        expected = tibwer.BotokSegmenter(**settings, engine="botok").segment_many(some)
+        for text, ours, theirs in zip(some, matcher.segment_many(some), expected, strict=True):
+            assert ours == theirs, text
+        units = matcher.encode(some)
+        tokens = [token for each in expected for token in each.tokens]
+        assert list(map(units.decode, units.ids.tolist())) == tokens
+        assert len(set(units.ids.tolist())) == len(set(tokens))
+        assert units.fallbacks.tolist() == [each.fallback for each in expected]
+    plain = sorted(set(texts) - set(mixed))
+    assert tibwer.segment_all(plain, dictionary=pack) == tibwer.segment_all(
+        plain, dictionary=pack, published=True
+    )
 
 
 def test_awkward_strings_with_a_small_dictionary(small_pack):
@@ -154,4 +162,7 @@ def test_botoks_own_tokenizer_is_signed_with_its_dictionary(own_pack):
     tokenizer = botok.WordTokenizer(config=botok.Config.from_path(own_pack))
     result = tibwer.wer("ང་", "ངའི་", tokenizer=tokenizer)
     assert result.micro == 1
-    assert tibwer.BotokSegmenter(dictionary=own_pack).describe()[-24:] in result.signature
+    assert tibwer.wer("ལོ་༡༩", "ལོ་༢༥", tokenizer=tokenizer).micro == 0.5
+    assert (
+        tibwer.BotokSegmenter(dictionary=own_pack).describe().partition(",")[2] in result.signature
+    )

@@ -289,14 +289,14 @@ def test_the_cache_is_keyed_by_model_prompt_and_config_but_not_by_limits(server)
     assert (len(signatures), len(server.asked)) == (5, 4)
 
 
-def test_the_repetition_filter_warns_and_a_window_keeps_long_lines(server, examples):
+def test_the_repetition_filter_drops_a_loop_and_keeps_long_lines(server, examples):
     ordinary = (examples / "references.txt").read_text("utf-8").replace("\n", " ") * 3
     pairs = [ordinary, ordinary[:150] + "ཀ་" * 300, "ཀ"], ["ཀ"] * 3
-    with pytest.warns(tibwer.ScoringWarning, match="2 of 3.*repetition_window=200"):
-        assert tibwer.gemini_wer(*pairs)["num_skipped"] == 2
+    with pytest.warns(tibwer.ScoringWarning, match="2 of 3"):
+        assert tibwer.gemini_wer(*pairs, repetition_window=None)["num_skipped"] == 2
     assert len(server.asked) == 1
     with pytest.warns(tibwer.ScoringWarning, match="1 of 3"):
-        assert tibwer.gemini_wer(*pairs, repetition_window=200)["num_skipped"] == 1
+        assert tibwer.gemini_wer(*pairs)["num_skipped"] == 1
     assert tibwer.gemini_wer(*pairs, max_repetition_ratio=None)["num_skipped"] == 0
 
 

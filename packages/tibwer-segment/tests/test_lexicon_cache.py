@@ -96,6 +96,7 @@ def test_arrays_with_flipped_bits_are_refused_or_safe_to_use(arrays, small_pack)
         raw[rng.randrange(len(raw))] ^= 1 << rng.randrange(8)
         with suppress(ValueError):
             lexicon = Lexicon(keys, rows, classes, marks)
-            ids, _, decode, _, _ = find_words(lexicon, texts, rng.random() < 0.3)
+            mode = rng.choice(["default", "published", "strict"])
+            ids, _, decode, _ = find_words(lexicon, texts, mode)
             used += len([decode(number) for number in range(ids.max() + 1)]) == len(decode)
     assert used > 50

@@ -46,7 +46,6 @@ def test_segmenters_never_mix(cache):
         assert tibwer.segment_all("ངའི", "bert", cache, nlp=Letters()) == [list("ངའི")]
 
 
-@pytest.mark.filterwarnings("ignore:botok turns numerals")
 def test_a_fallback_is_counted_and_raises_with_a_warm_cache(cache):
     for _ in range(2):
         assert tibwer.wer("༢་པ་", "ང", cache=cache)["num_segmentation_fallbacks"] == 1
@@ -75,6 +74,17 @@ def test_the_first_stored_format_is_still_read(tmp_path):
     nlp, path = Letters(), shutil.copy(FORMAT_1, tmp_path)
     assert tibwer.bert_segment("བོད་", nlp=nlp, cache=path) == ["བ", "ོ", "ད", "་"]
     assert nlp.asked == []
+
+
+def test_caches_from_the_first_release_serve_the_published_rate(tmp_path):
+    file = shutil.copy(FORMAT_1.with_name("wer-0.1.0.sqlite"), tmp_path)
+    in_dict = pickle.loads(FORMAT_1.with_name("wer-0.1.0.pickle").read_bytes())
+    for cache, texts in [(file, stored), (in_dict, set)]:
+        before = Path(file).read_bytes(), len(in_dict)
+        assert texts(cache) == {"ལོ་༡༩", "ལོ་༢༥"}
+        assert tibwer.wer("ལོ་༡༩", "ལོ་༢༥", cache=cache, published=True).micro == 0
+        assert (Path(file).read_bytes(), len(in_dict)) == before  # so nothing was cut again
+        assert tibwer.wer("ལོ་༡༩", "ལོ་༢༥", cache=cache).micro == 0.5
 
 
 def edited(statement):

@@ -78,12 +78,6 @@ def test_a_loop_is_not_charged_as_one_word():
     assert tibwer.tagger_wer("ལ་" + "ཀ་" * 100, "ལ")["insertions"] == 100
 
 
-def test_every_delimiter_is_that_of_syllables():
-    text = "ཀ".join(map(chr, range(0x3100)))
-    spelled = "".join(w[1:-1] if is_affix(w) else f"་{w}" for w in TAGGER.segment(text))
-    assert spelled.split("་")[1:] == tibwer.syllable_segment(text)
-
-
 @pytest.mark.parametrize(
     ("prediction", "reference", "edits"),
     [

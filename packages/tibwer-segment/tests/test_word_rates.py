@@ -18,35 +18,83 @@ PIECES = [*"ངཔར་་་། -༢a\u200bཿ", "འི", "པོ", "ཀུ�
 texts = st.lists(st.sampled_from(PIECES), max_size=8).map("".join) | st.text(max_size=8)
 
 
-@pytest.mark.filterwarnings("ignore:botok turns numerals")
 def test_the_published_rates_of_all_systems(
     real_pack, garchen, garchen_expected, garchen_published
 ):
     assert len(garchen_published) == 18
+    moved = []
     for name, published in garchen_published.items():
-        result = tibwer.wer(garchen[name], garchen["uni"], dictionary=real_pack)
+        result = tibwer.wer(garchen[name], garchen["uni"], dictionary=real_pack, published=True)
         assert result.micro == pytest.approx(float(published["micro_wer"]), abs=1e-12)
         assert result.macro == pytest.approx(float(published["macro_wer"]), abs=1e-12)
         for key in ("substitutions", "insertions", "deletions"):
             assert result[key] == garchen_expected[name]["wer"][key]
+        default = tibwer.wer(garchen[name], garchen["uni"], dictionary=real_pack)
+        moved.append(default.micro - result.micro)
+    assert sorted(moved) == [*[0] * 17, pytest.approx(0.0002, abs=0.00005)]
+    assert "metric:wer(botok=1.1.7,dictionary=6e1317f4d927)|" in result.signature
 
 
 @pytest.mark.parametrize("settings", [{}, {"engine": "botok"}, {"cache": {}}])
-def test_ignored_numerals_get_one_warning(settings):
-    with pytest.warns(tibwer.ScoringWarning, match="strict=True") as caught:
-        assert tibwer.wer(["ལོ་༡༩"] * 2, ["ལོ་༢༥"] * 2, **settings).micro == 0
-    assert [warning.filename for warning in caught] == [__file__]
-    with warnings.catch_warnings(action="error"):
-        tibwer.wer("༄༅། །ལོ། ", "ལོ༔", **settings)
-
-
-@pytest.mark.filterwarnings("ignore:botok turns numerals")
 @pytest.mark.parametrize(
-    ("prediction", "reference", "published", "strict"),
-    [("ལོ་༡༩", "ལོ་༢༥", 0, 0.5), ("ཡིན ང་", "ཡིན་ང་", 1, 0), ("ང་", "ངའི་", 1, 0.5)],
+    ("prediction", "reference", "rate"),
+    [
+        ("hello", "༡༩༥༩", 1),
+        ("ལོ་༡༩", "ལོ་༢༥", 0.5),
+        ("ལོ་༡ ༩", "ལོ་༡༩", 0.5),
+        ("ལོ་ yes sir", "ལོ་ no sir", 0.5),
+        ("ལོ་中", "ལོ་文", 0.5),
+        ("ལོ་\u0f43", "ལོ་ༀ", 0.5),
+        ("ལོ་།", "ལོ་༢", 0.5),
+        ("ལོ་ yes  sir ", "ལོ་yes sir", 0),
+        ("ལོ་༢༥་ལ", "ལོ་ ༢༥ ལ", 0),
+        ("ལོ། །", "ལོ༔", 0),
+    ],
 )
-def test_strict_words_mend_the_published_rate(prediction, reference, published, strict):
-    assert tibwer.wer(prediction, reference).micro == published
+@pytest.mark.filterwarnings("error::tibwer.ScoringWarning")
+def test_numerals_and_foreign_text_are_compared_unless_the_published_rate_is_asked_for(
+    settings, prediction, reference, rate
+):
+    assert tibwer.wer(prediction, reference, **settings).micro == rate
+    assert tibwer.wer(prediction, reference, published=True, **settings).micro == 0
+    assert tibwer.score(prediction, reference, "wer-published", **settings).micro == 0
+
+
+def test_the_signature_says_whether_foreign_text_is_compared():
+    default, published = (tibwer.wer("ང", "ང", published=each).signature for each in (False, True))
+    assert default != published == default.replace(",foreign=text", "")
+
+
+def test_an_old_caches_empty_tokens_serve_only_the_published_rate():
+    for published, rate in [(False, 0.5), (True, 0)]:
+        cache = {"ལོ་༡༩": ["ལོ་", ""], "ལོ་༢༥": ["ལོ་", ""]}  # as tibetan-wer leaves it
+        with pytest.warns(tibwer.ScoringWarning, match="do not say"):
+            assert tibwer.wer(*cache, cache=cache, published=published).micro == rate
+
+
+@pytest.mark.parametrize("metric", ["wer-strict", "tagger"])
+def test_every_delimiter_of_syllables_ends_one_in_a_word(metric):
+    text = "ཀ".join(map(chr, range(0x10100)))
+    [words] = tibwer.segment_all(text, metric)
+    spelled = "".join(word[1:-1] if word.endswith("་") else f"་{word}" for word in words)
+    assert spelled.split("་")[1:] == tibwer.syllable_segment(text)
+
+
+@pytest.mark.parametrize("engine", ["auto", "botok"])
+@pytest.mark.parametrize("mark", "\xad\u200b\u200c\u200e\u2060\ufeff")
+def test_an_invisible_character_is_a_space_except_in_published_tokens(engine, mark):
+    text = f"{mark}ངའི་{mark}སློབ་{mark}གྲྭ་{mark}༢"
+    assert tibwer.word_segment(text, engine=engine) == ["ང", "འི་", "སློབ་གྲྭ་", "༢"]
+    empty = tibwer.word_segment(text, engine=engine, published=True).count("")
+    assert empty == (1 if mark in "\u200b\ufeff" else 5)
+
+
+@pytest.mark.parametrize(
+    ("prediction", "reference", "default", "strict"),
+    [("ཡིན ང་", "ཡིན་ང་", 1, 0), ("ང་", "ངའི་", 1, 0.5)],
+)
+def test_strict_words_mend_botoks_faults(prediction, reference, default, strict):
+    assert tibwer.wer(prediction, reference).micro == default
     assert tibwer.wer(prediction, reference, strict=True).micro == strict
 
 
@@ -90,11 +138,17 @@ def test_strict_wer_is_zero_exactly_when_ser_is(text, data):
 
 
 @pytest.mark.filterwarnings("ignore::tibwer.ScoringWarning")
-@pytest.mark.parametrize("level", ["botok", "wer-strict"])
+@pytest.mark.parametrize("level", ["botok", "wer-published", "wer-strict"])
 @given(prediction=texts, reference=texts)
 def test_every_entry_point_sees_the_same_words(level, prediction, reference):
     options = {"empty_references": "count"}
-    result = tibwer.wer(prediction, reference, strict=level == "wer-strict", **options)
+    result = tibwer.wer(
+        prediction,
+        reference,
+        strict=level == "wer-strict",
+        published=level == "wer-published",
+        **options,
+    )
     hyps, refs = tibwer.segment_all(prediction, level), tibwer.segment_all(reference, level)
     again = tibwer.score_segments(hyps, refs, **options)
     ops = [edit.op for edit in tibwer.edit_operations(prediction, reference, level)]
@@ -141,6 +195,8 @@ def test_no_texts():
         ("Botok", {"on_error": "ignore"}),
         ("Botok", {"strict": "no"}),
         ("Botok", {"strict": True, "engine": "botok"}),
+        ("Botok", {"strict": True, "published": True}),
+        ("Botok", {"published": "no"}),
         ("Botok", {"dictionary": {}}),
         ("Botok", {"tokenizer": "botok"}),
         ("Botok", {"tokenizer": type("WordTokenizer", (), {"tokenize": len})}),

@@ -37,7 +37,7 @@ def letters(text):
         (" ", []),
     ],
 )
-def test_published_words(settings, text, expected):
+def test_botoks_words(settings, text, expected):
     assert [cut for _, cut in cuts(tibwer.BotokSegmenter(**settings), [text])] == expected
 
 

@@ -21,7 +21,8 @@ class Class(IntEnum):
 class Mark(IntEnum):
     WHITESPACE = 1
     DELIMITER = 2
-    UNCOMPARED = 4
+    FOREIGN = 4
+    INVISIBLE = 8
 
 class Role(IntEnum):
     IN_TRIE = 1
@@ -47,5 +48,5 @@ class Vocabulary:
     def __call__(self, number: int) -> str: ...
 
 def find_words(
-    lexicon: Lexicon, texts: tuple[str, ...], strict: bool, spans: NDArray[np.int64] | None = None
-) -> tuple[NDArray[np.uint32], NDArray[np.int64], Vocabulary, NDArray[np.bool_], bool]: ...
+    lexicon: Lexicon, texts: tuple[str, ...], mode: str, spans: NDArray[np.int64] | None = None
+) -> tuple[NDArray[np.uint32], NDArray[np.int64], Vocabulary, NDArray[np.bool_]]: ...

@@ -21,15 +21,11 @@ cpdef enum Class:  # botok's categories, as far as they change a token
 cpdef enum Mark:  # what tibwer's own rules say
     WHITESPACE = 1
     DELIMITER = 2
-    UNCOMPARED = 4
+    FOREIGN = 4
+    INVISIBLE = 8
 
 cdef enum:
     CLASSES = 12
-    CODES = 0x10000  # the last code point stands for all beyond it
-
-
-cdef inline uint8_t look_up(const uint8_t* table, uint32_t code) noexcept nogil:
-    return table[min(code, <uint32_t>CODES - 1)]
 
 
 # From syllables to words: the longest match, the affix split and the dagdra merge.
@@ -266,18 +262,18 @@ cdef void place_tokens(
     cdef const Chunk* end = chunk + chunker.count
     cdef Py_ssize_t k, wanted, start, stop = 0, at = chunk.start if chunker.count else 0
     cdef Py_ssize_t stripped = chunker.codes - codes
-    cdef bint blank
+    cdef bint other
     for k in range(line.count):
-        # An empty token takes all of the next chunk that is no syllable.
-        blank, start = line.tokens[k].form == BLANK, -1
-        wanted = chunker.size if blank else count_letters(line.symbols, line.tokens[k].symbol)
+        # A token that is no Tibetan word takes all of the next chunk that is no syllable.
+        other, start = line.tokens[k].form < BARE, -1
+        wanted = chunker.size if other else count_letters(line.symbols, line.tokens[k].symbol)
         while wanted and chunk < end:
-            if at < chunk.start + chunk.length and blank == (chunk.kind != SYLLABLE):
+            if at < chunk.start + chunk.length and other == (chunk.kind != SYLLABLE):
                 if not is_blank(chunker.classes[at]):
                     start, stop, wanted = at if start < 0 else start, at + 1, wanted - 1
                 at += 1
             else:
-                if blank and chunk.kind != SYLLABLE:
+                if other and chunk.kind != SYLLABLE:
                     wanted = 0
                     if start < 0:  # nothing but tseks
                         start, stop = chunk.start, at
@@ -296,14 +292,13 @@ cdef void place_tokens(
         spans[k, 0] = stop = min(spans[k, 0], spans[k, 1])
 
 
-def find_words(
-    Lexicon lexicon not None, tuple texts not None, bint strict, int64_t[:, ::1] spans=None
-):
-    """Cut texts into words. Returns their numbers, each text's offset among them, a `Vocabulary`,
-    which texts botok raises on, and whether botok's words leave any character uncompared.
+def find_words(Lexicon lexicon not None, tuple texts not None, mode, int64_t[:, ::1] spans=None):
+    """Cut texts into words, in the mode "default", "published" or "strict".
 
-    `spans`, if given, gets a row for each token: its start and end in its own text.
+    Returns the words' numbers, each text's offset among them, a `Vocabulary`, and which texts botok
+    raises on. `spans`, if given, gets a row for each word: its start and end in its own text.
     """
+    cdef bint strict = mode == "strict", published = mode == "published"
     cdef bint placing = spans is not None
     code_array, offset_array, longest = code_points(texts)
     cdef uint32_t[::1] codes = code_array
@@ -316,18 +311,17 @@ def find_words(
     cdef Chunker chunker = Chunker(0 if strict and not placing else longest)
     cdef Vocabulary vocabulary = Vocabulary(line.symbols, min(total // 4, 8192))
     cdef Py_ssize_t start = 0, found = 0
-    cdef uint8_t marks = 0
     with nogil:
+        for k in range(0 if strict or published else total):
+            if look_up(lexicon.marks, codes[k]) & INVISIBLE:
+                codes[k] = 0x20
         for t in range(count):
             length = offsets[t + 1] - start
             if strict:
                 strict_words(line, &codes[start], length)
-            elif not published_words(line, chunker, &codes[start], length):
+            elif not botok_words(line, chunker, &codes[start], length, published):
                 failed[t] = True
                 plain_syllables(line, &codes[start], length)
-            if not strict and not marks & UNCOMPARED:
-                for k in range(start, start + length):
-                    marks |= look_up(lexicon.marks, codes[k])
             for k in range(line.count):
                 numbers[found + k] = vocabulary.number(line.tokens[k].symbol, line.tokens[k].form)
             if placing:
@@ -338,5 +332,4 @@ def find_words(
                 place_tokens(line, chunker, &codes[start], spans, found)
             start, found = start + length, found + line.count
             offsets[t + 1] = found
-    uncompared = marks & UNCOMPARED != 0
-    return number_array[:found], offset_array, vocabulary, failed_array.view(bool), uncompared
+    return number_array[:found], offset_array, vocabulary, failed_array.view(bool)

@@ -226,8 +226,8 @@ cdef class Chunker:
 
 # Where the tokens of botok 1.1.7 depart from a plain longest match over its chunks.
 
-cdef int published_words(
-    Line line, Chunker chunker, const uint32_t* codes, Py_ssize_t size
+cdef int botok_words(
+    Line line, Chunker chunker, const uint32_t* codes, Py_ssize_t size, bint published
 ) except -1 nogil:
     """Fill `line` with botok's tokens. Returns 0 if botok raises."""
     cdef const uint8_t* marks = line.lexicon.marks
@@ -243,8 +243,10 @@ cdef int published_words(
     cdef Match match
     while at < count:
         if line.syllables[at] == NO_SYMBOL:
-            # Punctuation, numerals and foreign text all print as the same empty string.
-            line.add_other(0, BLANK)
+            if published:  # punctuation, numerals and foreign text are all the empty string
+                line.add_other(0, BLANK)
+            else:
+                add_foreign(line, chunker, chunker.chunks[at])
             at += 1
             continue
         match = line.lexicon.longest(line.syllables + at)
@@ -257,10 +259,25 @@ cdef int published_words(
     # With exactly two tokens botok merges a dagdra without asking what it follows.
     return not (
         line.count == 2
-        and line.tokens[0].form == BLANK
-        and line.tokens[1].form != BLANK
+        and line.tokens[0].form < BARE
+        and line.tokens[1].form >= BARE
         and line.lexicon.role(line.tokens[1].symbol) & DAGDRA
     )
+
+
+cdef int add_foreign(Line line, Chunker chunker, Chunk chunk) except -1 nogil:
+    """Add a chunk's runs of FOREIGN characters as one token, with a space between two runs."""
+    cdef Py_ssize_t k, count = 0, after = 0
+    for k in range(chunk.start, chunk.start + chunk.length):
+        if look_up(line.lexicon.marks, chunker.codes[k]) & FOREIGN:
+            if count and k > after:
+                chunker.letters[count], count = 0x20, count + 1
+            chunker.letters[count], count, after = chunker.codes[k], count + 1, k + 1
+    if count:
+        line.add_other(line.symbols.syllable(chunker.letters, count), VERBATIM)
+    else:
+        line.add_other(0, BLANK)
+    return 0
 
 
 cdef int read_chunks(Line line, Chunker chunker) except -1 nogil:

@@ -38,7 +38,12 @@ cdef enum:
     NO_SYMBOL = 0x7FFFFFFF  # also the mask of one symbol in a key
     EMPTY_KEY = 1
     MOST_PACKED = 7
+    CODES = 0x10000  # the size of a table by code point, whose last entry stands for all beyond
     LONGEST_TEXT = 1 << 29  # twice this still fits the 32-bit positions in a text
+
+
+cdef inline uint8_t look_up(const uint8_t* table, uint32_t code) noexcept nogil:
+    return table[min(code, <uint32_t>CODES - 1)]
 
 
 cdef inline uint64_t combine(uint64_t kind, uint64_t left, uint64_t right) noexcept nogil:
@@ -218,6 +223,7 @@ cdef class Symbols:
 
 cdef enum Form:  # how a token is printed
     BLANK
+    VERBATIM  # as BARE, for a token that is no Tibetan word
     BARE
     WITH_TSEK
     MARKED  # a hyphen before and a tsek after, which no BARE token has
@@ -234,7 +240,7 @@ cdef class Vocabulary:
         self.symbols, self.table = symbols, Table(expected)
 
     cdef inline int32_t number(self, uint32_t symbol, Form form) except -1 nogil:
-        return self.table.add(combine(JOINED, symbol, form))
+        return self.table.add(combine(JOINED, symbol, BARE if form == VERBATIM else form))
 
     def __len__(self):
         return self.table.size

@@ -11,9 +11,6 @@ include "_symbols.pxi"
 
 # Reading a text into syllables, and finding the affix that each may end in.
 
-cdef enum:
-    CODES = 0x3002  # up to the last whitespace; the final entry stands for all beyond it
-
 cdef enum Kind:
     OTHER
     DELIMITER
@@ -31,13 +28,14 @@ cdef enum Affix:
     A_MA
 
 cdef uint8_t[CODES] KINDS
+_every = np.arange(CODES, dtype="<u4").tobytes().decode("utf-32-le", "surrogatepass")
 for _kind, _characters in [
     (DELIMITER, rf"\s{SYLLABLE_DELIMITERS}"),
     (CONSONANT, "\u0f40-\u0f6c"),
     (PREFIX, "གདབམའ"),
     (SIGN, "\u0f00\u0f35\u0f37-\u0f39\u0f71-\u0f84\u0f86\u0f90-\u0fbc"),
 ]:
-    for _character in re.findall(f"[{_characters}]", "".join(map(chr, range(CODES - 1)))):
+    for _character in re.findall(f"[{_characters}]", _every):
         KINDS[ord(_character)] = _kind
 
 
@@ -45,10 +43,6 @@ cdef struct Syllable:
     int32_t start, host_end, end  # in its text; the affix lies between the last two
     uint32_t whole, host  # symbols, which are equal if there is no affix
     Affix affix
-
-
-cdef inline uint8_t kind_of(uint32_t code) noexcept nogil:
-    return KINDS[min(code, <uint32_t>CODES - 1)]
 
 
 cdef inline Affix find_affix(const uint32_t* codes, Py_ssize_t length) noexcept nogil:
@@ -60,8 +54,8 @@ cdef inline Affix find_affix(const uint32_t* codes, Py_ssize_t length) noexcept 
         # After a final consonant, as in ཐུགས, these letters are no affix.
         if (
             length == 2
-            or kind_of(before) not in (CONSONANT, PREFIX)
-            or length == 3 and kind_of(codes[0]) == PREFIX
+            or look_up(KINDS, before) not in (CONSONANT, PREFIX)
+            or length == 3 and look_up(KINDS, codes[0]) == PREFIX
         ):
             return SA if last == "ས" else RA
     elif before == "འ" and length > 2:
@@ -102,7 +96,7 @@ cdef class Batch:
         cdef Syllable* found = self.syllables
         while k < size:
             start = k
-            while k < size and kind_of(codes[k]) != DELIMITER:
+            while k < size and look_up(KINDS, codes[k]) != DELIMITER:
                 k += 1
             if k > start:
                 found.affix = find_affix(codes + start, k - start)

@@ -243,6 +243,6 @@ cdef class Model:
                 scores[k] = dot(hidden, &self.output[k, 0]) + NETWORK_SCALE * memory
             if batch.syllables[at].affix == NO_AFFIX:
                 scores[<int>CUT] = NEVER
-            if kind_of(batch.text[batch.syllables[at].end - 1]) == OTHER:  # a numeral, or foreign
+            if look_up(KINDS, batch.text[batch.syllables[at].end - 1]) == OTHER:  # not Tibetan
                 scores[<int>BEGIN] = scores[<int>MIDDLE] = scores[<int>END] = NEVER
             hidden, recalled, scores = hidden + HIDDEN, recalled + MEMORY_WIDTH, scores + SCORES

@@ -32,6 +32,7 @@ def wer(
     on_error: OnError = BotokSegmenter.on_error,
     *,
     strict: bool = False,
+    published: bool = False,
     dictionary: str | os.PathLike[str] | None = None,
     engine: Engine = "auto",
     tokenizer: Any = None,
@@ -39,8 +40,8 @@ def wer(
 ) -> Result:
     """Compute the word error rate over botok's words (BoTok-SWER), or over strict words.
 
-    >>> wer("ལོ་༡༩", "ལོ་༢༥", strict=True)["micro_wer"]
-    0.5
+    >>> wer("ལོ་༡༩", "ལོ་༢༥").micro, wer("ལོ་༡༩", "ལོ་༢༥", published=True).micro
+    (0.5, 0.0)
     """
     return _score("wer", **locals())
 
@@ -100,7 +101,7 @@ def gemini_wer(  # type: ignore[misc]  # `workers` is one of the options, and al
     client: Any = None,
     *,
     prompt: str | None = None,
-    repetition_window: int | None = None,
+    repetition_window: int | None = GeminiSegmenter.repetition_window,
     timeout: float = GeminiSegmenter.timeout,
     max_retries: int = GeminiSegmenter.max_retries,
     pause: float = GeminiSegmenter.pause,
@@ -117,7 +118,7 @@ def word_segment(
     on_error: OnError = BotokSegmenter.on_error,
     **settings: Any,
 ) -> list[str]:
-    """Cut one text into botok's words. Punctuation, numerals and foreign text become "".
+    """Cut one text into botok's words. Punctuation becomes an empty string.
 
     >>> word_segment("ངའི་སློབ་གྲྭ།")
     ['ང', 'འི་', 'སློབ་གྲྭ་', '']

@@ -3,10 +3,11 @@
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from tibwer_segment.dictionary import (
     running_botok,
     shared_tokenizer,
 )
-from tibwer_segment.lexicon import UNCOMPARED, load_lexicon
+from tibwer_segment.lexicon import FOREIGN, INVISIBLE, load_lexicon
 from tibwer_segment.loading import name_of, tokens_version
 from tibwer_segment.segmenter import (
     Answers,
@@ -38,7 +39,6 @@ from tibwer_segment.segmenter import (
 Engine = Literal["auto", "botok"]
 
 _BOTOK_BATCH = 256  # texts between two writes to the cache: about half a second
-_TSEKS = ("་", "༌")
 _UNPADDED = re.compile(r"[^\s\u180e\u200b\ufeff་༌](.*[^\s\u180e\u200b\ufeff་༌])?", re.DOTALL)
 
 
@@ -46,7 +46,8 @@ _UNPADDED = re.compile(r"[^\s\u180e\u200b\ufeff་༌](.*[^\s\u180e\u200b\ufeff�
 class BotokSegmenter(WordSegmenter):
     """Cuts words as botok does, for BoTok-SWER, with a compiled matcher.
 
-    `strict` matches the same dictionary over plain syllables, so that no text is lost or ignored.
+    Numerals and foreign text keep their text. With `published` they become empty tokens that all
+    match, as in published figures. `strict` matches the dictionary over plain syllables instead.
     `dictionary` is the folder of a botok dialect pack. `engine="botok"` runs botok itself, and
     `tokenizer` is one of botok's that you built. `cache` is a dict or the path of a file.
     `on_error` says whether a text on which botok raises is scored by its syllables.
@@ -56,6 +57,7 @@ class BotokSegmenter(WordSegmenter):
     """
 
     strict: bool = False
+    published: bool = False
     dictionary: str | os.PathLike[str] | None = None
     engine: Engine = "auto"
     tokenizer: Any = field(default=None, repr=False)
@@ -66,7 +68,8 @@ class BotokSegmenter(WordSegmenter):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_choice("engine", self.engine, Engine)
-        check_kind("strict", self.strict, self.strict in (True, False), "True or False")
+        for name, flag in [("strict", self.strict), ("published", self.published)]:
+            check_kind(name, flag, flag in (True, False), "True or False")
         fits = isinstance(self.dictionary, str | os.PathLike | None)
         check_kind("dictionary", self.dictionary, fits, "the path of a folder")
         if self.tokenizer is not None:
@@ -74,11 +77,15 @@ class BotokSegmenter(WordSegmenter):
             check_kind("tokenizer", self.tokenizer, fits, "an instance with a tokenize method")
             if self.dictionary is not None:
                 raise ValueError(f"a tokenizer has its own dictionary; drop {option('dictionary')}")
-        if self.strict and (self.engine == "botok" or self.tokenizer is not None):
+        if self.strict and (self.published or self.engine == "botok" or self.tokenizer is not None):
             raise ValueError(
                 f"botok has no strict words; drop {option('strict', True)}, "
-                f"or {option('engine')} and {option('tokenizer')}"
+                f"or {option('published')}, {option('engine')} and {option('tokenizer')}"
             )
+
+    @property
+    def _mode(self) -> str:
+        return "strict" if self.strict else "published" if self.published else "default"
 
     @cached_property
     def _dictionary(self) -> Dictionary:
@@ -101,9 +108,13 @@ class BotokSegmenter(WordSegmenter):
             self._load_botok()
 
     def _load_botok(self) -> Any:
-        if self.tokenizer is None:
-            return shared_tokenizer(self._dictionary)
-        return self.tokenizer
+        return shared_tokenizer(self._dictionary) if self.tokenizer is None else self.tokenizer
+
+    def _trusts(self, cached: Answer) -> bool:
+        # A dict that tibetan-wer filled holds empty tokens in place of numerals and foreign text.
+        text, words, _ = cached
+        emptied = FOREIGN.search(text) and not FOREIGN.search(" ".join(cast(list[str], words)))
+        return self.published or not emptied
 
     def _fails_by_design(self) -> bool:
         return self.tokenizer is None
@@ -116,67 +127,73 @@ class BotokSegmenter(WordSegmenter):
             pack = getattr(getattr(self.tokenizer, "config", None), "dialect_pack_path", None)
             if isinstance(pack, Path):
                 source += f",dictionary={read_dictionary(pack).sha256[:12]}"
+        source += ",foreign=text" if self._mode == "default" else ""
         return f"{'wer-strict' if self.strict else 'wer'}(botok={tokens_version()},{source})"
 
     def encode(self, texts: Sequence[str]) -> Units:
         if self.cache is not None or self._lexicon is None:
-            ours = not self.strict and self.tokenizer is None
-            uncompared = ours and any(map(UNCOMPARED.search, texts))
-            return super().encode(texts)._replace(caveats=_caveats(uncompared))
-        ids, offsets, decode, failed, uncompared = find_words(
-            self._lexicon, tuple(texts), self.strict
-        )
+            return super().encode(texts)
+        ids, offsets, decode, failed = find_words(self._lexicon, tuple(texts), self._mode)
         if count := int(np.count_nonzero(failed)):
             self._raise_unless_tolerated(_botok_raises(texts[int(failed.argmax())]))
             count_fallbacks(self._name, count)
-        return Units(ids, offsets, decode, failed, _caveats(uncompared))
+        return Units(ids, offsets, decode, failed)
 
     def spans(self, texts: Sequence[str], units: Units) -> Spans:
         """Find each word in its text, with its last tsek if its token has one."""
         if self.cache is not None or self._lexicon is None:
             return super().spans(texts, units)
         spans = np.empty((len(units.ids), 2), np.int64)
-        find_words(self._lexicon, tuple(texts), self.strict, spans)
+        find_words(self._lexicon, tuple(texts), self._mode, spans)
         return spans
 
     def _locate(self, words: Sequence[str], text: str) -> list[Span]:
         # A cache holds no places, so the text is cut again.
-        if self._lexicon is None:
-            found, spans = tokenize_with_spans(self._load_botok(), text)
+        found, spans = [], []
+        if self._lexicon is not None:
+            places = np.empty((2 * len(text), 2), np.int64)
+            ids, offsets, decode, _ = find_words(self._lexicon, (text,), self._mode, places)
+            [found], spans = words_of(ids, offsets, decode), places[: len(ids)].tolist()
         else:
-            found, spans = _match_with_spans(self._lexicon, text, self.strict)
+            with suppress(Exception):  # botok raises, or a stand-in for it gives no places
+                tokens, words_again = self._tokenize(text)
+                found, spans = words_again, _place(tokens, words_again, self._visible(text))
         # Otherwise they are a fallback's syllables, or words that the user put in the cache.
         return spans if found == list(words) else locate(words, text)
 
     def _answer(self, texts: list[str]) -> Answers:
         if self._lexicon is not None:
-            yield _match(self._lexicon, texts, self.strict)
+            ids, offsets, decode, failed = find_words(self._lexicon, tuple(texts), self._mode)
+            found = zip(texts, words_of(ids, offsets, decode), failed.tolist(), strict=True)
+            yield [Answer(text, _botok_raises(text) if bad else own) for text, own, bad in found]
             return
-        run = _run_botok if self.tokenizer is None else tokenize
-        segment = partial(run, self._load_botok())
+        self.prepare()
         for start in range(0, len(texts), _BOTOK_BATCH):
-            yield [attempt(segment, text) for text in texts[start : start + _BOTOK_BATCH]]
+            yield [attempt(self._run_botok, text) for text in texts[start : start + _BOTOK_BATCH]]
 
+    def _run_botok(self, text: str) -> list[str]:
+        try:
+            return self._tokenize(text)[1]
+        except Exception as error:
+            if self.tokenizer is not None or isinstance(error, MemoryError):
+                raise
+            raise _botok_raises(text) from error
 
-def _match(lexicon: Lexicon, texts: list[str], strict: bool) -> list[Answer]:
-    ids, offsets, decode, failed, _ = find_words(lexicon, tuple(texts), strict)
-    found = zip(texts, words_of(ids, offsets, decode), failed.tolist(), strict=True)
-    return [Answer(text, _botok_raises(text) if raises else words) for text, words, raises in found]
+    def _tokenize(self, text: str) -> tuple[list[Any], list[str]]:
+        """Run botok itself, and return its token objects and their words."""
+        tokenizer = self._load_botok()
+        with running_botok():
+            tokens = list(tokenizer.tokenize(self._visible(text).strip()))
+        return tokens, list(map(self._word, tokens))
 
+    def _visible(self, text: str) -> str:
+        return text if self.published else INVISIBLE.sub(" ", text)
 
-def _match_with_spans(lexicon: Lexicon, text: str, strict: bool) -> tuple[list[str], list[Span]]:
-    spans = np.empty((2 * len(text), 2), np.int64)
-    ids, _, decode, _, _ = find_words(lexicon, (text,), strict, spans)
-    return list(map(decode, ids.tolist())), list(map(tuple, spans[: len(ids)].tolist()))
-
-
-def _run_botok(tokenizer: Any, text: str) -> list[str]:
-    try:
-        return tokenize(tokenizer, text)
-    except MemoryError:
-        raise
-    except Exception as error:
-        raise _botok_raises(text) from error
+    def _word(self, token: Any) -> str:
+        word: str = token["text_cleaned"] if hasattr(token, "__getitem__") else token.text_cleaned
+        if word or self.published:
+            return word
+        return " ".join(FOREIGN.findall(getattr(token, "text", "")))
 
 
 def _botok_raises(text: str) -> SegmentationError:
@@ -184,41 +201,15 @@ def _botok_raises(text: str) -> SegmentationError:
     return failure("botok", text, reason)
 
 
-def _caveats(uncompared: bool) -> tuple[str, ...]:
-    if not uncompared:
-        return ()
-    return (
-        "botok turns numerals, symbols and foreign text into empty tokens that all match, so "
-        f"errors in them are not counted; {option('strict', True)} compares them",
-    )
-
-
-def tokenize(tokenizer: Any, text: str) -> list[str]:
-    with running_botok():
-        return [_cleaned(token) for token in tokenizer.tokenize(text.strip())]
-
-
-def tokenize_with_spans(tokenizer: Any, text: str) -> tuple[list[str], list[Span]]:
-    """Run botok for words and their spans. Both are empty if it raises or gives no places."""
-    stripped = len(text) - len(text.lstrip())
-    try:
-        with running_botok():
-            tokens = tokenizer.tokenize(text.strip())
-        places = [(stripped + token.start, stripped + token.start + token.len) for token in tokens]
-    except Exception:
-        return [], []
-    words, spans, limit = list(map(_cleaned, tokens)), [], len(text)
-    # botok's tokens can overlap. What two share goes to the later.
-    for word, (start, stop) in zip(reversed(words), reversed(places), strict=True):
+def _place(tokens: list[Any], words: list[str], text: str) -> list[Span]:
+    """Find the spans of botok's tokens. They can overlap, and what two share goes to the later."""
+    stripped, limit, spans = len(text) - len(text.lstrip()), len(text), []
+    for token, word in zip(reversed(tokens), reversed(words), strict=True):
+        start, stop = stripped + token.start, stripped + token.start + token.len
         if unpadded := _UNPADDED.search(text, start, stop):
             start, stop = unpadded.span()
-            stop += word.endswith("་") and text.startswith(_TSEKS, stop)
+            stop += word.endswith("་") and text.startswith(("་", "༌"), stop)
         stop = min(stop, limit)
         limit = min(start, stop)
         spans.append((limit, stop))
-    return words, spans[::-1]
-
-
-def _cleaned(token: Any) -> str:
-    cleaned: str = token["text_cleaned"] if hasattr(token, "__getitem__") else token.text_cleaned
-    return cleaned
+    return spans[::-1]

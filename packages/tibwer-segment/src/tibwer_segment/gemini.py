@@ -45,8 +45,8 @@ class GeminiSegmenter(WordSegmenter):
     `prompt` replaces the instructions; the text goes after it, or in place of `{text}`. `workers`
     requests run at once, each for at most `timeout` seconds and `max_retries` attempts in all, and
     a worker rests `pause` seconds after each text. A pair is not scored if either text repeats
-    more than `max_repetition_ratio`, as a whole or in a stretch of `repetition_window` code
-    points. `cache` is a dict or the path of a file. `on_error` says whether a text that gets no
+    more than `max_repetition_ratio`, in a stretch of `repetition_window` code points (None: as a
+    whole). `cache` is a dict or the path of a file. `on_error` says whether a text that gets no
     usable reply is scored by its syllables. `generation_config` is a `GenerateContentConfig` or
     its dict, for settings such as `thinking_config` and `temperature`.
     """
@@ -61,7 +61,7 @@ class GeminiSegmenter(WordSegmenter):
     pause: float = 0.2
     max_output_tokens: int | None = None
     max_repetition_ratio: float | None = 10.0
-    repetition_window: int | None = None
+    repetition_window: int | None = 200
     generation_config: Any = None
     on_error: OnError = "raise"
 
@@ -142,12 +142,10 @@ class GeminiSegmenter(WordSegmenter):
         pairs = zip(predictions, references, strict=True)
         kept = np.array(list(map(dropped.isdisjoint, pairs)), bool)
         if dropped:
-            remedy = f"None for {option('max_repetition_ratio')} keeps every line"
-            if not window:
-                remedy = f"{option('repetition_window', 200)} keeps long lines, and {remedy}"
             warn(
                 f"the repetition filter dropped {np.count_nonzero(~kept)} of {len(kept)} "
-                f"sentences, so this rate covers only the rest; {remedy}"
+                "sentences, so this rate covers only the rest; "
+                f"None for {option('max_repetition_ratio')} keeps every line"
             )
         return kept
 

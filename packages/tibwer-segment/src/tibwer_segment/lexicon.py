@@ -28,13 +28,15 @@ PRECOMPOSED = (
     "\u0f93\u0f9d\u0fa2\u0fa7\u0fac\u0fb9"
 )
 
-UNCOMPARED = re.compile(rf"[^\s\u200b\ufeff{SYLLABLE_DELIMITERS}{_LETTERS}]+|[{PRECOMPOSED}]+")
-"""What a reader would count as text, and botok prints as an empty token."""
+FOREIGN = re.compile(rf"(?:[^\s{SYLLABLE_DELIMITERS}{_LETTERS}]|[{PRECOMPOSED}])+")
+"""Numerals, symbols and other scripts: a reader counts them as text, but botok prints nothing."""
+INVISIBLE = re.compile(f"(?![\u0f00-\u0fff])[{SYLLABLE_DELIMITERS}]")
 
 _PATTERNS = {
     Mark.WHITESPACE: re.compile(r"\s+"),
     Mark.DELIMITER: re.compile(rf"[\s{SYLLABLE_DELIMITERS}]+"),
-    Mark.UNCOMPARED: UNCOMPARED,
+    Mark.FOREIGN: FOREIGN,
+    Mark.INVISIBLE: INVISIBLE,
 }
 
 # botok's classes. A later one takes precedence, and what is left over is OTHER.
@@ -56,8 +58,10 @@ _CLASSES = {
     Class.PRECOMPOSED: f"\u0f00{PRECOMPOSED}",
     Class.UNASSIGNED: "\u0f6d-\u0f70\u0f98\u0fbd\u0fcd\u0fdb-\u0fff",
 }
+
 _FORMAT = 2  # of the file; raise it when an array, a key, a role or a class changes its meaning
 CODES = 0x10000
+
 _INFLECTED = {"words": True, "words_skrt": True, "words_non_inflected": False, "remove": True}
 _LABELS = {"pos", "lemma", "sense", "freq"}
 _SYLLABLE = "[\u0f40-\u0f6c\u0f71-\u0f7e\u0f80-\u0f84\u0f90-\u0f97\u0f99-\u0fbc]+"

@@ -22,12 +22,11 @@ from tibwer_segment.cache import Answer, Cache, open_store
 from tibwer_segment.loading import Lock
 
 Answers: TypeAlias = Generator[list[Answer], None, None]
+Span: TypeAlias = tuple[int, int]
 OnError = Literal["fallback", "raise"]
 
 _counts: Counter[str] = Counter()
 _lock = Lock()
-Span: TypeAlias = tuple[int, int]
-
 _DELIMITER = re.compile(f"[{tibwer.SYLLABLE_DELIMITERS}]")
 _VISIBLE = re.compile(r"\S")
 _TIBETAN_LETTER = re.compile("[\u0f40-\u0fbc]")
@@ -67,7 +66,7 @@ class WordSegmenter(Segmenter):
     def segment_many(self, texts: Sequence[str]) -> list[Segmentation]:
         distinct = list(dict.fromkeys(texts))
         with open_store(self.cache, self._cache_key()) as store:
-            found = {answer.text: answer for answer in store.get(distinct)}
+            found = {answer.text: answer for answer in store.get(distinct) if self._trusts(answer)}
             if missing := [text for text in distinct if text not in found]:
                 with (
                     closing(self._answer(missing)) as batches,
@@ -98,6 +97,10 @@ class WordSegmenter(Segmenter):
             else Segmentation(outcome)
             for text, outcome in zip(texts, outcomes, strict=True)
         ]
+
+    def _trusts(self, cached: Answer) -> bool:
+        """Whether words from the cache may be used."""
+        return True
 
     def _check_versions(self, versions: Counter[str]) -> None:
         """Warn if need be, given the number of texts that each version of the model has cut."""
