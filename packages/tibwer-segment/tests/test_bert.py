@@ -97,6 +97,28 @@ def test_a_line_over_the_limit_is_windowed(model, nlp, tmp_path):
         assert tibwer.bert_wer(prediction, reference, **settings)["substitutions"] == 20
 
 
+@pytest.mark.parametrize("family", ["Roberta", "XLMRoberta", "Camembert", "MPNet"])
+@pytest.mark.parametrize("padding", [0, 1])
+def test_a_model_with_fewer_positions_than_it_declares_reads_every_length(family, padding):
+    config = getattr(transformers, f"{family}Config")(
+        vocab_size=len(TOKENS),
+        hidden_size=8,
+        num_hidden_layers=1,
+        num_attention_heads=1,
+        intermediate_size=8,
+        max_position_embeddings=512,
+        pad_token_id=padding,
+    )
+    nlp = transformers.TokenClassificationPipeline(
+        model=getattr(transformers, f"{family}ForTokenClassification")(config).eval(),
+        tokenizer=transformers.BertTokenizer(
+            {token: row for row, token in enumerate(TOKENS)}, do_lower_case=False
+        ),
+    )
+    for text in ["ང་" * 254, "ང་" * 254 + "ང", "ང་" * 255, "ང་" * 510]:
+        assert "".join(words(text, nlp=nlp)) == text
+
+
 def test_texts_run_in_batches_that_change_no_word(nlp):
     texts = ["ང་" * (k % 13) + "ལ" + "།" * (k // 13) for k in range(64)]
     singly = [words(text, nlp=nlp) for text in texts]
@@ -172,7 +194,9 @@ def test_a_folder_is_known_by_its_content(model, tmp_path):
     assert before == tibwer.BertSegmenter(model=model).describe()
     cache = tmp_path / "segments.sqlite"
     assert words("ངའི", model=folder, cache=cache) == ["ང", "འི"]
-    save_tagger(folder, lower_case=True)
+    # The tokenizer alone, since Windows cannot replace the weights while they are mapped.
+    lowering = save_tagger(tmp_path / "lowering", lower_case=True)
+    transformers.AutoTokenizer.from_pretrained(lowering).save_pretrained(folder)
     assert words("ངའི", model=folder, cache=cache) == ["ངའི"]
     with closing(sqlite3.connect(cache)) as database:
         assert len(database.execute("SELECT * FROM segments").fetchall()) == 2
@@ -192,9 +216,9 @@ def test_a_model_that_cannot_tag_is_no_fallback(model, tmp_path):
 
 def test_a_models_own_code_is_not_run_unasked(tmp_path):
     (tmp_path / "config.json").write_text(
-        '{"model_type": "own", "auto_map": {"AutoConfig": "own.Config"}}'
+        '{"model_type": "own", "auto_map": {"AutoConfig": "own.Config"}}', "utf-8"
     )
-    (tmp_path / "own.py").write_text("raise SystemExit('the code ran')")
+    (tmp_path / "own.py").write_text("raise SystemExit('the code ran')", "utf-8")
     with pytest.raises(OSError, match="trust_remote_code"):
         tibwer.bert_wer("ང", "ང", model=tmp_path)
 

@@ -5,11 +5,10 @@ import os
 import re
 import sys
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
-from itertools import pairwise
+from itertools import chain, pairwise, repeat
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +19,7 @@ from tibwer_segment.loading import Listing, Lock, combined_hash, list_files, loa
 from tibwer_segment.segmenter import Answers, WordSegmenter, attempt, check_kind, failure, spells
 
 _BATCH = 32
+_STOCK = "transformers.pipelines.token_classification"
 _lock = Lock()  # a fast tokenizer fails if two threads set its truncation at once
 _MODEL_FILES = (".json", ".txt", ".model", ".safetensors", ".bin", ".py")
 _SYLLABLE = re.compile(rf"[^\s{tibwer.SYLLABLE_DELIMITERS}]+")
@@ -94,31 +94,27 @@ class BertSegmenter(WordSegmenter):
             yield answers
 
     def _tag(self, nlp: Any, texts: list[str]) -> list[Answer]:
-        tagged: dict[str, Any] = {}
         version = None
         if is_pipeline(nlp):
             version = getattr(nlp.model.config, "_commit_hash", None)
             # If the batch fails, each text is tried alone, so that only those at fault fall back.
             with suppress(Exception):
-                parts = [part for text in texts for part in self._windows(nlp, text)]
-                parts = sorted(dict.fromkeys(parts), key=len)
-                tagged = dict(zip(parts, find_groups(nlp, parts, _BATCH), strict=True))
+                return list(map(Answer, texts, self._cut(nlp, texts), repeat(version)))
+        return [attempt(lambda one: self._cut(nlp, [one])[0], text, version) for text in texts]
 
-        def groups(part: str) -> Any:
-            if part in tagged:
-                return tagged[part]
-            return find_groups(nlp, [part])[0] if is_pipeline(nlp) else nlp(part)
-
-        def segment(text: str) -> list[str]:
-            parts = self._windows(nlp, text)
-            return [word for part in parts for word in read_words(part, groups(part))]
-
-        return [attempt(segment, text, version) for text in texts]
+    def _cut(self, nlp: Any, texts: list[str]) -> list[list[str]]:
+        windows = [self._windows(nlp, text) for text in texts]
+        parts = sorted(dict.fromkeys(chain(*windows)), key=len)
+        # By default a pipeline returns subwords, and leaves out those labelled "O".
+        alike = {"batch_size": _BATCH, "aggregation_strategy": "simple", "ignore_labels": []}
+        groups = nlp(parts, **alike) if parts and is_pipeline(nlp) else map(nlp, parts)
+        words = dict(zip(parts, map(read_words, parts, groups), strict=True))
+        return [[word for part in own for word in words[part]] for own in windows]
 
     def _windows(self, nlp: Any, text: str) -> list[str]:
         parts = by_syllables(text, self.max_syllables)
         if is_pipeline(nlp):
-            parts = [each for part in parts for each in to_fit(part, partial(fits, nlp))]
+            parts = [each for part in parts for each in to_fit(part, nlp)]
         return [part for part in parts if part.strip()]
 
 
@@ -187,13 +183,8 @@ def _load_pipeline(model: str, identity: str, device: Any, trust_remote_code: bo
 
 def is_pipeline(nlp: Any) -> bool:
     """Whether `nlp` is a token-classification pipeline of transformers. Imports nothing."""
-    stock = _stock_class()
-    return stock is not None and isinstance(nlp, stock)
-
-
-def _stock_class() -> Any:
-    module = sys.modules.get("transformers.pipelines.token_classification")
-    return getattr(module, "TokenClassificationPipeline", None)
+    module = sys.modules.get(_STOCK)
+    return isinstance(nlp, getattr(module, "TokenClassificationPipeline", ()))
 
 
 def describe_pipeline(nlp: Any) -> str:
@@ -202,7 +193,7 @@ def describe_pipeline(nlp: Any) -> str:
     settings = [f"nlp={model}"]
     if tokenizer != model:
         settings.append(f"tokenizer={tokenizer}")
-    if type(nlp) is not _stock_class():
+    if type(nlp).__module__ != _STOCK:
         settings.append(f"pipeline={name_of(nlp)}")
     return ",".join(settings)
 
@@ -211,17 +202,14 @@ def _source(part: Any) -> str:
     return identify(part.name_or_path) if part.name_or_path else name_of(part)
 
 
-def find_groups(nlp: Any, texts: list[str], batch_size: int = 1) -> Any:
-    """Run a pipeline on texts, grouping their tokens in one way however it was built."""
-    # By default a pipeline returns subwords, and leaves out those labelled "O".
-    return nlp(texts, batch_size=batch_size, aggregation_strategy="simple", ignore_labels=[])
-
-
-def fits(nlp: Any, text: str) -> bool:
-    """Whether a pipeline reads the text to its end."""
-    positions = getattr(nlp.model.config, "max_position_embeddings", sys.maxsize)
-    limit: int = min(nlp.tokenizer.model_max_length, positions)
-    return len(nlp.tokenizer(text, verbose=False)["input_ids"]) <= limit
+def token_limit(nlp: Any) -> int:
+    """Count the tokens that a pipeline can read at once."""
+    positions = getattr(nlp.model.config, "max_position_embeddings", -1)  # -1 is no limit
+    # RoBERTa and its kin number their positions from after the padding id, and so have fewer.
+    table = getattr(getattr(nlp.model.base_model, "embeddings", None), "position_embeddings", None)
+    if (padding := getattr(table, "padding_idx", None)) is not None:
+        positions -= padding + 1
+    return int(min(nlp.tokenizer.model_max_length, positions if positions > 0 else sys.maxsize))
 
 
 def by_syllables(text: str, most: int | None) -> list[str]:
@@ -232,12 +220,12 @@ def by_syllables(text: str, most: int | None) -> list[str]:
     return [text[start:stop] for start, stop in pairwise([0, *cuts, len(text)])]
 
 
-def to_fit(text: str, fits: Callable[[str], bool]) -> list[str]:
-    """Halve the text until each part fits."""
-    if len(text) < 2 or fits(text):
+def to_fit(text: str, nlp: Any) -> list[str]:
+    """Halve the text until a pipeline can read each part to its end."""
+    if len(text) < 2 or len(nlp.tokenizer(text, verbose=False)["input_ids"]) <= token_limit(nlp):
         return [text]
     cut = _near_middle(text)
-    return to_fit(text[:cut], fits) + to_fit(text[cut:], fits)
+    return to_fit(text[:cut], nlp) + to_fit(text[cut:], nlp)
 
 
 def _near_middle(text: str) -> int:
