@@ -2,6 +2,7 @@
 
 import os
 import sys
+import sysconfig
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -9,15 +10,16 @@ from setuptools import Extension, setup
 
 CHECKED = os.environ.get("TIBWER_CHECKED") == "1"
 FLAGS = [] if CHECKED or sys.platform == "win32" else ["-O3", "-g0"]
+LIMITED = not sysconfig.get_config_var("Py_GIL_DISABLED")  # free-threaded Python has no such API
 
 
 def extension(source: Path) -> Extension:
     return Extension(
         ".".join(source.with_suffix("").parts[1:]),
         [source.as_posix()],
-        define_macros=[("Py_LIMITED_API", "0x030B0000")],
+        define_macros=[("Py_LIMITED_API", "0x030B0000")] if LIMITED else [],
         extra_compile_args=FLAGS,
-        py_limited_api=True,
+        py_limited_api=LIMITED,
     )
 
 
@@ -31,7 +33,12 @@ setup(
             "initializedcheck": CHECKED,
             "wraparound": False,
             "cdivision": True,
+            # A lexicon or model never changes once built, and each call has its own scratch space.
+            "freethreading_compatible": True,
         },
     ),
-    options={"bdist_wheel": {"py_limited_api": "cp311"}, "build_ext": {"parallel": 2}},
+    options={
+        "bdist_wheel": {"py_limited_api": "cp311"} if LIMITED else {},
+        "build_ext": {"parallel": 2},
+    },
 )

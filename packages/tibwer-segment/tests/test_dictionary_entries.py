@@ -93,6 +93,12 @@ def test_a_preset_that_an_older_botok_lacks_names_the_remedy():
         "import botok, sys, tibwer; sys.modules['botok.utils.corpus_normalization'] = None;"
         "tibwer.Scorer(normalize='graphical'); tibwer.Scorer(normalize='bdrc')"
     )
-    run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=60)
+    run = subprocess.run(
+        [sys.executable, "-c", code],
+        capture_output=True,
+        errors="replace",
+        encoding="utf-8",
+        timeout=60,
+    )
     assert "bdrc needs normalize_spaces" in run.stderr
     assert run.stderr.endswith("pip install botok==1.1.7\n")

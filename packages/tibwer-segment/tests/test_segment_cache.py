@@ -142,7 +142,7 @@ assert words == [[text] for text in texts]
 
 def writer(path, start, stop):
     command = [sys.executable, "-c", WRITER, path, str(start), str(stop)]
-    return subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+    return subprocess.Popen(command, stdout=subprocess.PIPE, encoding="ascii")
 
 
 def stored(path):

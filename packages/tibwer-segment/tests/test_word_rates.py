@@ -289,7 +289,13 @@ def test_scoring_from_a_cached_lexicon_loads_no_heavy_library():
 )
 def test_a_missing_extra_is_named(module, call, extra):
     code = f"import sys; sys.modules[{module!r}] = None; import tibwer_segment as s; s.{call}('ka')"
-    run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=120)
+    run = subprocess.run(
+        [sys.executable, "-c", code],
+        capture_output=True,
+        errors="replace",
+        encoding="utf-8",
+        timeout=120,
+    )
     assert f"tibwer-segment[{extra}]" in run.stderr.splitlines()[-1]
 
 

@@ -178,7 +178,7 @@ def shared_tokenizer(dictionary: Dictionary) -> Any:
     # botok writes a pickle beside the folder it reads, trusts one that it finds there, and goes to
     # the network if the folder is missing. So it only ever sees a copy.
     botok = botok_module()
-    with tempfile.TemporaryDirectory(prefix="tibwer-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="tibwer-", ignore_cleanup_errors=True) as scratch:
         pack = Path(scratch, "pack")
         for part in PARTS:
             (pack / part).mkdir(parents=True)

@@ -163,16 +163,15 @@ class GeminiSegmenter(WordSegmenter):
         if blank := [Answer(text, []) for text in texts if not text.strip()]:
             yield blank
         if texts := [text for text in texts if text.strip()]:
-            yield from api.ask_all(
-                partial(self._ask, self._connect()), texts, self.workers, self.pause
-            )
+            ask = partial(self._ask, self._connect())
+            yield from api.ask_all(ask, texts, self.workers, self.pause)
 
     def _ask(self, client: Any, text: str, stop: threading.Event) -> Answer:
         try:
             reply = self._request(client, text, stop)
         except Exception as error:
             api.raise_if_fatal(error, client, self.model)
-            ours = failure("gemini", text, api.summary(error, client))
+            ours = failure("gemini", text, api.describe_error(error, client))
             answer = Answer(text, ours if api.is_genuine(client) else error)
         else:
             version = getattr(reply, "model_version", None)
@@ -195,7 +194,9 @@ class GeminiSegmenter(WordSegmenter):
             config["max_output_tokens"] = int(self.max_output_tokens)
         if api.is_genuine(client):
             config["http_options"] = api.http_options(client, self.model, self.timeout)
-        request = {"model": self.model, "contents": question(self.prompt or PROMPT, text)}
+        prompt = self.prompt or PROMPT
+        template = prompt if "{text}" in prompt else prompt + "\n\nText: {text}"
+        request = {"model": self.model, "contents": template.replace("{text}", text)}
         return api.generate(client, {**request, "config": config}, self.max_retries, stop)
 
 
@@ -215,10 +216,6 @@ def _collapsed(text: str, ratio: float, window: int | None) -> bool:
         return tibwer.is_degenerate(text, ratio)
     starts = [*range(0, len(text) - window, window), len(text) - window]
     return any(tibwer.is_degenerate(text[start : start + window], ratio) for start in starts)
-
-
-def question(prompt: str, text: str) -> str:
-    return prompt.replace("{text}", text) if "{text}" in prompt else f"{prompt}\n\nText: {text}"
 
 
 def read_words(reply: Any, text: str) -> list[str]:

@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from contextvars import copy_context
@@ -109,14 +110,15 @@ def ask_all(
     If it raises, the event that it is given is set, and nothing more is asked. The answers under
     way are still yielded before the error, since they have been paid for.
     """
-    pending = iter(texts)
+    # Each worker stops at a None. Without a GIL, threads cannot share a plain iterator.
+    pending = deque([*texts, *[None] * workers])
     stop = Event()
     arrivals: SimpleQueue[Answer | None] = SimpleQueue()
     errors: list[BaseException] = []
 
     def work() -> None:
         try:
-            for text in pending:
+            for text in iter(pending.popleft, None):
                 arrivals.put(ask(text, stop))
                 if stop.wait(pause):
                     break
@@ -142,7 +144,7 @@ def ask_all(
         raise errors[0]
 
 
-def summary(error: Exception, client: Any) -> str:
+def describe_error(error: Exception, client: Any) -> str:
     """Describe an error in one line, without the key, which a server or a proxy may echo."""
     key = getattr(getattr(client, "_api_client", None), "api_key", None)
     return summarize(error, key if isinstance(key, str) else None)
@@ -152,7 +154,7 @@ def raise_if_fatal(error: Exception, client: Any, model: str) -> None:
     """Raise if the error would fail every text. It is not chained, as it may hold the key."""
     if found := _fatal(error, model):
         kind, message = found
-        raise kind(f"{message} ({summary(error, client)})") from None
+        raise kind(f"{message} ({describe_error(error, client)})") from None
 
 
 def _fatal(error: Exception, model: str) -> tuple[type[Exception], str] | None:
