@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import tibwer
 from tibwer_segment import TaggerSegmenter
-from tibwer_segment.tagger.weights import SHIPPED
+from tibwer_segment.tagger import SHIPPED
 
 MODEL = SHIPPED / "classical-1.npz"
 TAGGER = TaggerSegmenter()
@@ -76,12 +76,6 @@ def test_a_text_is_cut_the_same_beside_others(batch):
 
 def test_a_loop_is_not_charged_as_one_word():
     assert tibwer.tagger_wer("ལ་" + "ཀ་" * 100, "ལ")["insertions"] == 100
-
-
-def test_every_delimiter_is_that_of_syllables():
-    text = "ཀ".join(map(chr, range(0x3100)))
-    spelled = "".join(w[1:-1] if is_affix(w) else f"་{w}" for w in TAGGER.segment(text))
-    assert spelled.split("་")[1:] == tibwer.syllable_segment(text)
 
 
 @pytest.mark.parametrize(

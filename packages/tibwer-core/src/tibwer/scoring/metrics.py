@@ -11,12 +11,9 @@ from tibwer.scoring.options import Options, check_keywords
 from tibwer.text.cache import Cached
 from tibwer.text.segmenters import TSEK, Bag, Characters, Segmenter, Stacks, Syllables, Whitespace
 
-Metric = Literal[
-    "cer", "stack", "ser", "bag", "whitespace", "wer", "wer-strict", "tagger", "bert", "gemini"
-]
-Level = Literal[
-    "char", "stack", "syllable", "whitespace", "botok", "wer-strict", "tagger", "bert", "gemini"
-]
+_OtherWords = Literal["wer-published", "wer-strict", "tagger", "bert", "gemini"]
+Metric = Literal["cer", "stack", "ser", "bag", "whitespace", "wer", _OtherWords]
+Level = Literal["char", "stack", "syllable", "whitespace", "botok", _OtherWords]
 
 
 class MetricRecord(NamedTuple):
@@ -90,6 +87,8 @@ METRICS = (
     MetricRecord("bag", "bag SER", "syllables", Bag, cuts=_BY_SYLLABLE, arrange=in_reference_order),
     MetricRecord("whitespace", "whitespace WER", "words", Whitespace, cuts=("clause", "space")),
     _words("wer", "WER", "BotokSegmenter", "dictionary", level="botok"),
+    _words("wer-published", "published WER", "BotokSegmenter", "dictionary",
+           fixed={"published": True}),
     _words("wer-strict", "strict WER", "BotokSegmenter", "dictionary", fixed={"strict": True}),
     _words("tagger", "tagger WER", "TaggerSegmenter"),
     _words("bert", "BERT WER", "BertSegmenter", "model"),
