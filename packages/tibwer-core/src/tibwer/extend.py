@@ -16,6 +16,7 @@ from tibwer.model.errors import (
     warn,
 )
 from tibwer.model.escaping import spell_out, spreadsheet_safe, visible
+from tibwer.model.inputs.rows import category_order
 from tibwer.model.inputs.texts import pair_texts
 from tibwer.model.tokens import Spans
 from tibwer.render.output import check_writable, write_atomically
@@ -47,6 +48,7 @@ __all__ = [
     "Segmenter",
     "Spans",
     "Units",
+    "category_order",
     "check_choice",
     "check_options",
     "check_whole",

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
-from tibwer.model.inputs.rows import Located, check_ordered, pair_rows
+from tibwer.model.inputs.rows import Located, category_order, check_ordered, pair_rows
 from tibwer.model.inputs.texts import Texts, checked_texts, pair_texts
 from tibwer.read.corpus import Corpus
 
@@ -31,6 +31,7 @@ def make_corpus(
         systems,
         {name: _column(column, name, keys, size) for name, column in labels.items()},
         sources=dict.fromkeys(systems, 0),
+        label_orders={name: category_order(column) for name, column in labels.items()},
     )
 
 

@@ -46,6 +46,10 @@ class Corpus:
     """The signature's `key:value` for each reading option in use that changes the number."""
     coverage: float | None = None
     """Under `locate`, the share of the volume in which pages were found."""
+    noun: str = "sentence"
+    """What a row is called in headings, tables and the report. Its plural adds an s."""
+    label_orders: dict[str, list[Any]] = field(default_factory=dict)
+    """The values of a label in the order in which they are shown, if it has one."""
 
     def __repr__(self) -> str:
         return f"<Corpus of {len(self.ids)} sentences: {', '.join(self.systems)}>"

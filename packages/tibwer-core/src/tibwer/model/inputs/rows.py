@@ -105,3 +105,9 @@ def _check_keys(having: dict[Any, Any], lacking: dict[Any, Any], name: str, othe
             f"{other} lacks {len(absent)} of the keys of {name}: {reprlib.repr(absent)}; "
             "give both the same keys"
         )
+
+
+def category_order(column: Any) -> list[Any]:
+    """Return the categories of an ordered pandas column, and none for any other column."""
+    dtype: Any = getattr(column, "dtype", None)
+    return dtype.categories.tolist() if getattr(dtype, "ordered", False) else []
