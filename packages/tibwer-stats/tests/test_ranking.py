@@ -6,7 +6,7 @@ import pytest
 
 import tibwer
 from tibwer import breakdown, rank
-from tibwer_stats.resampling.draws import sharing_draws
+from tibwer_stats.draws import sharing_draws
 
 GROUPS = np.arange(80) // 4
 LABELS = ["read", "free"] * 40

@@ -16,7 +16,7 @@ import pytest
 import report_browsers
 
 import tibwer
-from tibwer_stats.rendering.tables import Column, Table
+from tibwer_stats.tables import Column, Table
 
 pytestmark = pytest.mark.filterwarnings("ignore::tibwer.ScoringWarning")
 

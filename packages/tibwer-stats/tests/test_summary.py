@@ -1,8 +1,10 @@
 """The table for a paper, its picture, and the flags that lead to them."""
 
 import csv
+import dataclasses
 import io
 import json
+import re
 import shutil
 import subprocess
 
@@ -215,3 +217,25 @@ def test_the_findings_on_real_systems(garchen, garchen_expected):
     assert "4000 is behind base_transcript overall, but better in 'up to 40'" in table.finding
     note = experiment.summary(["ser", "cer"], **options).note
     assert "ft_v7_scratch_inference_checkpoint-23000 is 1st by micro CER and 9th" in note
+
+
+def test_every_heading_and_note_calls_a_row_what_the_corpus_does(tmp_path):
+    systems = {name: ["ཀ་ཁ"] * 5 + [name] for name in "ཀཁག"}
+    experiment = tibwer.Experiment(systems, ["ཀ་ཁ"] * 6, labels={"book": [*"aaabbb"]})
+    experiment.corpus = dataclasses.replace(experiment.corpus, noun="page")
+    asked = {"by": "book", "analysis": ["health", "audit", "units"], "terms": ["ཀ"]}
+    for summary in (False, True):
+        text = tibwer.format_findings(experiment.findings(summary=summary, **asked))
+        assert ("6 pages" in text, "sentence" in text) == (True, False)
+    experiment.write_report(tmp_path / "report.html", **asked)
+    page = (tmp_path / "report.html").read_text("utf-8")
+    shown = re.sub(r"(?s)<(script|style).*?</\1>|<[^>]*>", "", page)
+    assert ("on 6 pages" in shown, "sentence" in shown.lower()) == (True, False)
+
+
+def test_an_experiment_keeps_the_order_of_categories_in_a_selection():
+    pandas = pytest.importorskip("pandas")
+    sizes = pandas.Categorical(["large", "small", "tiny"], ["tiny", "small", "large"], ordered=True)
+    experiment = tibwer.Experiment(["ཀ"] * 3, ["ཀ"] * 3, labels={"size": sizes}).select([0, 1])
+    assert [row["label"] for row in experiment.breakdown("size").records()] == ["small", "large"]
+    assert type(experiment.label("size")) is list

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import tibwer
-from tibwer_stats.rendering.tables import Column, Table
+from tibwer_stats.tables import Column, Table
 
 
 def table_of(label):

@@ -1,22 +1,32 @@
-"""Intervals, paired tests, rankings, diagnostics and the HTML report of tibwer."""
+"""Intervals, paired tests, rankings, diagnostics and the HTML report of tibwer.
 
-from tibwer_stats.analyses import ANALYSES
-from tibwer_stats.diagnostics.concentration import concentration, gini
-from tibwer_stats.diagnostics.profile import error_profile, profile_edits
-from tibwer_stats.inference.breakdown import breakdown
-from tibwer_stats.inference.comparison import compare
-from tibwer_stats.inference.intervals import bootstrap_ci, cis_overlap, significance_matrix
-from tibwer_stats.inference.ranking import rank
-from tibwer_stats.rendering.layouts import Breakdown, Ranking
-from tibwer_stats.rendering.plots import picture_format, plot_summary
-from tibwer_stats.rendering.summary import Summary
-from tibwer_stats.rendering.tables import Table
-from tibwer_stats.report.page import report_experiment, write_report
-from tibwer_stats.resampling.draws import sharing_draws
+`__all__` is the manual's API. The names imported as themselves are there for tibwer's core.
+"""
+
+from tibwer_stats.analyses import ANALYSES as ANALYSES
+from tibwer_stats.analyses import analysis_options as analysis_options
+from tibwer_stats.assessment import Assessment as Assessment
+from tibwer_stats.comparison import bootstrap_ci, cis_overlap, compare, significance_matrix
+from tibwer_stats.comparison import compare_pair as compare_pair
+from tibwer_stats.comparison import estimate_rate as estimate_rate
+from tibwer_stats.draws import sharing_draws
+from tibwer_stats.labels import Slicing as Slicing
+from tibwer_stats.plots import picture_format as picture_format
+from tibwer_stats.plots import plot_summary as plot_summary
+from tibwer_stats.profile import concentration, error_profile, gini
+from tibwer_stats.profile import profile_edits as profile_edits
+from tibwer_stats.profile import profile_text as profile_text
+from tibwer_stats.ranking import Breakdown, Ranking, breakdown, rank
+from tibwer_stats.ranking import break_down as break_down
+from tibwer_stats.ranking import rank_systems as rank_systems
+from tibwer_stats.report.page import Report as Report
+from tibwer_stats.report.page import write_report
+from tibwer_stats.resampling import Plan as Plan
+from tibwer_stats.summary import Summary
+from tibwer_stats.tables import Table
 from tibwer_stats.version import __version__
 
 __all__ = [
-    "ANALYSES",
     "Breakdown",
     "Ranking",
     "Summary",
@@ -29,11 +39,7 @@ __all__ = [
     "concentration",
     "error_profile",
     "gini",
-    "picture_format",
-    "plot_summary",
-    "profile_edits",
     "rank",
-    "report_experiment",
     "sharing_draws",
     "significance_matrix",
     "write_report",

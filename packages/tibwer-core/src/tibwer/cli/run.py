@@ -6,9 +6,8 @@ from tibwer.cli.flags import explaining, reading, recordings, report, scoring, s
 from tibwer.cli.flags.output import STDOUT
 from tibwer.cli.streams import Stream
 from tibwer.experiment.experiment import Experiment
-from tibwer.render.findings import format_findings
+from tibwer.render.findings import format_findings, format_profiles
 from tibwer.render.output import write_atomically
-from tibwer.render.prose import profile_text
 from tibwer.render.sentences import write_sentences
 from tibwer.render.worst import format_worst
 
@@ -35,7 +34,7 @@ def run(args: Namespace, out: Stream, err: Stream) -> list[str]:
     ]
     findings = experiment.findings(metrics, ranked=args.format in ("markdown", "latex"), **asked)
     if findings.profiles and args.format != "text":
-        shown.append(profile_text(findings))
+        shown.append(format_profiles(findings))
 
     # Files first: a closed pipe must not cost them.
     if args.per_sentence:

@@ -1,21 +1,15 @@
-"""All that was asked of an experiment, gathered for the command and the report to show."""
+"""Holds all that was asked of an experiment, for the command and the report to show."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any
 
-from tibwer.experiment.hints import hints
-from tibwer.experiment.statistics import Resampling, Statistics, as_name, with_defaults
-from tibwer.experiment.systems import AnyMetric
 from tibwer.metrics.scorer import Scorer
-from tibwer.model import siblings
-from tibwer.model.errors import InputError, option, warn
 from tibwer.model.result import Result
-from tibwer.model.tables import Record, Table
 
 if TYPE_CHECKING:
-    from tibwer_stats import Breakdown, Ranking, Summary
+    from tibwer.experiment.experiment import Experiment
+    from tibwer_stats import Assessment, Summary, Table
 
 
 @dataclass
@@ -26,11 +20,9 @@ class Scores:
     results: dict[str, Result]
     hints: list[str]
     """What was warned of about the texts, for a reader who did not see the warnings."""
-    intervals: dict[str, Record] = field(default_factory=dict)
-    comparison: Record | None = None
-    """Of two systems from two files."""
-    ranking: "Ranking | None" = None
-    breakdown: "Breakdown | None" = None
+    statistic: str | None = None
+    """The rate that orders the systems, if the user chose one."""
+    assessment: "Assessment | None" = None
 
     @property
     def metric(self) -> str:
@@ -45,6 +37,19 @@ class Scores:
         return next(iter(self.results.values()))
 
     @property
+    def is_ranked(self) -> bool:
+        return bool(self.assessment and self.assessment.ranking)
+
+    @property
+    def order(self) -> list[str]:
+        """The systems, best first."""
+        if self.assessment and self.is_ranked:
+            return self.assessment.order
+        statistic = self.statistic or "macro"
+        rates = {name: getattr(result, statistic) for name, result in self.results.items()}
+        return sorted(rates, key=lambda name: math.inf if math.isnan(rates[name]) else rates[name])
+
+    @property
     def caveats(self) -> list[str]:
         """The hints, then the results' caveats, with their systems unless they concern all."""
         concerned: dict[str, list[str]] = {}
@@ -56,151 +61,37 @@ class Scores:
             for caveat, names in concerned.items()
         ]
 
-    def in_order(self, statistic: str) -> list[str]:
-        """The systems, best first."""
-        if self.ranking is not None:
-            return [record["system"] for record in self.ranking.records()]
-        rates = {name: getattr(result, statistic) for name, result in self.results.items()}
-        return sorted(rates, key=lambda name: math.inf if math.isnan(rates[name]) else rates[name])
-
-    def comparisons(self) -> list[Record]:
-        if self.comparison:
-            return [self.comparison]
-        pairs = [] if self.ranking is None else self.ranking.comparisons()
-        return [{"a": pair["system_a"], "b": pair["system_b"]} | pair for pair in pairs]
-
 
 @dataclass
 class Findings:
-    """What `Experiment.findings` returns."""
+    """The results, statistics, profiles and analyses that `Experiment.findings` gathered."""
 
-    experiment: Statistics
-    resampling: Resampling
-    by: str | None
+    experiment: "Experiment"
     scores: list[Scores]
-    baseline: str | None = None
+    by: str | None = None
+    cluster: str | None = None
     summary: "Summary | None" = None
-    profiles: dict[str, Record] = field(default_factory=dict)
-    analyses: dict[str, Table] = field(default_factory=dict)
+    profiles: dict[str, dict[str, Any]] = field(default_factory=dict)
+    analyses: dict[str, "Table"] = field(default_factory=dict)
+
+    @property
+    def noun(self) -> str:
+        """What a row is called, such as "sentence" or "page"."""
+        return self.experiment.corpus.noun
 
     def failures(self, fail_above: float | None = None, fail_if_worse: bool = False) -> list[str]:
-        """Why the gates fail, if they do. Baselines from further files are not held to them."""
-        subjects = self.experiment.subjects
-        found: list[str] = []
+        """List the reasons why the gates fail. Baselines from further files are exempt."""
+        subjects, found = self.experiment.subjects, []
         for scores in self.scores:
-            if fail_above is not None:
-                found += _above(scores, subjects, fail_above)
-            if fail_if_worse:
-                found += _worse(scores, subjects, self.baseline)
+            for name in subjects:
+                rate = scores.results[name].micro
+                if fail_above is not None and not rate <= fail_above:
+                    state = f"{rate:.6g}, above" if rate >= 0 else "undefined, so not within"
+                    found.append(f"{name}: micro {scores.title} is {state} {fail_above:g}")
+            if fail_if_worse and scores.assessment:
+                found += scores.assessment.regressions(subjects)
         return found
 
     def caveats(self, *scores: Scores) -> list[str]:
-        """What a reader should know of the files, and of these scores. Tables have their own."""
+        """List the caveats about the files and these scores. The statistics have their own."""
         return self.experiment.corpus.caveats + [c for some in scores for c in some.caveats]
-
-    def summarize(self) -> "Summary":
-        """One table of the rankings and breakdowns. The findings must be `ranked`."""
-        parts = [(s.ranking, s.breakdown, s.first.signature) for s in self.scores if s.ranking]
-        by = self.by
-        if by == "length" and by not in self.experiment.corpus.labels:
-            # Each metric has its own lengths, so the same edges make different slices.
-            named = len({s.scorer.units for s in self.scores}) > 1
-            units = (s.scorer.units + f" for {s.title}" * named for s in self.scores)
-            by = f"length in {' and '.join(dict.fromkeys(units))}"
-        own = [
-            caveat if all(caveat in s.caveats for s in self.scores) else f"{some.title}: {caveat}"
-            for some in self.scores
-            for caveat in some.caveats
-        ]
-        return siblings.stats.Summary(parts, by, self.caveats() + own)
-
-
-def gather(
-    experiment: Statistics,
-    metrics: Iterable[AnyMetric],
-    *,
-    by: str | None = None,
-    bins: Sequence[float] | None = None,
-    quantiles: int | None = None,
-    baseline: str | None = None,
-    ci: bool = False,
-    summary: bool = False,
-    ranked: bool = False,
-    **options: Unpack[Resampling],
-) -> Findings:
-    """`ranked` asks for a ranking even of one system or a pair, and `ci` for each interval."""
-    resampling = with_defaults(options)
-    scorers = list(dict.fromkeys(map(experiment.scorer, metrics)))
-    if not scorers:
-        raise ValueError("metrics is empty; name at least one, such as 'ser'")
-    if not by and (bins is not None or quantiles is not None):
-        cut = option("quantiles" if bins is None else "bins")
-        raise InputError(f"{cut} cuts a numeric label; name one, as in ", option("by", "length"))
-    several = len(experiment.systems) > 1
-    if baseline is not None and not several:
-        raise ValueError(f"{option('baseline')} needs another system to test against it")
-    findings = Findings(experiment, resampling, by, [], as_name(baseline))
-    for scorer in scorers:
-        scores = Scores(scorer, experiment.results(scorer), list(hints(experiment, scorer)))
-        findings.scores.append(scores)
-        for hint in scores.hints:
-            warn(hint)
-    ranked = ranked or summary or baseline is not None
-    if by or ci or ranked or (several and _can_test()):
-        with siblings.stats.sharing_draws():
-            for scores in findings.scores:
-                _add_tests(findings, scores, ranked, ci)
-                if by:
-                    scores.breakdown = experiment.breakdown(
-                        by,
-                        scores.scorer,
-                        bins=bins,
-                        quantiles=quantiles,
-                        baseline=baseline,
-                        **resampling,
-                    )
-    findings.summary = findings.summarize() if summary else None
-    return findings
-
-
-def _add_tests(findings: Findings, scores: Scores, ranked: bool, ci: bool) -> None:
-    experiment, options, scorer = findings.experiment, findings.resampling, scores.scorer
-    systems = experiment.systems
-    if list(experiment.corpus.sources.values()) == [0, 1] and len(findings.scores) == 1:
-        scores.comparison = experiment.compare(systems[0], systems[1], scorer, **options)
-    if ranked or (len(systems) > 1 and not scores.comparison):
-        scores.ranking = experiment.rank(scorer, baseline=findings.baseline, **options)
-        rows = scores.ranking.records()
-        found = {row["system"]: (row["rate"], row["ci_low"], row["ci_high"]) for row in rows}
-    else:
-        found = {name: experiment.interval(name, scorer, **options) for name in systems if ci}
-    for name, (point, low, high) in found.items():
-        bounds = {"point": point, "lo": low, "hi": high}
-        scores.intervals[name] = {"statistic": options["statistic"], **bounds}
-
-
-def _can_test() -> bool:
-    try:
-        siblings.require(siblings.STATS, "testing the differences between systems")
-    except ImportError as error:
-        if siblings.is_installed(siblings.STATS):
-            raise
-        warn(str(error))
-        return False
-    return True
-
-
-def _above(scores: Scores, subjects: list[str], limit: float) -> Iterator[str]:
-    for name in subjects:
-        if not (rate := scores.results[name].micro) <= limit:
-            state = f"{rate:.6g}, above" if rate >= 0 else "undefined, so not within"
-            yield f"{name}: micro {scores.title} is {state} {limit:g}"
-
-
-def _worse(scores: Scores, subjects: list[str], baseline: str | None) -> Iterator[str]:
-    """The first system must not lose to any other; with a baseline, none may lose to that."""
-    held = subjects[:1] if baseline is None else [name for name in subjects if name != baseline]
-    for pair in scores.comparisons():
-        better, worse = (pair["a"], pair["b"]) if pair["delta"] < 0 else (pair["b"], pair["a"])
-        if pair["significant"] and worse in held:
-            yield f"{worse} is significantly worse than {better} in {scores.title}"

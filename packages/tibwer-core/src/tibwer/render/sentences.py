@@ -15,8 +15,8 @@ from tibwer.experiment.systems import AnyMetric, ScoredSystems
 from tibwer.model.counts import SENTENCE_KEYS
 from tibwer.model.escaping import visible
 from tibwer.model.result import Result
+from tibwer.render.findings import csv_line, json_text
 from tibwer.render.output import write_atomically
-from tibwer.render.records import csv_line, json_text
 
 _BLOCK = 2048
 _FORMATS = {"": "csv", ".txt": "csv", ".csv": "csv", ".tsv": "tsv"}

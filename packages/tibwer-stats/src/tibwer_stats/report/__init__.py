@@ -1,1 +1,1 @@
-"""Report: a whole evaluation as one HTML file."""
+"""The HTML report: its page, the data packed into it, its templates and its script."""

@@ -98,6 +98,6 @@ export function showControls(listing) {
   byId("filters").replaceChildren(...filters.filter(Boolean));
 
   const hint = view.q && match === "whole" && !rows.length ? ", matching whole syllables" : "";
-  const total = count(about.ids.length, "sentences");
+  const total = count(about.ids.length, `${contents.noun}s`);
   byId("status").textContent = `${number(rows.length)} of ${total}${hint}${tally(listing)}`;
 }

@@ -47,7 +47,7 @@ async function drawTable(table, index, system) {
   function drawRow(k) {
     const link = sizes?.[k] > 0 && button("link", null, number(sizes[k]));
     if (link) {
-      link.ariaLabel = `${sizes[k]}: show the sentences of ${names[k]}`;
+      link.ariaLabel = `${sizes[k]}: show the ${contents.noun}s of ${names[k]}`;
       const leads = { rows: keyOf(k), of: systems?.[k] ?? "", against: against?.[k] ?? "" };
       Object.assign(link.dataset, leads);
     }

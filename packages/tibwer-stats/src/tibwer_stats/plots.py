@@ -1,4 +1,4 @@
-"""A summary as a picture: each rate a point, and each interval a line."""
+"""Draws a summary as a picture, with a point for each rate and a line for each interval."""
 
 import io
 import os
@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tibwer.extend import require, visible, write_atomically
-from tibwer_stats.rendering.cells import axis_ceiling, percent_text
-from tibwer_stats.rendering.summary import Panel, Summary
+from tibwer_stats.summary import Panel, Summary
+from tibwer_stats.tables import axis_ceiling, percent_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -31,7 +31,7 @@ _ACROSS, _MOST_PANELS, _MOST_ROWS, _LONGEST_NAME = 5, 60, 200, 60
 
 
 def picture_format(path: str | os.PathLike[str]) -> str:
-    """Raise unless a picture can be drawn in the format that this name asks for."""
+    """Return the format that a file's name asks for, or raise if it cannot be drawn."""
     require("matplotlib", "a plot", "tibwer-stats[plot]")
     if (format := Path(path).suffix.lower().lstrip(".")) not in _UNDATED:
         raise ValueError(f"cannot tell the format of {path}; end it in .pdf, .svg or .png")
@@ -39,7 +39,7 @@ def picture_format(path: str | os.PathLike[str]) -> str:
 
 
 def plot_summary(summary: Summary, path: str | os.PathLike[str] | None = None) -> "Figure":
-    """A panel for each column of the summary; for a single system, one for each metric."""
+    """Draw a panel for each column of the summary; for a single system, one for each metric."""
     matplotlib = require("matplotlib", "a plot", "tibwer-stats[plot]")
     from matplotlib.font_manager import get_font_names
 
@@ -52,7 +52,7 @@ def plot_summary(summary: Summary, path: str | os.PathLike[str] | None = None) -
         "pdf.fonttype": 42,  # publishers refuse the default, Type 3
     }
     with matplotlib.rc_context(style):
-        figure = _draw(_lines(summary.panels))
+        figure = _draw(_lines(summary.panels, summary.noun), summary.noun)
         if summary.by:
             figure.suptitle(f"By {visible(summary.by)}", x=0.01, ha="left", fontsize=10)
         if path is not None:
@@ -62,13 +62,13 @@ def plot_summary(summary: Summary, path: str | os.PathLike[str] | None = None) -
     return figure
 
 
-def _lines(panels: list[Panel]) -> list[list[Panel]]:
-    """The panels on each line of the page. Each metric's slices stand together."""
+def _lines(panels: list[Panel], noun: str) -> list[list[Panel]]:
+    """Arrange the panels in lines, with each metric's slices together."""
     metrics = [
         [p for p in panels if p.rate == rate] for rate in dict.fromkeys(p.rate for p in panels)
     ]
     if len(panels[0].rows) == 1 and len(panels) > len(metrics):
-        metrics = [[_transposed(metric)] for metric in metrics]
+        metrics = [[_transposed(metric, noun)] for metric in metrics]
     count, rows = sum(map(len, metrics)), max(len(metric[0].rows) for metric in metrics)
     if count > _MOST_PANELS or rows > _MOST_ROWS:
         raise ValueError(f"{count} panels of {rows} rows are too many to plot; use fewer slices")
@@ -78,12 +78,12 @@ def _lines(panels: list[Panel]) -> list[list[Panel]]:
     return [some[k : k + _ACROSS] for some in metrics for k in range(0, len(some), _ACROSS)]
 
 
-def _transposed(metric: list[Panel]) -> Panel:
-    rows = [panel.rows[0] | {"system": _slice_name(panel, " ")} for panel in metric]
+def _transposed(metric: list[Panel], noun: str) -> Panel:
+    rows = [panel.rows[0] | {"system": _slice_name(panel, noun, " ")} for panel in metric]
     return Panel(metric[0].rate, None, rows)
 
 
-def _draw(lines: list[list[Panel]]) -> "Figure":
+def _draw(lines: list[list[Panel]], noun: str) -> "Figure":
     from matplotlib.figure import Figure
 
     across, heights = max(map(len, lines)), [1 + 0.22 * len(line[0].rows) for line in lines]
@@ -100,7 +100,7 @@ def _draw(lines: list[list[Panel]]) -> "Figure":
             ceiling = max(axis_ceiling(p.rows) for p in chain(*lines) if p.rate == panel.rate)
             _draw_panel(axes, panel, names[down] if k == 0 else [""] * len(panel.rows), ceiling)
             if any(other.slice is not None for other in line):
-                axes.set_title(_slice_name(panel, "\n"), fontsize=9)
+                axes.set_title(_slice_name(panel, noun, "\n"), fontsize=9)
     drawn = {line.get_label(): line for axes in figure.axes for line in axes.lines}
     if len(shown := [verdict for verdict in _LOOKS if verdict in drawn]) > 1:
         figure.legend(
@@ -134,15 +134,15 @@ def _draw_panel(axes: "Axes", panel: Panel, names: list[str], ceiling: float) ->
     axes.spines[["top", "right", "left"]].set_visible(False)
 
 
-def _slice_name(panel: Panel, separator: str) -> str:
+def _slice_name(panel: Panel, noun: str, separator: str) -> str:
     if panel.slice is None:
-        return "all sentences"
+        return f"all {noun}s"
     return (
         f"{_shorten(panel.slice, _LONGEST_NAME // 2)}{separator}(n = {panel.rows[0]['sentences']})"
     )
 
 
 def _shorten(name: object, longest: int = _LONGEST_NAME) -> str:
-    """Checkpoints differ at their ends, so the middle goes."""
+    """Cut the middle out of a long name, since checkpoints differ at their ends."""
     text, half = visible(str(name)), longest // 2
     return text if len(text) <= longest else f"{text[: half - 1]}…{text[-half:]}"

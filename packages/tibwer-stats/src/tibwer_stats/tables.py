@@ -1,22 +1,24 @@
-"""A table that shows itself in several formats, in all of which a name stays text."""
+"""Tables that render as text, Markdown, CSV, LaTeX, JSON and HTML, keeping users' text as text."""
 
 import csv
 import html
 import io
 import json
 import math
+import statistics
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from tibwer.extend import check_choice, spreadsheet_safe, visible
-from tibwer_stats.rendering.cells import Record
 
+Record: TypeAlias = dict[str, Any]
 Format = Literal["text", "markdown", "csv", "latex", "json"]
 Align = Literal["left", "right"]
 
+_MOST_NAMED = 3
 _MARKDOWN = str.maketrans({mark: "\\" + mark for mark in "\\`*_[]<>|&~$"})
 # tabulate's own escaping lets a row start with [ or *, which LaTeX reads as part of the \\ above.
 _LATEX = str.maketrans(
@@ -37,8 +39,22 @@ class Column(NamedTuple):
     """Whether the cells hold rates as fractions, which the report shows in percent."""
 
 
+def text_column(heading: str, key: str | None = None) -> Column:
+    return number_column(heading, key)._replace(align="left")
+
+
+def number_column(heading: str, key: str | None = None, spec: str = "") -> Column:
+    """Make a column that shows one key of each record, by default the key named as the heading."""
+    key = key or heading
+    return Column(heading, lambda row: "" if row[key] is None else format(row[key], spec))
+
+
+def rate_column(heading: str, key: str | None = None) -> Column:
+    return number_column(heading, key, ".4f")._replace(fraction=True)
+
+
 class Table:
-    """Records, and how to show them. The title, the note and the cells are plain text."""
+    """Records, and the cells that show them. The title, the note and the cells are plain text."""
 
     title: str
     note: str
@@ -78,16 +94,16 @@ class Table:
         self.sentences = None if sentences is None else [np.asarray(s).tolist() for s in sentences]
 
     def records(self) -> list[Record]:
-        """A JSON-safe dict per row, which `pandas.DataFrame` accepts. Undefined is None."""
+        """Return a JSON-safe dict per row, for `pandas.DataFrame` too. Undefined is None."""
         return [dict(row) for row in self._records]
 
     def to_dict(self) -> Record:
-        """What the format "json" holds."""
+        """Return the title, the note, the caveats and the records, as "json" holds them."""
         words = {"title": self.title, "note": self.note, "caveats": list(self.caveats)}
         return words | {"records": self.records()}
 
     def render(self, format: Format = "text") -> str:
-        """The title, the table, its note and its caveats. "csv" is the records alone, unrounded."""
+        """Return the table with its title and notes. "csv" is the records alone, unrounded."""
         check_choice("format", format, Format)
         if format == "csv":
             return self._csv()
@@ -108,12 +124,6 @@ class Table:
         parts = self._around(table, lambda line: f"<p>{html.escape(line, quote=False)}</p>")
         # Notebooks typeset what stands between dollar signs, except under these classes.
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # The first release stored these privately, and had no title and no sentences.
-        names = {f"_{name}": name for name in ("note", "headings", "cells", "aligns")}
-        renamed = {names.get(key, key): value for key, value in state.items()}
-        vars(self).update({"title": "", "sentences": None} | renamed)
 
     def _printed(self) -> list[list[str]]:
         return self.cells if self.excerpt is None else [self.cells[k] for k in self.excerpt]
@@ -136,7 +146,7 @@ class Table:
         return tabulate(rows, headings, style, disable_numparse=True, colalign=self.aligns)
 
     def _shown(self, style: str, escape: Callable[[str], str]) -> list[list[str]]:
-        """The cells as a style of tabulate's must be given them."""
+        """Escape the printed cells for one of tabulate's styles."""
         return [
             [
                 cell if verbatim else escape(visible(cell))
@@ -158,7 +168,7 @@ def escape_latex(text: str) -> str:
 
 
 def _defined(value: Any) -> Any:
-    """JSON has no nan."""
+    """Replace nan, which JSON lacks, with None."""
     return None if isinstance(value, float) and math.isnan(value) else value
 
 
@@ -170,3 +180,31 @@ def _csv_cell(value: object) -> object:
     if isinstance(value, list | dict):
         value = json.dumps(value, ensure_ascii=False)
     return spreadsheet_safe(visible(value)) if isinstance(value, str) else value
+
+
+def label_text(label: object) -> str:
+    return str(label) or "(blank)"
+
+
+def p_text(p: float | None) -> str:
+    """Format a p-value, without rounding it to 0."""
+    return "" if p is None else f"{p:.4f}".replace("0.0000", "<0.0001")
+
+
+def percent_text(row: Record) -> str:
+    """Format a rate and its interval in percent."""
+    ends = [row["ci_low"], row["ci_high"]]
+    interval = "" if None in ends else " [{:.1f}, {:.1f}]".format(*(100 * x for x in ends))
+    return f"{100 * row['rate']:.1f}{interval}"
+
+
+def axis_ceiling(records: Iterable[Record]) -> float:
+    """Choose where an axis of rates stops, so that a collapsed system flattens no others."""
+    rates = [row["rate"] for row in records if row["rate"] is not None]
+    return max(1.0, 2 * float(statistics.median_low(rates or [0])))
+
+
+def listed(items: Sequence[str], separator: str = ", ") -> str:
+    """Join the first few items, and count the rest."""
+    rest = len(items) - _MOST_NAMED
+    return separator.join(items[:_MOST_NAMED]) + (f" and {rest} more" if rest > 0 else "")

@@ -1,14 +1,23 @@
-"""One table for a paper: systems by metrics and slices."""
+"""Builds one table for a paper, with a row per system and a column per metric and slice."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
+import tibwer
 from tibwer.extend import visible
-from tibwer_stats.rendering.cells import Record, label_text, percent_text
-from tibwer_stats.rendering.layouts import Breakdown, Ranking, Rates
-from tibwer_stats.rendering.tables import Column, Format, Table, escape_latex
+from tibwer_stats.ranking import Breakdown, Ranking
+from tibwer_stats.tables import (
+    Column,
+    Format,
+    Record,
+    Table,
+    escape_latex,
+    label_text,
+    percent_text,
+    text_column,
+)
 
 _KEYS = ("rate", "ci_low", "ci_high", "rank", "verdict")
 # What pdfLaTeX cannot set without further packages.
@@ -44,26 +53,26 @@ class Summary(Table):
     panels: list[Panel]
     """The columns of figures, each with a row per system in the order of the first ranking."""
     by: str | None
+    noun: str
 
-    def __init__(
-        self,
-        parts: Sequence[tuple[Ranking, Breakdown | None, str]],
-        by: str | None,
-        caveats: list[str],
-    ) -> None:
-        rankings, breakdowns, signatures = zip(*parts, strict=True)
+    def __init__(self, findings: "tibwer.Findings") -> None:
+        tested = [scores.assessment for scores in findings.scores if scores.assessment]
+        parts = [(each.ranking, each.breakdown) for each in tested if each.ranking]
+        rankings, breakdowns = zip(*parts, strict=True)
+        signatures = [scores.first.signature for scores in findings.scores]
+        self.by = by = _slices_name(findings)
+        self.noun = findings.noun
         systems = [row["system"] for row in rankings[0].records()]
-        self.panels = _distinct([p for r, b, _ in parts for p in _panels(r, b, systems)])
+        self.panels = _distinct([p for r, b in parts for p in _panels(r, b, systems)])
         records = [
             {"system": name}
             | {f"{p.heading}: {key}": p.rows[k][key] for p in self.panels for key in _KEYS}
             for k, name in enumerate(systems)
         ]
-        columns = [Column("system", lambda row: str(row["system"]), "left")]
+        columns = [text_column("system")]
         for panel in self.panels:
             heading = panel.heading if len(parts) > 1 else panel.slice or panel.rate
             columns.append(Column(heading, partial(_figure, panel), "left"))
-        self.by = by
         sliced = [b.finding and f"{b.rate}: {b.finding}" for b in breakdowns if b]
         note = [
             f"Error rates in percent, with 95% intervals{f', overall and by {by}' if by else ''}.",
@@ -74,8 +83,10 @@ class Summary(Table):
             *sliced,
             f"Signature{'s' * (len(signatures) > 1)}: {'; '.join(signatures)}",
         ]
-        every = dict.fromkeys([*caveats, *_caveats(rankings), *_caveats(breakdowns if by else [])])
-        super().__init__(records, columns, " ".join(filter(None, note)), list(every))
+        caveats = findings.caveats() + _named([(s.title, s.caveats) for s in findings.scores])
+        for tables in (rankings, breakdowns):
+            caveats += _named([(table.rate, table.caveats) for table in tables if table])
+        super().__init__(records, columns, " ".join(filter(None, note)), [*dict.fromkeys(caveats)])
 
     def render(self, format: Format = "text") -> str:
         shown = super().render(format)
@@ -109,9 +120,10 @@ def _figure(panel: Panel, record: Record) -> str:
 
 
 def _panels(ranking: Ranking, breakdown: Breakdown | None, systems: list[str]) -> list[Panel]:
-    """Only a ranking names the system where there is one, and only several have verdicts."""
+    """Split one metric's figures into a panel for the whole corpus and one for each slice."""
     slices: dict[str | None, list[Record]] = {None: ranking.records()}
     for row in breakdown.records() if breakdown else ():
+        # The breakdown of one system has no names and no verdicts.
         alone = {"system": systems[0], "rank": 1, "verdict": "best"}
         slices.setdefault(label_text(row["label"]), []).append(alone | row)
     return [
@@ -121,7 +133,7 @@ def _panels(ranking: Ranking, breakdown: Breakdown | None, systems: list[str]) -
 
 
 def _distinct(panels: list[Panel]) -> list[Panel]:
-    """Two scorers may share a title, as with and without normalisation."""
+    """Number the panels that share a heading, as SER with and without normalisation do."""
     headings = [panel.heading for panel in panels]
     earlier = [headings[:k].count(heading) for k, heading in enumerate(headings)]
     return [
@@ -130,12 +142,21 @@ def _distinct(panels: list[Panel]) -> list[Panel]:
     ]
 
 
-def _caveats(tables: Sequence[Rates]) -> list[str]:
-    """Each with its metric, unless it concerns them all."""
+def _slices_name(findings: "tibwer.Findings") -> str | None:
+    if findings.by != "length" or "length" in findings.experiment.corpus.labels:
+        return findings.by
+    # Each metric has its own lengths, so the same edges make different slices.
+    named = len({scores.scorer.units for scores in findings.scores}) > 1
+    units = (scores.scorer.units + f" for {scores.title}" * named for scores in findings.scores)
+    return f"length in {' and '.join(dict.fromkeys(units))}"
+
+
+def _named(metrics: list[tuple[str, list[str]]]) -> list[str]:
+    """Put each metric's name before its caveats, except those that concern all the metrics."""
     return [
-        caveat if all(caveat in other.caveats for other in tables) else f"{table.rate}: {caveat}"
-        for table in tables
-        for caveat in table.caveats
+        caveat if all(caveat in others for _, others in metrics) else f"{name}: {caveat}"
+        for name, caveats in metrics
+        for caveat in caveats
     ]
 
 
@@ -151,7 +172,7 @@ def _legend(panels: list[Panel]) -> str:
 
 
 def _disagreement(panels: list[Panel]) -> str:
-    """The best system by one metric that does worst by another."""
+    """Name each system that is the best by one metric and not by another."""
     falls = [
         (other["rank"], row["system"], panel.rate, second.rate)
         for panel in panels
@@ -171,7 +192,7 @@ def _ordinal(number: int) -> str:
 
 
 def _portable(text: str) -> str:
-    """XeLaTeX and LuaLaTeX get Tibetan as it is, and pdfLaTeX gets its first code point."""
+    """Escape text for any LaTeX. pdfLaTeX, which cannot set Tibetan, gets its first code point."""
 
     def either(run: re.Match[str]) -> str:
         if run[0] == "†":

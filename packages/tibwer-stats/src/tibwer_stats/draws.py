@@ -1,4 +1,4 @@
-"""The random draws.
+"""Draws the random resamples and swaps.
 
 Published figures depend on this stream: `integers(0, n)` for each resample, then, after all the
 resamples, `random() < 0.5` for each swap. How it is cut into chunks does not change it.
@@ -12,55 +12,48 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from tibwer.extend import check_whole
-from tibwer_stats.samples.numbers import Floats, Indices
-from tibwer_stats.samples.sample import Sample, ratio
+from tibwer_stats.labels import Floats, Indices
+from tibwer_stats.samples import Sample, ratio
 
 Times: TypeAlias = NDArray[Any]
 """How many times each iteration takes each column."""
 
-LARGEST_PUBLISHED = 20_000
+_LARGEST_PUBLISHED = 20_000
 """Up to this many sentences, a seed gives the same draws as in tibetan-wer."""
 
 _CHUNK = 1 << 17  # numbers drawn at once: few enough to stay in the processor's cache
 _BINOMIAL_COST = 8  # drawing one count takes about as long as drawing this many sentences
-_MOST_KEPT = 1 << 26  # bytes of shared draws
+_MOST_CACHED = 1 << 26  # bytes of shared draws
 
-_KEPT: ContextVar[dict[str, tuple[list[Times], Any]] | None] = ContextVar("draws", default=None)
+_CACHE: ContextVar[dict[str, tuple[list[Times], Any]] | None] = ContextVar("draws", default=None)
 
 
 @contextmanager
 def sharing_draws() -> Iterator[None]:
-    """Within this, samples of one size under one seed are drawn once. No figure changes."""
-    before = _KEPT.set({})
+    """Reuse random draws among samples of one size and seed, which changes no figure."""
+    before = _CACHE.set({})
     try:
         yield
     finally:
-        _KEPT.reset(before)
-
-
-def check_draws(n_iterations: int, seed: int | None) -> None:
-    check_whole("n_iterations", n_iterations, 1)
-    if seed is not None and not isinstance(seed, np.random.Generator):
-        check_whole("seed", seed, 0)
+        _CACHE.reset(before)
 
 
 class Draws:
-    """Each method returns a row per system and a column per iteration."""
+    """One stream of draws. Each method returns a row per system and a column per iteration."""
 
     def __init__(self, n_iterations: int, seed: int | None, chunk_size: int = 500) -> None:
         self._iterations, self._chunk_size = n_iterations, chunk_size
         self._rng = np.random.default_rng(seed)
 
     def resample(self, sample: Sample) -> Floats:
-        """The rates after drawing as many sentences again, with replacement."""
+        """Return the rates after drawing as many sentences again, with replacement."""
         if (sample.weights == 1).all():
             return _skip_zeros(self._resampled_sums, sample.values) / sample.size
         sums = _skip_zeros(self._resampled_sums, np.vstack(sample))
         return ratio(*np.split(sums, [len(sample.values)]))
 
     def flip(self, table: Floats) -> Floats:
-        """Each row's sum after negating a random half of the columns.
+        """Sum each row after negating a random half of the columns.
 
         The difference of two rows is then that of two systems which swapped those sentences.
         """
@@ -68,7 +61,7 @@ class Draws:
 
     def _flipped_sums(self, table: Floats) -> Floats:
         rng, n = self._rng, table.shape[1]
-        if n > LARGEST_PUBLISHED:
+        if n > _LARGEST_PUBLISHED:
             # A sign that is about to be drawn does not matter, and without it more values repeat.
             table = table * np.where(table[0] < 0, -1, 1)
         if repeated := _count_repeats(table):
@@ -101,16 +94,16 @@ class Draws:
         )
 
     def _shared_sums(self, table: Floats, kind: str, draw: Callable[[int], Times]) -> Floats:
-        n, stream, kept = table.shape[1], self._rng.bit_generator, _KEPT.get()
+        n, stream, cache = table.shape[1], self._rng.bit_generator, _CACHE.get()
         key = repr((kind, n, self._iterations, stream.state))
-        if kept is not None and key not in kept:
-            held = sum(chunk.nbytes for chunks, _ in kept.values() for chunk in chunks)
-            if held + n * self._iterations <= _MOST_KEPT:
+        if cache is not None and key not in cache:
+            held = sum(chunk.nbytes for chunks, _ in cache.values() for chunk in chunks)
+            if held + n * self._iterations <= _MOST_CACHED:
                 # No sentence is ever drawn 256 times in one resample.
-                kept[key] = [draw(k).astype(np.uint8) for k in self._chunks(n)], stream.state
-        if kept is None or key not in kept:
+                cache[key] = [draw(k).astype(np.uint8) for k in self._chunks(n)], stream.state
+        if cache is None or key not in cache:
             return self._run(n, lambda k: _sums(table, draw(k)))
-        chunks, stream.state = kept[key]
+        chunks, stream.state = cache[key]
         return np.hstack([_sums(table, chunk) for chunk in chunks])
 
     def _run(self, width: int, draw: Callable[[int], Floats]) -> Floats:
@@ -122,7 +115,7 @@ class Draws:
 
 
 def _skip_zeros(sum_rows: Callable[[Floats], Floats], table: Floats) -> Floats:
-    """A row of zeros sums to zero in any draw."""
+    """Apply `sum_rows`, but not to rows of zeros, which sum to zero in any draw."""
     live = np.append(True, table[1:].any(axis=1))
     found = sum_rows(table[live])
     sums = np.zeros((len(table), found.shape[1]))
@@ -131,19 +124,19 @@ def _skip_zeros(sum_rows: Callable[[Floats], Floats], table: Floats) -> Floats:
 
 
 def _sums(table: Floats, times: Times) -> Floats:
-    """Each row's sum in each iteration."""
+    """Sum each row in each iteration, taking each column so many `times`."""
     # Not `@`: on a busy machine, waiting for BLAS's threads makes it ten times slower.
     sums: Floats = np.einsum("rc,ic->ri", np.ascontiguousarray(table), times.astype(float))
     return sums
 
 
 def _count_repeats(table: Floats) -> tuple[Floats, Indices] | None:
-    """The distinct columns and how often each occurs, if drawing those counts is the better way.
+    """Count the distinct columns, if drawing those counts is quicker than drawing sentences.
 
     Sentences with equal scores are interchangeable, so the distribution is the same.
     """
     n = table.shape[1]
-    if n <= LARGEST_PUBLISHED:
+    if n <= _LARGEST_PUBLISHED:
         return None
     kinds = np.zeros(n, np.int64)
     for row in table:

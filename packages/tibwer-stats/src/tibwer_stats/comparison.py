@@ -1,0 +1,203 @@
+"""The interval of one system, and the paired tests of two, as tibetan-wer defines them."""
+
+import math
+import reprlib
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from tibwer.extend import check_choice, visible
+from tibwer_stats.labels import Labels
+from tibwer_stats.resampling import (
+    CENTRAL_95,
+    ITERATIONS,
+    SEED,
+    Bounds,
+    Interval,
+    Method,
+    Plan,
+    Trial,
+    lack_of_power,
+    level_of,
+    too_few,
+    warned,
+)
+from tibwer_stats.samples import Paired, Scored, Statistic, counted
+from tibwer_stats.tables import Record, p_text
+
+Name = TypeVar("Name")
+
+_METHODS = {"percentile": "bootstrap", "bca": "BCa bootstrap", "jackknife": "jackknife"}
+
+
+def bootstrap_ci(
+    scores: Scored,
+    n_iterations: int = ITERATIONS,
+    percentiles: Bounds = CENTRAL_95,
+    seed: int | None = SEED,
+    statistic: Statistic = "macro",
+    chunk_size: int = 500,
+    *,
+    groups: Labels | None = None,
+    interval: Interval = "auto",
+) -> tuple[float, float, float]:
+    """Return a rate and the ends of its interval, from a result or a list of sentences' rates.
+
+    `groups` labels each sentence with its speaker, recording or book, which then count as one
+    draw each, and "auto" is then the jackknife and not the percentile bootstrap. One sentence has
+    nan for its ends. `chunk_size` limits memory and never changes the draws.
+
+    >>> bootstrap_ci([0.0, 0.25, 0.5, 0.25] * 4)
+    (0.25, 0.171875, 0.328125)
+    """
+    plan = Plan(groups, statistic, n_iterations, seed, interval, percentiles, chunk_size)
+    return estimate_rate(scores, plan).figures
+
+
+class Estimate(NamedTuple):
+    """One system's rate with its interval, and how they were found."""
+
+    figures: tuple[float, float, float]
+    paired: Paired
+    method: Interval
+    caveats: list[str]
+
+    def line(self) -> str:
+        method = _METHODS[self.method] + _of_groups(self.paired)
+        bounds = _bounds_text(self.figures[1:], ".4f")
+        return f"  95% CI {bounds}  ({self.paired.statistic} rate, {method})"
+
+
+def estimate_rate(scores: Scored, plan: Plan) -> Estimate:
+    """Do the work of `bootstrap_ci`."""
+    paired = plan.pair({"scores": scores})
+    if not paired.sentences.has_rates:
+        return Estimate((math.nan,) * 3, paired, plan.interval_for(paired), [])
+    caveats, trial = warned(too_few(paired, plan)), Trial(paired, plan)
+    figures = float(trial.rates[0]), *trial.bounds(0)
+    return Estimate(figures, paired, plan.interval_for(paired), caveats)
+
+
+def compare(
+    result_a: Scored,
+    result_b: Scored,
+    n_iterations: int = ITERATIONS,
+    seed: int | None = SEED,
+    statistic: Statistic = "macro",
+    percentiles: Bounds = CENTRAL_95,
+    method: Method = "both",
+    chunk_size: int = 500,
+    *,
+    groups: Labels | None = None,
+    interval: Interval = "auto",
+) -> dict[str, Any]:
+    """Test whether two systems differ on the same references. A negative `delta` favours a.
+
+    `significant` needs every test that ran to agree, at the level that `percentiles` implies.
+    `groups` labels each sentence with its speaker, recording or book, which are then resampled
+    and swapped whole.
+
+    >>> import tibwer
+    >>> references = ["ཀ་ཁ་ག་ང"] * 10
+    >>> a, b = tibwer.ser(references, references), tibwer.ser(["ཀ་ཁ་ག"] * 10, references)
+    >>> comparison = compare(a, b)
+    >>> comparison["delta"], comparison["significant"]
+    (-0.25, True)
+    """
+    check_choice("method", method, Method)
+    plan = Plan(groups, statistic, n_iterations, seed, interval, percentiles, chunk_size)
+    return compare_pair(result_a, result_b, plan, method).figures
+
+
+class Comparison(NamedTuple):
+    """The tests of two systems, and what is needed to describe them."""
+
+    figures: Record
+    paired: Paired
+    caveats: list[str]
+
+    def named(self, a: str, b: str) -> "Comparison":
+        return self._replace(figures=self.figures | {"a": a, "b": b})
+
+    def text(self) -> str:
+        pair, paired = self.figures, self.paired
+        size = counted(len(paired.rows), paired.noun) + _of_groups(paired)
+        lines = [
+            f"comparison ({paired.statistic} rate, paired over {size})",
+            "  a  {a}  {rate_a:.4f}".format_map(pair),
+            "  b  {b}  {rate_b:.4f}".format_map(pair),
+            f"  delta {pair['delta']:+.4f}  95% CI {_bounds_text(pair['ci'], '+.4f')}",
+            f"  p (bootstrap) {pair['p_bootstrap']:.4f}"
+            f"   p (permutation) {p_text(pair['p_permutation'])}",
+            f"  {'' if pair['significant'] else 'not '}significant at the 5% level",
+        ]
+        return "\n".join(map(visible, lines))
+
+
+def compare_pair(a: Scored, b: Scored, plan: Plan, method: Method = "both") -> Comparison:
+    """Do the work of `compare`."""
+    paired = plan.pair({"result_a": a, "result_b": b})
+    if not paired.sentences.has_rates:
+        raise ValueError(f"no {plan.noun} was scored by both systems; check for empty references")
+    level = level_of(plan.percentiles)
+    caveats = too_few(paired, plan) if method != "permutation" else []
+    caveats += lack_of_power(paired, plan.n_iterations, 1, level) if method != "bootstrap" else []
+    trial = Trial(paired, plan, differences_only=True)
+    (rate_a, rate_b), evidence = trial.rates.tolist(), trial.test(0, 1, method)
+    figures = {
+        "rate_a": rate_a,
+        "rate_b": rate_b,
+        "delta": rate_a - rate_b,
+        "statistic": paired.statistic,
+        "n_paired": len(paired.rows),
+        "n_dropped": paired.total - len(paired.rows),
+        **evidence._asdict(),
+        "significant": evidence.significant(level),
+    }
+    return Comparison(figures, paired, warned(caveats))
+
+
+def _of_groups(paired: Paired) -> str:
+    return "" if paired.groups is None else f" of {paired.size} groups"
+
+
+def _bounds_text(bounds: Bounds, spec: str) -> str:
+    low, high = bounds
+    return "none" if math.isnan(low) else f"[{low:{spec}}, {high:{spec}}]"
+
+
+def cis_overlap(ci_a: Sequence[float], ci_b: Sequence[float]) -> bool:
+    """Tell whether two (low, high) intervals meet. An undefined interval meets every other.
+
+    >>> cis_overlap((0.1, 0.2), (0.2, 0.3))
+    True
+    """
+    (low_a, high_a), (low_b, high_b) = _ends(ci_a, "ci_a", 2), _ends(ci_b, "ci_b", 2)
+    return not (high_a < low_b or high_b < low_a)
+
+
+def significance_matrix(system_cis: Mapping[Name, Sequence[float]]) -> dict[Name, dict[Name, bool]]:
+    """Tell, for each two systems, whether their (rate, low, high) intervals miss each other.
+
+    This ignores that the systems saw the same sentences, so `rank` finds more differences.
+
+    >>> significance_matrix({"a": (0.1, 0.0, 0.2), "b": (0.4, 0.3, 0.5)})["a"]
+    {'a': False, 'b': True}
+    """
+    if not isinstance(system_cis, Mapping):
+        raise TypeError(
+            f"system_cis must map names to (rate, low, high), not {reprlib.repr(system_cis)}"
+        )
+    ends = {name: _ends(ci, f"system_cis[{name!r}]", 3) for name, ci in system_cis.items()}
+    return {a: {b: not cis_overlap(ends[a], ends[b]) for b in ends} for a in ends}
+
+
+def _ends(interval: Sequence[float], name: str, length: int) -> Bounds:
+    try:
+        *rate, low, high = map(float, interval)
+        valid = len(rate) + 2 == length and not low > high
+    except (TypeError, ValueError):
+        valid = False
+    if not valid:
+        shape = "(low, high)" if length == 2 else "(rate, low, high)"
+        raise ValueError(f"{name} must be {shape}, with low <= high, not {reprlib.repr(interval)}")
+    return low, high

@@ -1,1 +1,0 @@
-"""Diagnose: how a system is wrong, rather than how much."""

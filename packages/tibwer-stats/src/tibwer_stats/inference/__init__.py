@@ -1,1 +1,0 @@
-"""Infer: the questions that a user asks of one system, of two, or of many."""

@@ -1,1 +1,0 @@
-"""Render: tables as text, Markdown, CSV, LaTeX and HTML."""

@@ -1,0 +1,368 @@
+"""Computes intervals and p-values from a sample, and says when the sample is too small for them."""
+
+import functools
+import math
+import reprlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from tibwer.extend import check_choice, check_whole, option, warn
+from tibwer_stats.draws import Draws
+from tibwer_stats.labels import Floats, Labels
+from tibwer_stats.samples import Paired, Scored, Statistic, pair_scores, ratio
+from tibwer_stats.tables import listed
+
+Bounds: TypeAlias = tuple[float, float]
+
+ITERATIONS, SEED, CENTRAL_95 = 10000, 42, (2.5, 97.5)
+UNDEFINED = (math.nan, math.nan)
+Interval = Literal["auto", "percentile", "bca", "jackknife"]
+Method = Literal["both", "bootstrap", "permutation"]
+
+_ROUNDING = 1e-12  # of the rates: far above what summing loses, far below one edit in a corpus
+_MARGIN = 2  # standard errors of a p-value that is estimated from random draws
+Slices = Sequence[tuple[object, Paired]]
+
+_FEWEST = 10  # sentences or groups; benchmarks/simulation.py measures the intervals on either side
+
+
+def _check_percentiles(percentiles: Bounds) -> None:
+    try:
+        low, high = percentiles
+        # An upper end below the median is nearly always a fraction meant as a percentage.
+        valid = 0 <= low <= 50 <= high <= 100 and low < high
+    except (TypeError, ValueError):
+        valid = False
+    if not valid:
+        raise ValueError(
+            "percentiles must be (low, high), from 0 to 100 and on either side of 50, "
+            f"such as (2.5, 97.5), not {reprlib.repr(percentiles)}"
+        )
+
+
+def _percentile_bounds(resampled: Floats, percentiles: Bounds = CENTRAL_95) -> Bounds:
+    """Take percentiles of the resamples, except those that hold only empty references."""
+    defined = resampled[~np.isnan(resampled)]
+    low, high = np.percentile(defined, percentiles) if len(defined) else UNDEFINED
+    return float(low), float(high)
+
+
+def _bca_bounds(point: float, jackknife: Floats, resampled: Floats, percentiles: Bounds) -> Bounds:
+    """Compute Efron's bias-corrected and accelerated interval.
+
+    `scipy.stats.bootstrap` gives the same, but its jackknife takes time quadratic in the corpus.
+    """
+    from scipy.special import ndtr, ndtri
+
+    if np.allclose(jackknife, point, rtol=1e-14, atol=0):
+        return _percentile_bounds(resampled, percentiles)
+    spread = jackknife.mean() - jackknife
+    acceleration = (spread**3).sum() / (6 * (spread**2).sum() ** 1.5)
+    defined = resampled[~np.isnan(resampled)]
+    tied = np.isclose(defined, point, rtol=1e-12, atol=0)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        bias = ndtri(np.where(tied, 0.5, defined < point).sum() / len(defined))
+        z = bias + ndtri(np.array(percentiles) / 100)
+        low, high = 100 * ndtr(bias + z / (1 - acceleration * z))
+    if not low <= high:
+        raise ValueError(
+            f"{option('interval', 'bca')} is undefined for these scores at percentiles "
+            f"{percentiles!r}; raise {option('n_iterations')}, "
+            f"or use {option('interval', 'percentile')}"
+        )
+    return _percentile_bounds(resampled, (low, high))
+
+
+def _jackknife_bounds(
+    point: float, jackknife: Floats, shares: Floats, percentiles: Bounds, is_rate: bool
+) -> Bounds:
+    """Compute Student's interval from the estimate without each group, and each group's share.
+
+    The jackknife alone is too sure when the few large groups happen to agree. So the variance is
+    at least what it would be if each of them could stray as far as the groups do on average.
+    """
+    n, moves = len(shares), jackknife - point
+    filled = shares > 0
+    # The square of a group's distance from the point, times its share.
+    between = ((moves * (1 - shares))[filled] ** 2 / shares[filled]).sum()
+    overlap = (shares**2).sum()
+    if overlap == 1:
+        return UNDEFINED
+    variance = max((n - 1) / n * (moves**2).sum(), between * overlap / (1 - overlap))
+    below, above = _student_quantiles(n - 1, percentiles) * math.sqrt(variance)
+    if is_rate and point > 0:
+        # Errors are counts, which spread more as they grow: this is Wilson's upper end, tamed
+        # where the interval is wider than the rate.
+        growth = above**2 / (2 * max(point, above))
+        below, above = max(below, -point), growth + math.hypot(above, growth)
+    return float(point + below), float(point + above)
+
+
+@functools.lru_cache
+def _student_quantiles(freedom: int, percentiles: Bounds) -> Floats:
+    """Compute percentiles of Student's t, as importing SciPy takes longer than most commands.
+
+    With t = sqrt(freedom) tan(angle), the density of the angle is cos(angle) ** (freedom - 1).
+    """
+    angles = np.linspace(-1, 1, 20_001) * min(math.pi / 2, 10 / math.sqrt(freedom))
+    mass = np.append(0, np.cumsum(np.cos((angles[1:] + angles[:-1]) / 2) ** (freedom - 1)))
+    found: Floats = math.sqrt(freedom) * np.tan(
+        np.interp(percentiles, 100 * mass / mass[-1], angles)
+    )
+    return found
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The options that all the statistics share, with their defaults."""
+
+    groups: Labels | None = None
+    statistic: Statistic = "macro"
+    n_iterations: int = ITERATIONS
+    seed: int | None = SEED
+    interval: Interval = "auto"
+    percentiles: Bounds = CENTRAL_95
+    chunk_size: int = 500
+    noun: str = "sentence"
+
+    def __post_init__(self) -> None:
+        check_choice("statistic", self.statistic, Statistic)
+        check_whole("n_iterations", self.n_iterations, 1)
+        if self.seed is not None and not isinstance(self.seed, np.random.Generator):
+            check_whole("seed", self.seed, 0)
+        check_choice("interval", self.interval, Interval)
+        _check_percentiles(self.percentiles)
+        check_whole("chunk_size", self.chunk_size, 1)
+
+    def pair(self, sources: Mapping[str, Scored]) -> Paired:
+        return pair_scores(sources, self.statistic, self.groups, self.noun)
+
+    def interval_for(self, paired: Paired) -> Interval:
+        if self.interval != "auto":
+            return self.interval
+        return "percentile" if paired.groups is None else "jackknife"
+
+    def describe(self, paired: Paired) -> str:
+        """Name the sample and the method, for the note under a table."""
+        names = {"jackknife": "jackknife intervals; ", "bca": "BCa intervals; "}
+        method = names.get(self.interval_for(paired), "")
+        return f"{paired.extent}; {method}{self.n_iterations} resamples, seed {self.seed}."
+
+
+class Evidence(NamedTuple):
+    """What the tests say of one difference. A test that did not run says None."""
+
+    ci: Bounds | None
+    p_bootstrap: float | None
+    p_permutation: float | None
+
+    @property
+    def excludes_zero(self) -> bool:
+        return self.ci is None or self.ci[0] > 0 or self.ci[1] < 0
+
+    def significant(self, level: float) -> bool:
+        """Whether every test that ran finds a difference."""
+        return self.excludes_zero and (self.p_permutation is None or self.p_permutation < level)
+
+
+class Trial:
+    """The intervals and tests of one sample, all on one stream of draws.
+
+    Systems are named by their rows. Nothing is drawn until it is needed, and then only once.
+    """
+
+    def __init__(self, paired: Paired, plan: Plan, *, differences_only: bool = False) -> None:
+        self.rates: Floats = paired.sentences.rates
+        self._interval = plan.interval_for(paired)
+        self._percentiles = plan.percentiles[0], plan.percentiles[1]
+        self._draws = Draws(plan.n_iterations, plan.seed, plan.chunk_size)
+        self._sample = self._drawn = values, weights = paired.sample()
+        self.rounding = float(_ROUNDING * ratio(np.abs(values).sum(1), weights.sum(1)).max())
+        """Rates that are closer than this are equal but for rounding."""
+        if differences_only and len(weights) == 1:
+            # A row of differences repeats itself far more than two of scores, so it draws faster.
+            self._drawn = self._sample._replace(values=values - values[-1])
+
+    def bounds(self, a: int, b: int | None = None) -> Bounds:
+        """Return the interval of a's rate, or of a's less b's."""
+        if not self._sample.has_spread:
+            return UNDEFINED
+        if self._interval == "percentile":
+            return _percentile_bounds(self._gap(self._resampled, a, b), self._percentiles)
+        point, jackknife = float(self._gap(self.rates, a, b)), self._gap(self._left_out, a, b)
+        if self._interval == "bca":
+            resampled = self._gap(self._resampled, a, b)
+            return _bca_bounds(point, jackknife, resampled, self._percentiles)
+        values, weights = self._sample.of([a] if b is None else [a, b])
+        is_rate = b is None and bool(values.min() >= 0)
+        shares = weights.sum(axis=0) / weights.sum()
+        return _jackknife_bounds(point, jackknife, shares, self._percentiles, is_rate)
+
+    def test(self, a: int, b: int, method: Method = "both") -> Evidence:
+        """Test whether two systems differ. Both p-values are two-sided."""
+        ci = p_bootstrap = p_permutation = None
+        if method != "permutation":
+            ci, deltas = self.bounds(a, b), self._gap(self._resampled, a, b)
+            below, above = np.count_nonzero(deltas <= 0), np.count_nonzero(deltas >= 0)
+            defined = np.count_nonzero(~np.isnan(deltas)) * self._sample.has_spread
+            p_bootstrap = float(min(1, 2 * min(below, above) / defined) if defined else 1)
+        if method != "bootstrap":
+            swapped, delta = np.abs(self._swapped(a, b)), abs(self.rates[a] - self.rates[b])
+            smaller = int(np.count_nonzero(swapped < delta - self.rounding))
+            # The observed arrangement is one of the permutations, so p is never 0.
+            p_permutation = (len(swapped) - smaller + 1) / (len(swapped) + 1)
+        return Evidence(ci, p_bootstrap, p_permutation)
+
+    def largest_p(self, a: int, b: int) -> float:
+        """Return Hoeffding's upper bound on the exact permutation p, which needs no draws."""
+        values, weights = self._sample.of([a, b])
+        pooled = values.mean(axis=0).sum() / weights.mean(axis=0).sum()
+        gaps = values[0] - values[1] - pooled * (weights[0] - weights[-1])
+        return 2 * math.exp(-(gaps.sum() ** 2) / (2 * (gaps**2).sum())) if gaps.any() else 1
+
+    def _gap(self, rates: Floats, a: int, b: int | None) -> Floats:
+        if b is None:
+            return np.asarray(rates[a])
+        gap = rates[a] - rates[b]
+        return np.where(np.abs(gap) <= self.rounding, 0, gap)
+
+    def _swapped(self, a: int, b: int) -> Floats:
+        """Return the difference of two rates after each random swap of sentences."""
+        values, weights = self._drawn.of([a, b])
+        lead = self._flipped[a] - self._flipped[b]
+        if len(weights) == 1:
+            return ratio(lead, weights.sum())
+        # Each sentence takes its length along.
+        flipped = self._flipped[len(self.rates) :]
+        longer, edits, length = flipped[a] - flipped[b], values.sum(), weights.sum()
+        return ratio(edits + lead, length + longer) - ratio(edits - lead, length - longer)
+
+    @cached_property
+    def _resampled(self) -> Floats:
+        return self._draws.resample(self._drawn)
+
+    @cached_property
+    def _flipped(self) -> Floats:
+        values, weights = self._drawn
+        return self._draws.flip(values if len(weights) == 1 else np.vstack(self._drawn))
+
+    @cached_property
+    def _left_out(self) -> Floats:
+        """The rates without each sentence or group."""
+        return ratio(*(part.sum(axis=1, keepdims=True) - part for part in self._sample))
+
+
+def level_of(percentiles: Bounds = CENTRAL_95) -> float:
+    """Return the significance level that goes with an interval."""
+    return round(1 - (percentiles[1] - percentiles[0]) / 100, 12)
+
+
+def holm(p_values: Floats) -> Floats:
+    """Adjust p-values by Holm's method, which bounds the chance of any false rejection."""
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1)
+
+
+def depends_on_seed(found: Sequence[Evidence], n_iterations: int, from_draws: bool) -> list[bool]:
+    """For each difference, whether other draws could change its verdict after Holm's correction.
+
+    `from_draws` says whether the intervals were drawn too.
+    """
+    permutation = np.array([evidence.p_permutation for evidence in found], float)
+    # The data count as one permutation under every seed, so a p at the floor has no error.
+    drawn = np.maximum(0, permutation - 1 / (n_iterations + 1))
+    # An interval excludes zero when the share of resamples beyond zero is below half the level.
+    tail = np.array([e.p_bootstrap if from_draws else not e.excludes_zero for e in found]) / 2
+
+    def p_value(errors: int) -> Floats:
+        of_test, of_interval = (errors * np.sqrt(p * (1 - p) / n_iterations) for p in (drawn, tail))
+        moved: Floats = np.maximum(holm(permutation + of_test), 2 * (tail + of_interval))
+        return moved
+
+    # Holm's adjustment never falls when a p-value rises, so these two bound it.
+    return list(((p_value(-_MARGIN) < level_of()) & (level_of() <= p_value(_MARGIN))).tolist())
+
+
+def fewest_to_reject(tests: int, level: float) -> int:
+    """Return the smallest sample that can be significant: 2 of its 2**size swaps always tie."""
+    return math.floor(math.log2(round(tests / level, 6))) + 2
+
+
+def lack_of_power(paired: Paired, n_iterations: int, tests: int, level: float) -> list[str]:
+    """List the reasons, if any, why "not significant" is a foregone conclusion."""
+    if not tests or not level:
+        return []
+    needs = [
+        (paired.kind, paired.size, fewest_to_reject(tests, level)),
+        # The smallest p is 1 / (n_iterations + 1).
+        ("iterations", n_iterations, math.floor(round(tests / level, 6))),
+    ]
+    return [
+        f"{_powerless(name, tests, needed)}, not {given}"
+        for name, given, needed in needs
+        if given < needed
+    ]
+
+
+def lack_of_power_by_label(slices: Slices, tests: int, level: float) -> list[str]:
+    if any(part.size >= fewest_to_reject(tests, level) for _, part in slices):
+        tests = 1  # each difference found there loosens the correction for the rest
+    needed = fewest_to_reject(tests, level)
+    few = [(label, part) for label, part in slices if 0 < part.size < needed]
+    return [f"{_powerless(few[0][1].kind, tests, needed)}, and {_sizes(few)}"] if few else []
+
+
+def too_few(paired: Paired, plan: Plan) -> list[str]:
+    if paired.size == 1:
+        return [f"one {paired.noun} has no interval"]
+    return [_unreliable(paired, plan, f"there are {paired.size}")] if _is_small(paired) else []
+
+
+def too_few_by_label(slices: Slices, plan: Plan) -> list[str]:
+    """One caveat for all the labels."""
+    few = [(label, part) for label, part in slices if _is_small(part)]
+    return [_unreliable(few[0][1], plan, _sizes(few))] if few else []
+
+
+def unsettled_verdicts(names: Sequence[str]) -> list[str]:
+    if not names:
+        return []
+    return [
+        f"another seed may change the verdict on {listed(names)}: "
+        f"p is within Monte Carlo error of 0.05; raise {option('n_iterations')}"
+    ]
+
+
+def _is_small(paired: Paired) -> bool:
+    # A single one gets no interval at all.
+    return 1 < paired.size < _FEWEST
+
+
+def _unreliable(paired: Paired, plan: Plan, found: str) -> str:
+    fault = "rough" if plan.interval_for(paired) == "jackknife" else "too narrow"
+    return (
+        f"too few {paired.kind} for a reliable interval: {found}; "
+        f"with fewer than {_FEWEST}, intervals are {fault}"
+    )
+
+
+def _powerless(name: str, tests: int, needed: int) -> str:
+    what = "a difference" if tests == 1 else f"any of {tests} differences, after Holm's correction,"
+    return f"too few {name} for {what} to be significant: it takes at least {needed}"
+
+
+def _sizes(slices: Slices) -> str:
+    return "the label " + listed([f"{label!r} has {part.size}" for label, part in slices])
+
+
+def warned(caveats: list[str]) -> list[str]:
+    """Issue each caveat as a warning, and return them to be kept as data."""
+    for caveat in caveats:
+        warn(caveat)
+    return caveats

@@ -1,1 +1,0 @@
-"""Resample: the random draws, and the intervals and p-values that follow from them."""

@@ -1,1 +1,0 @@
-"""Read: from results, dicts, arrays and labels to what is resampled."""
