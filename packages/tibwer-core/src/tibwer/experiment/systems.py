@@ -36,12 +36,6 @@ def checked_options(options: Mapping[str, Any]) -> dict[str, Any]:
     return {key: fixed[key] for key in own} | shared
 
 
-class _Labels(list[Any]):
-    """Labels with the `dtype` of the pandas column that they came from, which may order them."""
-
-    dtype: Any
-
-
 class ScoredSystems:
     """The part of `Experiment` that holds the texts and remembers what was computed from them."""
 
@@ -58,10 +52,9 @@ class ScoredSystems:
     ) -> None:
         labels, options = {} if labels is None else labels, checked_options(options)
         self._start(make_corpus(systems, references, labels, ids), options)
-        self._dtypes = {name: getattr(column, "dtype", None) for name, column in labels.items()}
 
     def _start(self, corpus: Corpus, options: Mapping[str, Any]) -> None:
-        self.corpus, self._dtypes = corpus, {}
+        self.corpus = corpus
         self._options, self._shared = split_options(options)
         self._scorers: list[tuple[AnyMetric, Scorer]] = []
         self._memory: dict[Hashable, Any] = {}
@@ -130,9 +123,7 @@ class ScoredSystems:
                 f"the experiment has no label {name!r}; {known}read its column with ",
                 option("label_column"),
             )
-        labels = _Labels(self.corpus.labels[name])
-        labels.dtype = self._dtypes.get(name)
-        return labels
+        return list(self.corpus.labels[name])
 
     def select(self, mask_or_indices: Selection) -> Self:
         """The experiment on some of its sentences. What was scored is not scored again."""
