@@ -13,12 +13,12 @@ NEED_STATISTICS = ("ci", "cluster", "by", "baseline", "summary", "plot")
 # fmt: off
 def add_flags(add: Add) -> None:
     add("--ci", action="store_true", help="a 95%% interval")
-    add("--statistic", choices=("macro", "micro"), default="macro",
+    add("--statistic", choices=("macro", "micro"),
         help="the rate to rank and test; default: macro")
-    add("--interval", choices=("auto", "percentile", "bca", "jackknife"), default="auto",
+    add("--interval", choices=("auto", "percentile", "bca", "jackknife"),
         help="default: the jackknife with --cluster, otherwise the percentile bootstrap")
-    add("--iterations", type=at_least(1), default=10000, metavar="N", help="default: 10000")
-    add("--seed", type=at_least(0), default=42, metavar="N", help="default: 42")
+    add("--iterations", type=at_least(1), metavar="N", help="default: 10000")
+    add("--seed", type=at_least(0), metavar="N", help="default: 42")
     add("--cluster", metavar="COLUMN", action=Once, const="name the coarser column",
         help="resample whole speakers, recordings or books")
     add("--by", metavar="COLUMN", action=Once, const="run once for each column",
@@ -35,10 +35,11 @@ def add_flags(add: Add) -> None:
 
 
 def keywords(args: Namespace) -> dict[str, Any]:
-    """For `Experiment.findings`."""
+    """For `Experiment.findings`. A flag that is absent is left to the default of tibwer-stats."""
     shared = pick(args, "cluster", "statistic", "seed", "interval")
     asked = pick(args, "ci", "by", "bins", "quantiles", "baseline", "summary")
-    return shared | asked | {"n_iterations": args.iterations}
+    given = shared | asked | {"n_iterations": args.iterations}
+    return {key: value for key, value in given.items() if value is not None}
 
 
 def labels(args: Namespace) -> list[str]:
