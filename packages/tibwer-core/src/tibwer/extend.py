@@ -18,6 +18,7 @@ from tibwer.model.errors import (
 from tibwer.model.escaping import spell_out, spreadsheet_safe, visible
 from tibwer.model.inputs.rows import category_order
 from tibwer.model.inputs.texts import pair_texts
+from tibwer.model.settings import default_statistic
 from tibwer.model.tokens import Spans
 from tibwer.render.output import check_writable, write_atomically
 from tibwer.render.pieces import pieces_of
@@ -54,6 +55,7 @@ __all__ = [
     "check_whole",
     "check_writable",
     "clear_drafts",
+    "default_statistic",
     "drafting",
     "fits_another",
     "make_normalizer",

@@ -72,3 +72,8 @@ class Settings:
     def shortest_counted(self) -> int:
         """The fewest reference units with which a sentence enters the micro rate and totals."""
         return 0 if self.empty_references == "count" or self.rates_empty else 1
+
+
+def default_statistic(settings: Settings) -> Literal["macro", "micro"]:
+    """Return the rate that systems are judged by: micro, except under BDRC's own recipe."""
+    return "macro" if settings.normalization.startswith("bdrc") else "micro"

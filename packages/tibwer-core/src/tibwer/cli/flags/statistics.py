@@ -14,7 +14,7 @@ NEED_STATISTICS = ("ci", "cluster", "by", "baseline", "summary", "plot")
 def add_flags(add: Add) -> None:
     add("--ci", action="store_true", help="a 95%% interval")
     add("--statistic", choices=("macro", "micro"),
-        help="the rate to rank and test; default: macro")
+        help="the rate to rank and test; default: micro")
     add("--interval", choices=("auto", "percentile", "bca", "jackknife"),
         help="default: the jackknife with --cluster, otherwise the percentile bootstrap")
     add("--iterations", type=at_least(1), metavar="N", help="default: 10000")
