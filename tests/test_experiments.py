@@ -33,16 +33,16 @@ def test_fifteen_real_checkpoints_rank_as_published(data, garchen, garchen_expec
         rows = [row for row in report["results"] if row["metric"] == metric]
         expected = {name: garchen_expected[name][metric] for name in garchen if name[:3] == "ft_"}
         assert [row["system"] for row in rows] == sorted(
-            expected, key=lambda n: expected[n]["macro"]
+            expected, key=lambda n: expected[n]["micro"]
         )
         assert all(row["micro"] == expected[row["system"]]["micro"] for row in rows)
     best = report["results"][0]
     result = tibwer.cer(garchen[best["system"]], garchen["uni"])
-    _, *bounds = tibwer.bootstrap_ci(result, groups=garchen["original_id"])
+    _, *bounds = tibwer.bootstrap_ci(result, statistic="micro", groups=garchen["original_id"])
     assert [best["ci"]["lo"], best["ci"]["hi"]] == pytest.approx(bounds)
     for part in best["breakdown"]:
         members = [label == part["label"] for label in garchen["content_type"]]
-        assert part["rate"] == pytest.approx(result.rates[members].mean())
+        assert part["rate"] == pytest.approx(result.select(members).micro)
 
 
 def test_the_bdrc_recipe_with_empty_pages_left_out_of_the_file(data, tmp_path):

@@ -74,6 +74,9 @@ def test_json(run, folder, line):
 
 @pytest.mark.parametrize("line", [LINES[0], LINES[2], LINES[5]])
 def test_text_has_every_line_of_theirs(run, line):
-    theirs = run("tibetan-wer", line).splitlines()
+    # A p that no draw reached is shown as the bound that it is.
+    theirs = (
+        run("tibetan-wer", line).replace("(bootstrap) 0.0000", "(bootstrap) <0.0040").splitlines()
+    )
     ours = run("tibwer", line).splitlines()
     assert [shown for shown in theirs if shown not in ours] == []

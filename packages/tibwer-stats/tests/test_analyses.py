@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from tibwer import Experiment, format_findings
+from tibwer import Experiment, ScoringWarning, format_findings
 from tibwer_stats import ANALYSES
 
 pytestmark = pytest.mark.filterwarnings("ignore::tibwer.ScoringWarning")
@@ -168,7 +168,7 @@ def test_diff_and_audit_follow_a_unit_past_different_alternatives():
     table = Experiment(systems, references, markup="sclite").analysis("diff", baseline="a")
     units = [row for row in rows(table, "system", "kind", "reference") if row[2]]
     assert units == [("c", "fixed most", "ཅ"), ("c", "broke most", "ང")]
-    assert table.caveats[0].startswith("b, c took other alternatives")
+    assert "b, c took other alternatives" in table.note
 
 
 def test_readings_of_one_length_are_not_taken_for_the_same_reading():
@@ -210,10 +210,11 @@ def test_a_bad_option_is_named(name, options, message):
 
 @pytest.mark.parametrize("format", ["text", "markdown", "latex", "json"])
 @pytest.mark.parametrize("summary", [False, True])
-def test_shifted_rows_are_noted_where_the_rates_are_read(format, summary):
+def test_what_was_a_warning_is_in_every_format_but_text(format, summary):
     experiment = Experiment(LINES[1:] + LINES[:1], LINES)
-    findings = experiment.findings(ranked=True, summary=summary, n_iterations=10)
-    assert "the rows may be shifted" in format_findings(findings, format)
+    with pytest.warns(ScoringWarning, match="the rows may be shifted"):
+        findings = experiment.findings(ranked=True, summary=summary, n_iterations=10)
+    assert ("the rows may be shifted" in format_findings(findings, format)) == (format != "text")
 
 
 def test_json_keeps_the_caveats_of_an_analysis():

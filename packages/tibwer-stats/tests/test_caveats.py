@@ -31,30 +31,36 @@ def warned(call, *arguments, **options):
         lambda **options: rank({"a": A, "b": B}, **options),
     ],
 )
-def test_an_interval_over_fewer_than_ten_groups_warns_once(call):
-    assert warned(call, groups=ROWS % 9) == [
-        "too few groups for a reliable interval: there are 9; "
-        "with fewer than 10, intervals are rough"
+def test_only_a_bootstrap_over_fewer_than_ten_groups_warns(call):
+    assert warned(call, groups=ROWS % 9, interval="percentile") == [
+        "too few groups for a bootstrap interval, which is too narrow below 10; "
+        'use interval="jackknife"'
     ]
-    assert warned(call, groups=ROWS % 9, interval="percentile")[0].endswith("are too narrow")
-    assert warned(call, groups=ROWS % 10) == []
+    assert warned(call, groups=ROWS % 9) == []
+    assert warned(call, groups=ROWS % 10, interval="percentile") == []
 
 
 def test_only_groups_with_a_scored_sentence_count():
-    (message,) = warned(bootstrap_ci, [None, *A[:9]], groups=range(10))
-    assert "there are 9;" in message
+    assert warned(bootstrap_ci, [None, *A[:9]], groups=range(10), interval="percentile")
 
 
-def test_fewer_than_ten_sentences_get_the_same_caveat():
-    (message,) = warned(bootstrap_ci, A[:9])
-    assert message.startswith("too few sentences for a reliable interval: there are 9;")
+def test_tibetan_wers_interval_over_few_sentences_warns_and_a_table_takes_the_jackknife():
+    assert warned(bootstrap_ci, A[:9])[0].startswith("too few sentences for a bootstrap interval")
     assert warned(bootstrap_ci, A[:10]) == []
-    assert "the label 'b' has 2;" in warned(breakdown, A[:12], [*"a" * 10, *"bb"])[0]
+    labels = [*"a" * 10, *"bbb"]
+    assert warned(breakdown, A[:13], labels) == []
+    table = breakdown(A[:13], labels)
+    assert [(row["rate"], row["ci_low"], row["ci_high"]) for row in table.records()] == [
+        bootstrap_ci(A[:10]),
+        bootstrap_ci(A[10:13], interval="jackknife"),
+    ]
+    assert "jackknife intervals for fewer than 10 sentences;" in table.note
+    assert "; jackknife intervals;" in rank({"a": A[:9]}).note
 
 
 def test_one_sentence_has_no_interval():
-    assert warned(bootstrap_ci, [0.5]) == ["one sentence has no interval"]
-    with pytest.warns(tibwer.ScoringWarning):
+    assert warned(bootstrap_ci, [0.5]) == []
+    with pytest.warns(tibwer.ScoringWarning, match="to be significant"):
         (rate, *ends), found = bootstrap_ci([0.5]), compare([0.5], [0.25])
     assert (rate, found["p_bootstrap"]) == (0.5, 1)
     assert np.isnan([*ends, *found["ci"]]).all()
@@ -64,12 +70,11 @@ def test_a_test_without_an_interval_needs_no_such_warning():
     assert warned(compare, A, B, method="permutation", groups=ROWS % 9) == []
 
 
-def test_a_breakdown_has_one_caveat_for_all_its_labels():
-    sizes = {"alone": 1, "b": 2, "c": 9, "d": 3, "e": 4, "enough": 10}
-    labels = np.repeat(list(sizes), list(sizes.values()))
-    message, powerless = warned(breakdown, {"a": A[:29], "b": B[:29]}, labels, groups=range(29))
-    assert "at least 6, and the label 'alone' has 1, 'b' has 2, 'd' has 3 and 1 more" in powerless
-    assert "the label 'b' has 2, 'c' has 9, 'd' has 3 and 1 more;" in message
+def test_a_breakdown_warns_only_if_no_slice_can_show_a_difference():
+    systems = {"a": A[:15], "b": B[:15]}
+    assert warned(breakdown, systems, [*"x" * 10, *"y" * 5]) == []
+    (message,) = warned(breakdown, systems, [*"xyz"] * 5)
+    assert message.endswith("to be significant: it takes at least 6, not 5")
 
 
 def test_a_breakdown_keeps_the_caveat_of_sentences_left_out():
@@ -77,41 +82,53 @@ def test_a_breakdown_keeps_the_caveat_of_sentences_left_out():
     assert message.startswith("1 sentence(s) that only some systems scored")
 
 
-def test_a_verdict_that_depends_on_the_seed_says_so_until_iterations_settle_it():
+def test_a_close_call_gets_more_draws_and_then_the_same_verdict_under_every_seed():
     # A sign test of 13 against 4, whose exact p is 0.04904.
-    close = np.repeat([0.75, 0.25], [13, 4])
-    systems = {"best": np.full(17, 0.5), "close": close}
-    (message,) = warned(rank, systems)
-    assert message.startswith("another seed may change the verdict on 'close':")
-    assert message.endswith("raise n_iterations=")
-    assert warned(rank, systems, n_iterations=1_000_000) == []
+    systems = {"best": np.full(17, 0.5), "close": np.repeat([0.75, 0.25], [13, 4])}
+    assert {compare(*systems.values(), seed=k)["significant"] for k in range(8)} == {True, False}
+    rankings = [rank(systems, seed=k) for k in range(8)]
+    assert {ranking.records()[1]["verdict"] for ranking in rankings} == {"worse"}
+    (pair,) = rankings[0].comparisons()
+    assert pair["p_permutation"] == pytest.approx(0.04904, abs=0.001)
+    assert f"Close calls had up to {pair['permutations']} permutations." in rankings[0].note
+    assert rank(systems, seed=0).comparisons() == [pair]
+    assert warned(rank, systems) == []
 
 
-def test_the_seeds_margin_grows_with_holms_correction():
+def test_the_further_draws_are_bounded():
+    # Of 2**20 swaps, 52,430 are as extreme, so that the exact p is 0.050001.
+    gaps = np.random.default_rng(0).random(20) * np.repeat([1, -1], [15, 5])
+    sums = np.zeros(1)
+    for gap in gaps:
+        sums = np.concatenate([sums + gap, sums - gap])
+    signs = 1 - 2 * (np.argsort(-abs(sums))[52_429] >> np.arange(20) & 1)
+    (pair,) = rank({"a": np.ones(20), "b": 1 + gaps * signs}).comparisons()
+    assert pair["permutations"] == 1_000_000
+    assert pair["p_permutation"] == pytest.approx(0.05, abs=0.001)
+
+
+def test_holms_correction_decides_what_is_close():
     # Against the best, each has an exact p of 1/64, which three pairs make 0.047.
-    systems = {
-        name: [rate] * 7 + [1] * 3 for name, rate in zip("abc", (0.25, 0.5, 0.75), strict=True)
-    }
-    (message,) = warned(rank, systems)
-    assert "verdict on 'b', 'c':" in message
-    assert warned(rank, {name: systems[name] for name in "ab"}) == []
+    systems = {k: [rate] * 7 + [1] * 3 for k, rate in enumerate((0.25, 0.5, 0.75))}
+    for seed in range(5):
+        assert [row["verdict"] for row in rank(systems, seed=seed).records()[1:]] == ["worse"] * 2
+    assert "Close calls" not in rank({k: systems[k] for k in (0, 1)}).note
 
 
-def test_a_p_at_the_floor_does_not_depend_on_the_seed():
-    # Holm's correction puts the floor at 0.03, and no seed would draw a difference so large.
+def test_too_few_iterations_hide_no_difference_from_a_ranking_and_compare_says_so():
     systems = {k: A + k for k in range(3)}
-    assert warned(rank, systems, n_iterations=100) == []
-
-
-def test_a_test_without_power_is_not_also_blamed_on_the_seed():
-    *_, last = warned(rank, {"a": [0.25] * 5, "b": [0.5] * 5}, n_iterations=100)
-    assert last.startswith("too few sentences for a difference")
+    assert all(pair["significant"] for pair in rank(systems, n_iterations=10).comparisons())
+    assert warned(rank, systems, n_iterations=10) == []
+    assert warned(compare, A, B, 19) == [
+        "too few iterations for a p below 0.05; raise n_iterations="
+    ]
+    assert warned(compare, A, B, 20) == []
 
 
 @pytest.mark.filterwarnings("ignore:too few")
 def test_every_format_but_csv_shows_the_caveats():
     ranking = rank({"a": [0.25] * 3, "b": [0.5] * 3})
-    table = breakdown([0.25, 0.5], ["x", "x"], groups=[1, 2])
+    table = breakdown([0.25, 0.5], ["x", "x"], interval="percentile")
     for shown in (ranking, table, pickle.loads(pickle.dumps(ranking))):
         caveat = shown.caveats[-1]
         assert shown.render("text").endswith(f"\nCaveat: {caveat}.")
@@ -119,10 +136,3 @@ def test_every_format_but_csv_shows_the_caveats():
         assert shown.render("latex").endswith(f"\n% Caveat: {caveat}.")
         assert f"<p>Caveat: {caveat}.</p>" in shown._repr_html_()
         assert "too few" not in shown.render("csv")
-
-
-@pytest.mark.filterwarnings("ignore:too few")
-def test_a_label_in_a_caveat_stays_text():
-    table = breakdown([0.25, 0.5], ["<b>\nx"] * 2, groups=[1, 2])
-    assert "<b>" not in table._repr_html_() + table.render("markdown")
-    assert table.render("latex").splitlines()[-1].startswith("% Caveat")

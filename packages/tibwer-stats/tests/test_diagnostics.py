@@ -69,34 +69,29 @@ def test_malformed_is_a_share_of_the_wrongly_produced_units(vocabulary, size):
     assert profile["malformed"] == expected
 
 
-@pytest.mark.parametrize(
-    ("vocabulary", "message"),
-    [
-        ([], "vocabulary is empty"),
-        (["ཁ་ག", "ང"], "1 of 2 entries in vocabulary, such as 'ཁ་ག'"),
-        (["ཁ་", "ག་"], "2 of 2 entries in vocabulary, such as 'ཁ་'"),
-        (["ཁ\n"], "1 of 1 entries"),
-    ],
-)
-def test_a_vocabulary_that_is_not_of_syllables_warns(vocabulary, message):
-    with pytest.warns(tibwer.ScoringWarning, match=message):
-        found = error_profile("ཁ", "ཀ", "syllable", vocabulary)["malformed"]
-    assert (found["share"], found["vocabulary_size"]) == (1, len(vocabulary))
-
-
 @pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("vocabulary", [["ཁ་ག"], ["ཁ་", "ག།"], ["ཁ\n", "ག", ""]])
+def test_a_vocabulary_is_read_as_its_syllables(vocabulary):
+    found = error_profile("ཁ", "ཀ", "syllable", vocabulary)["malformed"]
+    assert (found["share"], found["vocabulary_size"]) == (0, 2)
+
+
 @given(st.text("ཀ\u0f72\u0f7f་།༡a \n\u200b"))
-def test_a_vocabulary_from_syllable_segment_never_warns(text):
-    error_profile("ཁ", "ཀ", "syllable", ["", "ཀ", *tibwer.syllable_segment(text)])
+def test_a_vocabulary_from_syllable_segment_is_taken_as_it_is(text):
+    known = {"ཀ", *tibwer.syllable_segment(text)}
+    found = error_profile(text, "ཁ", "syllable", known)["malformed"]
+    assert (found["malformed"], found["vocabulary_size"]) == (0, len(known))
 
 
 def test_normalisation_reaches_the_profile():
     assert error_profile("ཀ༌", "ཀ་", normalize=True)["operations"]["total"] == 0
 
 
-def test_a_vocabulary_that_would_be_ignored_or_misread_is_reported():
-    with pytest.warns(tibwer.ScoringWarning, match="ignored at level 'char'"):
-        assert "malformed" not in error_profile("ཀ", "ཁ", vocabulary=set())
+def test_a_vocabulary_that_would_be_ignored_or_misread_is_refused():
+    with pytest.raises(ValueError, match='pass level="syllable"'):
+        error_profile("ཀ", "ཁ", vocabulary={"ཀ"})
+    with pytest.raises(ValueError, match="holds no syllables"):
+        error_profile("ཀ", "ཁ", "syllable", ["", "།"])
     for vocabulary in ("syllables.txt", [b"ka"], 3):
         with pytest.raises(TypeError, match="vocabulary must be"):
             error_profile("ཀ", "ཁ", "syllable", vocabulary)

@@ -43,7 +43,7 @@ def test_every_figure_keeps_each_systems_own_denominator(pair, form):
     assert (found["rate_a"], found["rate_b"]) == rates
     for table in (rank({0: a, 1: b}, **MICRO), breakdown({0: a, 1: b}, ["x"] * 8, **MICRO)):
         for row in table.records():
-            alone = tibwer.bootstrap_ci(pair[row["system"]], **MICRO)
+            alone = tibwer.bootstrap_ci(pair[row["system"]], interval="jackknife", **MICRO)
             assert (row["rate"], row["ci_low"], row["ci_high"]) == pytest.approx(alone)
         assert table.comparisons()[0]["p_permutation"] == found["p_permutation"]
 

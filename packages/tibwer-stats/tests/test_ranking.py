@@ -77,7 +77,7 @@ def test_a_baseline_is_the_only_rival(results):
     ranking = rank(results, baseline="fair")
     rows = ranking.records()
     assert [row["verdict"] for row in rows] == ["better", "better", "baseline", "worse"]
-    assert rows[0]["delta"] == pytest.approx(results["top"].macro - results["fair"].macro)
+    assert rows[0]["delta"] == pytest.approx(results["top"].micro - results["fair"].micro)
     assert min(pair["p_holm"] for pair in ranking.comparisons()) == pytest.approx(3 / 10001)
     assert all("fair" in pair.values() for pair in ranking.comparisons())
     assert "vs baseline" in ranking.headings
@@ -110,10 +110,6 @@ def test_the_order_of_two_best_systems_decides_no_verdict():
 
 
 def test_a_ranking_that_could_never_reject_says_so(results):
-    assert rank(results, n_iterations=120).records()[-1]["verdict"] == "worse"
-    with pytest.warns(tibwer.ScoringWarning, match="too few iterations.*at least 120, not 119"):
-        ranking = rank(results, n_iterations=119)
-    assert not any(pair["significant"] for pair in ranking.comparisons())
     with pytest.warns(tibwer.ScoringWarning, match="too few groups"):
         assert "at least 8, not 4" in rank(results, np.arange(80) % 4).caveats[-1]
 
@@ -151,8 +147,8 @@ def test_a_breakdown_has_the_interval_of_each_labels_sentences(results, grouped)
     ]
     for row in rows:
         chosen = np.array(LABELS) == row["label"]
-        rates = results[row["system"]].rates[chosen]
-        expected = tibwer.bootstrap_ci(rates, groups=GROUPS[chosen] if grouped else None)
+        part, groups = results[row["system"]].select(chosen), GROUPS[chosen] if grouped else None
+        expected = tibwer.bootstrap_ci(part, statistic="micro", groups=groups)
         assert (row["rate"], row["ci_low"], row["ci_high"]) == pytest.approx(expected)
         assert (row["sentences"], row.get("groups")) == (40, 20 if grouped else None)
 

@@ -209,13 +209,11 @@ def test_an_unwritable_path_is_refused_before_any_scoring(tmp_path):
         write_report(tmp_path / "absent" / "report.html", PREDICTIONS, REFERENCES, metrics=Model())
 
 
-def test_intervals_over_few_groups_are_among_the_caveats(report):
-    page, _ = report(metrics="ser", labels=[*"xxy"], groups=["p", "q", "q "])
+def test_a_caveat_of_the_ranking_and_the_breakdown_is_shown_once(report):
+    systems = {"a": PREDICTIONS, "b": REFERENCES}
+    page, _ = report(systems, metrics="ser", labels=[*"xxy"], groups=["p", "q", "q "])
     assert "3 sentences in 2 groups" in page
-    assert page.count("<li>too few groups for a reliable interval: there are 2;") == 1
-    assert (
-        page.count("<li>too few groups for a reliable interval: the label &#39;x&#39; has 2;") == 1
-    )
+    assert page.count("<li>too few groups for a difference to be significant") == 1
 
 
 def test_verdicts_and_p_values_read_as_in_a_table(report):
@@ -224,7 +222,7 @@ def test_verdicts_and_p_values_read_as_in_a_table(report):
     cells = re.findall('<td class="verdict">(.*?)</td> <td.*?>(.*?)</td>', page)
     assert cells == [("best", ""), ("best", ""), ("worse", "&lt;0.0001")]
     assert "points, p: &lt;0.0001" in page
-    assert "macro whitespace WER" in page
+    assert "micro whitespace WER" in page
 
 
 def test_ordered_categories_keep_their_order(report):

@@ -168,7 +168,7 @@ def test_switching_system_and_unit(page, show):
     page.choose("#metric", "CER")
     assert page.texts(".reference mark") == ["སྒྲུ", "པ"]
     assert page.texts(".prediction mark") == ["བ"]
-    assert page.texts("#ranking th.rate") == ["macro CER"]
+    assert page.texts("#ranking th.rate") == ["micro CER"]
     page.click("#ranking button", "old")
     assert page.texts("#errors h2") == ["Errors old"]
 

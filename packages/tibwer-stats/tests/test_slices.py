@@ -37,10 +37,9 @@ def test_quantiles_are_equal_shares_that_keep_equal_values_together():
     assert sizes(["", ""], quantiles=2) == [("", 2)]
 
 
-def test_uncut_measurements_get_a_hint():
-    with pytest.warns(tibwer.ScoringWarning, match="60 different numbers.*bins= or quantiles="):
-        sizes(list(map(str, LENGTHS / 7)))
-    assert not any("bins" in c for c in breakdown(NOISE[0], LENGTHS % 4).caveats)
+def test_the_note_advises_cutting_measurements():
+    assert "use bins= or quantiles=." in breakdown(NOISE[0], LENGTHS / 7).note
+    assert "bins" not in breakdown(NOISE[0], LENGTHS % 4).note
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,7 @@ def test_the_best_and_those_not_separable_from_it_are_marked(experiment):
     assert "| **14.3** [14.3, 14.3] " in summary.render("markdown")
     assert r"\textbf{14.3} [14.3, 14.3]" in summary.render("latex")
     assert "<b>14.3</b>" in summary._repr_html_()
-    assert "disagree: slips is 1st by macro CER and 3rd by macro SER" in summary.note
+    assert "disagree: slips is 1st by micro CER and 3rd by micro SER" in summary.note
     assert all(experiment.scorer(metric).signature in summary.note for metric in ("ser", "cer"))
     assert "disagree" not in experiment.summary("ser").note
 
@@ -75,7 +75,7 @@ def test_a_slice_too_small_to_test_is_not_called_a_tie():
 
 
 def test_two_scorers_of_one_title_keep_their_own_figures(experiment):
-    summary = experiment.summary(["ser", tibwer.Scorer("ser", cap=0.5)])
+    summary = experiment.summary(["ser", tibwer.Scorer("ser", cap=0.5)], statistic="macro")
     last = summary.records()[-1]
     assert (last["macro SER: rate"], last["macro SER (2): rate"]) == pytest.approx((2 / 3, 0.5))
 
@@ -123,16 +123,16 @@ def test_a_caveat_of_one_metric_names_it():
     ]
 
 
-def test_a_small_p_beside_no_difference_is_explained():
+def test_a_verdict_follows_from_the_p_beside_it_by_the_rule_in_the_caption():
     references, groups = ["ཀ་ཁ"] * 12, {"speaker": range(12)}
     systems = {"a": references, "b": ["ཀ"] * 11 + ["ག་" * 900]}
     experiment = tibwer.Experiment(systems, references, labels=groups)
     ranking = experiment.rank(cluster="speaker")
-    last = ranking.records()[-1]
-    assert (last["verdict"], last["p_holm"] < 0.05) == ("not separable", True)
-    assert "despite a small p" in ranking.note
-    assert "despite" not in experiment.summary(cluster="speaker").note
-    assert "despite" not in experiment.rank().note
+    last, (pair,) = ranking.records()[-1], ranking.comparisons()
+    assert pair["ci_low"] < 0 < pair["ci_high"]
+    assert (last["verdict"], last["p_holm"] < 0.05) == ("worse", True)
+    for table in (ranking, experiment.summary(cluster="speaker")):
+        assert "differ if a paired permutation test gives p below 0.05." in table.note
 
 
 def test_one_systems_slices_share_a_panel():
@@ -181,7 +181,7 @@ def test_json_and_csv_carry_the_tests_within_slices(command):
     flags = "--by length --quantiles 2 --baseline baseline "
     report = json.loads(command(flags + "--summary --json"))
     assert (len(report["comparisons"]), len(report["slice_comparisons"])) == (2, 4)
-    assert report["summary"]["records"][0]["macro SER: rate"] == report["results"][0]["macro"]
+    assert report["summary"]["records"][0]["micro SER: rate"] == report["results"][0]["micro"]
     rows = list(csv.DictReader(io.StringIO(command(flags + "--format csv"))))
     assert [row["verdict"] for row in rows] == ["better"] * 6 + ["baseline"] * 3
 

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import tibwer
-from tibwer_stats.tables import Column, Table
+from tibwer_stats.tables import Column, Table, p_text
 
 
 def table_of(label):
@@ -47,10 +47,11 @@ def test_csv_holds_the_records_unrounded():
     assert [float(row["rate"]) for row in rows] == [1 / 3, 0.75]
 
 
-def test_a_tiny_p_is_not_rounded_to_zero():
+def test_a_p_at_its_floor_is_shown_as_a_bound():
     systems = {"a": [0.25] * 40, "b": [0.5] * 40}
-    assert " 0.0001 " in tibwer.rank(systems).render()
-    ranking = tibwer.rank(systems, n_iterations=30_000)
+    assert " <0.0020 " in tibwer.rank(systems, n_iterations=500).render()
+    assert " <0.0003 " in tibwer.rank(systems | {"c": [0.75] * 40}).render()
+    ranking = tibwer.rank(systems)
     assert " <0.0001 " in ranking.render("text")
     assert r" \<0.0001 " in ranking.render("markdown")
     assert r" \textless{}0.0001 " in ranking.render("latex")
@@ -121,3 +122,7 @@ def test_a_breakdown_knows_the_sentences_behind_each_record():
         {"a": [0, 1, float("nan"), 1], "b": [1, 1, float("nan"), 0]}, ["y", "x", "x", "y"]
     )
     assert table.sentences == [[1], [1], [0, 3], [0, 3]]
+
+
+def test_rounding_takes_no_p_across_the_level():
+    assert [p_text(p) for p in (500 / 10001, 0.05, 0.05004)] == ["0.0499", "0.0500", "0.0500"]

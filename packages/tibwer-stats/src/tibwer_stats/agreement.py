@@ -65,13 +65,13 @@ def diff(
         number_column("count"),
     ]
     title = f"Against {baseline}, by {scorer.settings.title}"
-    caveats = [
-        f"{listed(reworded)} took other alternatives than the baseline; "
-        "a unit counts as fixed or broken only if both readings have it"
-    ] * bool(reworded)
+    note += (
+        f" {listed(reworded)} took other alternatives than the baseline, and "
+        "a unit counts as fixed or broken only if both readings have it."
+    ) * bool(reworded)
     totals = [k for k, record in enumerate(records) if record["kind"] in _TOTALS]
     excerpt = totals if len(experiment.systems) > _MOST_IN_FULL else None
-    return Table(records, columns, note, caveats, title=title, sentences=sentences, excerpt=excerpt)
+    return Table(records, columns, note, [], title=title, sentences=sentences, excerpt=excerpt)
 
 
 def _baseline(experiment: tibwer.Experiment) -> str:
@@ -174,10 +174,7 @@ def audit(
         text_column("context"),
     ]
     title = f"References to check, by {scorer.settings.title}"
-    caveats = ["systems that were trained alike share errors too, so listen or look before editing"]
-    return Table(
-        records, columns, note, caveats, title=title, sentences=sentences, excerpt=range(top)
-    )
+    return Table(records, columns, note, [], title=title, sentences=sentences, excerpt=range(top))
 
 
 def _count_votes(every: list[tibwer.Edits]) -> tuple[NDArray[np.intp], ...]:
@@ -257,7 +254,7 @@ def _note(agreed: list[Record], total: int, share: str, of_best: NDArray[np.bool
         note += f": {part:.0%} of the best system's errors, led by {led}"
     if rest := total - len(agreed):
         note += f". At {rest} more, no system has the reference's text, and a third agree"
-    return note + "."
+    return note + ". Systems that were trained alike share errors too, so check before editing."
 
 
 def rows_of(tokens: tibwer.Tokens) -> NDArray[np.intp]:

@@ -1,21 +1,25 @@
 """Holds the statistics of one metric in an experiment's findings, and renders them for core."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import tibwer
-from tibwer_stats.comparison import Comparison, Estimate, compare_pair, estimate_rate
-from tibwer_stats.ranking import Breakdown, Ranking
+from tibwer.extend import default_statistic
+from tibwer_stats.comparison import RULE, Comparison, Estimate, compare_pair, estimate_rate
+from tibwer_stats.ranking import Breakdown, Ranking, RateTable
 from tibwer_stats.resampling import Plan
-from tibwer_stats.tables import Format, Record
+from tibwer_stats.samples import Statistic
+from tibwer_stats.tables import Format, Record, p_text
 
 _OF_COMPARISON = ("delta", "p_bootstrap", "p_permutation", "significant")
-_OF_SLICE = ("ci_low", "ci_high", "rank", "delta", "p_holm", "verdict")
+_OF_SLICE = ("ci_low", "ci_high", "rank", "delta", "p_holm", "verdict", "p_at_floor")
 
 
 class Assessment:
     """The intervals, tests and tables of some systems under one metric.
 
-    `ci` asks for each system's interval, and `pair` for the comparison of the two systems.
+    `ci` and `pair` are tibetan-wer's interval and comparison. Unless the plan names a rate, text
+    shows them for both rates, JSON for tibetan-wer's macro, and CSV and the gate for the default.
     """
 
     def __init__(
@@ -28,81 +32,85 @@ class Assessment:
         ci: bool,
         pair: bool,
     ) -> None:
-        self.ranking, self.breakdown, self._statistic = ranking, breakdown, plan.statistic
-        self._comparison: Comparison | None = None
-        self._estimates: dict[str, Estimate] = {}
+        self.ranking, self.breakdown = ranking, breakdown
+        settings = next(iter(results.values())).settings
+        self._title, self._default = settings.title, plan.statistic or default_statistic(settings)
+        self._in_json: Statistic = plan.statistic or "macro"
         self._ranks = {row["system"]: row for row in ranking.records()} if ranking else {}
-        self._title = next(iter(results.values())).settings.title
-        if pair:
-            a, b = results
-            self._comparison = compare_pair(results[a], results[b], plan).named(a, b)
-        if ci and not ranking:
-            self._estimates = {name: estimate_rate(each, plan) for name, each in results.items()}
+        self._comparisons: dict[Statistic, Comparison] = {}
+        self._estimates: dict[tuple[str, Statistic], Estimate] = {}
+        for statistic in (plan.statistic,) if plan.statistic else ("micro", "macro"):
+            own = replace(plan, statistic=statistic)
+            if pair:
+                a, b = results
+                self._comparisons[statistic] = compare_pair(results[a], results[b], own).named(a, b)
+            for name in results if ci and (pair or len(results) == 1) else ():
+                self._estimates[name, statistic] = estimate_rate(results[name], own)
 
     @property
     def caveats(self) -> list[str]:
-        return [c for table in (self.ranking, self.breakdown) if table for c in table.caveats]
+        """What was warned of, for a reader who did not see the warnings."""
+        parts = *self._estimates.values(), *self._comparisons.values(), self.ranking, self.breakdown
+        return list(dict.fromkeys(caveat for part in parts if part for caveat in part.caveats))
 
     @property
     def order(self) -> list[str]:
         """The systems best first, if they were ranked."""
         return list(self._ranks)
 
-    def interval_lines(self) -> list[str]:
-        """Return the lines that stand under the first system's rates in text."""
-        return [estimate.line() for estimate in self._estimates.values()][:1]
+    def interval_lines(self, system: str) -> list[str]:
+        """Return the lines that stand under a system's rates in text."""
+        return [each.line() for (name, _), each in self._estimates.items() if name == system]
 
     def blocks(self, format: Format) -> Iterator[str]:
-        """Render the ranking, the comparison and the breakdown, as far as there are any."""
-        if self.ranking:
-            yield self.ranking.render(format)
-        if self._comparison and format == "text":
-            yield self._comparison.text()
-        if self.breakdown:
-            yield self.breakdown.render(format)
+        """Render the ranking or else the comparisons, and the breakdown."""
+        if self._comparisons and not self.ranking:
+            yield "\n\n".join(each.text() for each in self._comparisons.values()) + f"\n{RULE}"
+        for table in filter(None, (self.ranking, self.breakdown)):
+            yield (table.without_caveats() if format == "text" else table).render(format)
 
     def fields(self, system: str) -> Record:
         """Return the keys that a system's object gains in JSON."""
         found: Record = {}
-        if system in self._estimates:
-            found["ci"] = self._ci(*self._estimates[system].figures)
         if self.ranking:
-            row = dict(self._ranks[system])
+            row: Record = self._ranks[system] | {"statistic": self._default}
             del row["system"]
-            found["ci"] = self._ci(row.pop("rate"), row.pop("ci_low"), row.pop("ci_high"))
+            found["ci"] = _ci(self._default, row.pop("rate"), row.pop("ci_low"), row.pop("ci_high"))
             found["ranking"] = row
+        if estimate := self._estimates.get((system, self._in_json)):
+            found["ci"] = _ci(self._in_json, *estimate.figures)
         if self.breakdown:
-            rows = self.breakdown.records()
+            rows = [row | {"statistic": self._default} for row in self.breakdown.records()]
             found["breakdown"] = [row for row in rows if row.pop("system", system) == system]
         return found
 
     def comparison(self) -> Record | None:
         """Return tibetan-wer's object for the test of a pair."""
-        return self._comparison.figures if self._comparison else None
+        return self._comparisons[self._in_json].figures if self._comparisons else None
 
     def comparisons(self) -> list[Record]:
-        """Return a record for each pair that was tested on the whole corpus."""
-        if self._comparison:
-            return [self._comparison.figures]
-        pairs = self.ranking.comparisons() if self.ranking else []
-        return [{"a": pair["system_a"], "b": pair["system_b"]} | pair for pair in pairs]
+        """Return a record for each pair of the ranking."""
+        return [{"a": p["system_a"], "b": p["system_b"]} | p for p in self._pairs(self.ranking)]
 
     def slice_comparisons(self) -> list[Record]:
-        return self.breakdown.comparisons() if self.breakdown else []
+        return self._pairs(self.breakdown)
 
     def csv_rows(self, system: str) -> list[Record]:
         """Return the cells that a system's own row gains in CSV, then a row for each slice."""
         fields, own = self.fields(system), {}
-        if "ci" in fields:
-            own = {"ci_low": fields["ci"]["lo"], "ci_high": fields["ci"]["hi"]}
-        if (pair := self.comparison()) and system == pair["a"]:
-            own |= {key: pair[key] for key in _OF_COMPARISON}
+        if self.ranking:
+            own = {key: self._ranks[system][key] for key in _OF_SLICE[:2]} | fields["ranking"]
+        elif estimate := self._estimates.get((system, self._default)):
+            own = dict(zip(_OF_SLICE[:2], estimate.figures[1:], strict=True))
+        tested = self._comparisons.get(self._default)
+        if tested and not self.ranking and system == tested.figures["a"]:
+            own |= {key: tested.figures[key] for key in _OF_COMPARISON}
         slices = [
-            {"label": row["label"], "num_sentences": row["sentences"], self._statistic: row["rate"]}
+            {"label": row["label"], "num_sentences": row["sentences"], self._default: row["rate"]}
             | {key: row[key] for key in _OF_SLICE if key in row}
             for row in fields.get("breakdown", ())
         ]
-        return [own | fields.get("ranking", {}), *slices]
+        return [row | {"statistic": self._default} for row in (own, *slices)]
 
     def regressions(self, subjects: list[str]) -> Iterator[str]:
         """Say which of the subjects are significantly worse than they may be.
@@ -111,10 +119,20 @@ class Assessment:
         """
         baseline = [name for name, row in self._ranks.items() if row["verdict"] == "baseline"]
         held = [name for name in subjects if name not in baseline] if baseline else subjects[:1]
-        for pair in self.comparisons():
+        tests = [(pair, p_text(pair["p_holm"], pair["p_at_floor"])) for pair in self.comparisons()]
+        if not self.ranking and (tested := self._comparisons.get(self._default)):
+            tests = [(tested.figures, tested.p_permutation)]
+        for pair, p in tests:
             better, worse = (pair["a"], pair["b"]) if pair["delta"] < 0 else (pair["b"], pair["a"])
             if pair["significant"] and worse in held:
-                yield f"{worse} is significantly worse than {better} in {self._title}"
+                by = f"{self._default} {self._title}, by {abs(pair['delta']):.4f} (p {p})"
+                yield f"{worse} is significantly worse than {better} in {by}"
 
-    def _ci(self, point: float, low: float | None, high: float | None) -> Record:
-        return {"statistic": self._statistic, "point": point, "lo": low, "hi": high}
+    def _pairs(self, table: RateTable | None) -> list[Record]:
+        return (
+            [pair | {"statistic": self._default} for pair in table.comparisons()] if table else []
+        )
+
+
+def _ci(statistic: Statistic, point: float, low: float | None, high: float | None) -> Record:
+    return {"statistic": statistic, "point": point, "lo": low, "hi": high}

@@ -5,7 +5,7 @@ import reprlib
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from tibwer.extend import check_choice, visible
+from tibwer.extend import check_choice, option, visible
 from tibwer_stats.labels import Labels
 from tibwer_stats.resampling import (
     CENTRAL_95,
@@ -16,15 +16,17 @@ from tibwer_stats.resampling import (
     Method,
     Plan,
     Trial,
-    lack_of_power,
     level_of,
-    too_few,
+    too_few_to_resample,
+    too_few_to_test,
     warned,
 )
 from tibwer_stats.samples import Paired, Scored, Statistic, counted
 from tibwer_stats.tables import Record, p_text
 
 Name = TypeVar("Name")
+
+RULE = "Significant means that the interval excludes zero and the permutation p is below 0.05."
 
 _METHODS = {"percentile": "bootstrap", "bca": "BCa bootstrap", "jackknife": "jackknife"}
 
@@ -72,7 +74,7 @@ def estimate_rate(scores: Scored, plan: Plan) -> Estimate:
     paired = plan.pair({"scores": scores})
     if not paired.sentences.has_rates:
         return Estimate((math.nan,) * 3, paired, plan.interval_for(paired), [])
-    caveats, trial = warned(too_few(paired, plan)), Trial(paired, plan)
+    caveats, trial = warned(too_few_to_resample(paired, plan)), Trial(paired, plan)
     figures = float(trial.rates[0]), *trial.bounds(0)
     return Estimate(figures, paired, plan.interval_for(paired), caveats)
 
@@ -113,7 +115,18 @@ class Comparison(NamedTuple):
 
     figures: Record
     paired: Paired
+    n_iterations: int
     caveats: list[str]
+
+    @property
+    def p_permutation(self) -> str:
+        p = self.figures["p_permutation"]
+        return p_text(p, p == 1 / (self.n_iterations + 1))
+
+    @property
+    def p_bootstrap(self) -> str:
+        p = self.figures["p_bootstrap"]
+        return p_text(min(1, 2 / self.n_iterations), at_floor=True) if p == 0 else p_text(p)
 
     def named(self, a: str, b: str) -> "Comparison":
         return self._replace(figures=self.figures | {"a": a, "b": b})
@@ -126,8 +139,7 @@ class Comparison(NamedTuple):
             "  a  {a}  {rate_a:.4f}".format_map(pair),
             "  b  {b}  {rate_b:.4f}".format_map(pair),
             f"  delta {pair['delta']:+.4f}  95% CI {_bounds_text(pair['ci'], '+.4f')}",
-            f"  p (bootstrap) {pair['p_bootstrap']:.4f}"
-            f"   p (permutation) {p_text(pair['p_permutation'])}",
+            f"  p (bootstrap) {self.p_bootstrap}   p (permutation) {self.p_permutation}",
             f"  {'' if pair['significant'] else 'not '}significant at the 5% level",
         ]
         return "\n".join(map(visible, lines))
@@ -139,8 +151,13 @@ def compare_pair(a: Scored, b: Scored, plan: Plan, method: Method = "both") -> C
     if not paired.sentences.has_rates:
         raise ValueError(f"no {plan.noun} was scored by both systems; check for empty references")
     level = level_of(plan.percentiles)
-    caveats = too_few(paired, plan) if method != "permutation" else []
-    caveats += lack_of_power(paired, plan.n_iterations, 1, level) if method != "bootstrap" else []
+    caveats = too_few_to_resample(paired, plan) if method != "permutation" else []
+    if method != "bootstrap":
+        caveats += too_few_to_test(paired, 1, level)
+        if 0 < level <= 1 / (plan.n_iterations + 1):
+            caveats.append(
+                f"too few iterations for a p below {level}; raise {option('n_iterations')}"
+            )
     trial = Trial(paired, plan, differences_only=True)
     (rate_a, rate_b), evidence = trial.rates.tolist(), trial.test(0, 1, method)
     figures = {
@@ -153,7 +170,7 @@ def compare_pair(a: Scored, b: Scored, plan: Plan, method: Method = "both") -> C
         **evidence._asdict(),
         "significant": evidence.significant(level),
     }
-    return Comparison(figures, paired, warned(caveats))
+    return Comparison(figures, paired, plan.n_iterations, warned(caveats))
 
 
 def _of_groups(paired: Paired) -> str:

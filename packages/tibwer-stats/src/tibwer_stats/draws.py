@@ -41,7 +41,9 @@ def sharing_draws() -> Iterator[None]:
 class Draws:
     """One stream of draws. Each method returns a row per system and a column per iteration."""
 
-    def __init__(self, n_iterations: int, seed: int | None, chunk_size: int = 500) -> None:
+    def __init__(
+        self, n_iterations: int, seed: int | np.random.Generator | None, chunk_size: int = 500
+    ) -> None:
         self._iterations, self._chunk_size = n_iterations, chunk_size
         self._rng = np.random.default_rng(seed)
 
@@ -112,6 +114,18 @@ class Draws:
     def _chunks(self, width: int) -> list[int]:
         step = max(1, min(self._chunk_size, _CHUNK // width))
         return [min(step, self._iterations - start) for start in range(0, self._iterations, step)]
+
+
+class FurtherDraws(Draws):
+    """Swaps beyond the published stream, which are quicker as one random byte signs 8 columns."""
+
+    def _flipped_sums(self, table: Floats) -> Floats:
+        signs = 1.0 - 2 * np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1)
+        sums = np.zeros((self._iterations, len(table)))
+        for block in np.split(table.T, range(8, table.shape[1], 8)):
+            drawn = self._rng.integers(0, 256, self._iterations, np.uint8)
+            sums += (signs[:, : len(block)] @ block).take(drawn, axis=0)
+        return np.ascontiguousarray(sums.T)
 
 
 def _skip_zeros(sum_rows: Callable[[Floats], Floats], table: Floats) -> Floats:

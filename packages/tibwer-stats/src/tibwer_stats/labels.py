@@ -128,12 +128,11 @@ def _in_order(numbered: Numbered, order: Sequence[Hashable]) -> Numbered:
     return Numbered([names[code] for code in codes], np.argsort(codes)[numbered.codes])
 
 
-def uncut_numbers(names: Sequence[Any]) -> list[str]:
+def advice_to_cut(names: Sequence[Any]) -> str:
     """Advise cutting a label such as a duration, which gives nearly every sentence a slice."""
     if len(names) <= _MOST_NUMBERS or None in map(_number, names):
-        return []
-    remedy = f"cut them in ranges with {option('bins')} or {option('quantiles')}"
-    return [f"the labels are {len(names)} different numbers; {remedy}"]
+        return ""
+    return f"To group these numbers in ranges, use {option('bins')} or {option('quantiles')}."
 
 
 def _measurements(numbered: Numbered, cut_by: str) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import tibwer
-from tibwer.extend import check_whole, spell_out, visible, warn
+from tibwer.extend import check_whole, option, spell_out, visible
 from tibwer_stats.labels import Floats
 from tibwer_stats.samples import Scored, ratio, read_rates
 from tibwer_stats.tables import Record
@@ -43,8 +43,6 @@ def error_profile(
     >>> profile["confusions"]
     [{'reference': 'སྐད', 'hypothesis': 'ཡིག', 'count': 1}]
     """
-    # A model is slow, so these are checked before it runs.
-    known = _checked(vocabulary, top_confusions)
     scorer = tibwer.Scorer(
         level,
         normalize=normalize,
@@ -53,6 +51,8 @@ def error_profile(
         workers=workers,
         **segment_kwargs,
     )
+    # A model is slow, so these are checked before it runs.
+    known = _checked(vocabulary, top_confusions, scorer.settings.unit)
     name = level if isinstance(level, str) else scorer.settings.metric
     edits = scorer.edits(predictions, references, every_pair=True)
     return profile_edits(edits, name, known, top_confusions)
@@ -65,7 +65,8 @@ def profile_edits(
     top_confusions: int | None = 10,
 ) -> dict[str, Any]:
     """Make the `error_profile` of edits that are already known."""
-    known, unit = _checked(vocabulary, top_confusions), table.result.settings.unit
+    unit = table.result.settings.unit
+    known = _checked(vocabulary, top_confusions, unit)
     lengths = table.result.counts.reference_length.astype(float)
     edits = np.bincount(table.sentence, minlength=len(lengths)).astype(float)
     profile = {
@@ -81,17 +82,29 @@ def profile_edits(
         tsek, space = (np.array([u == mark for u in (*table.units, None)]) for mark in "་ ")
         profile["boundary_edits"] = _part(tsek[table.ref] | tsek[table.hyp])
         profile["space_edits"] = _part(space[table.hyp])
-    if known is not None and unit == "ser":
+    if known is not None:
         profile["malformed"] = _malformed(table, known)
-    elif known is not None:
-        warn(f'vocabulary is ignored at level {profile["level"]!r}; pass level="syllable"')
     return profile
 
 
-def _checked(vocabulary: Vocabulary | None, top_confusions: int | None) -> Known | None:
-    if top_confusions is not None:
-        check_whole("top_confusions", top_confusions, 0)
-    return None if vocabulary is None else _read_vocabulary(vocabulary)
+def _checked(vocabulary: Vocabulary | None, top: int | None, unit: str) -> Known | None:
+    """Check a profile's options, and return the vocabulary as a test or as bare syllables."""
+    if top is not None:
+        check_whole("top_confusions", top, 0)
+    if vocabulary is not None and unit != "ser":
+        raise ValueError(f"vocabulary judges syllables; pass {option('level', 'syllable')}")
+    if vocabulary is None or callable(vocabulary):
+        return vocabulary
+    is_collection = isinstance(vocabulary, Iterable) and not isinstance(vocabulary, str)
+    entries = list(vocabulary) if is_collection else None
+    if entries is None or not all(isinstance(entry, str) for entry in entries):
+        raise TypeError(
+            "vocabulary must be a collection of strings, or a function that tests one, "
+            f"not {reprlib.repr(vocabulary)}"
+        )
+    if not (syllables := frozenset(tibwer.syllable_segment("\n".join(entries)))):
+        raise ValueError("vocabulary holds no syllables; list some, or leave it out")
+    return syllables
 
 
 def _operations(table: tibwer.Edits) -> dict[str, float]:
@@ -132,22 +145,7 @@ def most_frequent(
     return list(zip(*columns, strict=True))
 
 
-def _read_vocabulary(vocabulary: Vocabulary) -> Known:
-    if callable(vocabulary):
-        return vocabulary
-    if isinstance(vocabulary, Iterable) and not isinstance(vocabulary, str):
-        units = list(vocabulary)
-        if all(isinstance(unit, str) for unit in units):
-            return frozenset(units)
-    raise TypeError(
-        "vocabulary must be a collection of strings, or a function that tests one, "
-        f"not {reprlib.repr(vocabulary)}"
-    )
-
-
 def _malformed(table: tibwer.Edits, known: Known) -> dict[str, float | None]:
-    if not callable(known):
-        _warn_if_unfit(known)
     is_attested = known if callable(known) else known.__contains__
     produced = np.bincount(table.hyp[table.hyp >= 0]).tolist()
     total = sum(produced)
@@ -160,20 +158,6 @@ def _malformed(table: tibwer.Edits, known: Known) -> dict[str, float | None]:
         "share": _share(total - attested, total),
         "vocabulary_size": None if callable(known) else len(known),
     }
-
-
-def _warn_if_unfit(known: frozenset[str]) -> None:
-    """Warn of entries that match nothing. They stay, so that the figures are tibetan-wer's."""
-    # The blank line at the end of a file is harmless.
-    entries = [entry for entry in known if entry.strip()]
-    remedy = "build it with syllable_segment"
-    if not entries:
-        warn(f"vocabulary is empty, so every wrong syllable counts as malformed; {remedy}")
-    elif unfit := [entry for entry in entries if tibwer.syllable_segment(entry) != [entry]]:
-        warn(
-            f"{len(unfit)} of {len(known)} entries in vocabulary, such as "
-            f"{reprlib.repr(min(unfit))}, are not bare syllables and match nothing; {remedy}"
-        )
 
 
 def profile_text(profile: Record, system: str | None) -> str:

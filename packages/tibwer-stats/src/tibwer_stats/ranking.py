@@ -1,32 +1,27 @@
-"""Ranks systems and tests their differences, in the whole corpus or in each of its slices."""
+"""Makes the tables that rank systems, in the whole corpus or in each of its slices."""
 
 from collections.abc import Mapping, Sequence
-from itertools import combinations, islice
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 import numpy as np
 
 from tibwer.extend import category_order, nearest, option
-from tibwer_stats.labels import Indices, Labels, Slicing, json_value, uncut_numbers
+from tibwer_stats.labels import Indices, Labels, Slicing, advice_to_cut, json_value
 from tibwer_stats.resampling import (
+    FEWEST,
     ITERATIONS,
     SEED,
-    Evidence,
     Interval,
     Plan,
     Trial,
-    depends_on_seed,
     fewest_to_reject,
-    holm,
-    lack_of_power,
-    lack_of_power_by_label,
     level_of,
-    too_few,
-    too_few_by_label,
-    unsettled_verdicts,
+    too_few_to_resample,
+    too_few_to_test,
     warned,
 )
 from tibwer_stats.samples import Paired, Scored, Statistic, is_one_result
+from tibwer_stats.standings import Standings, correct, places
 from tibwer_stats.tables import (
     Column,
     Record,
@@ -40,14 +35,8 @@ from tibwer_stats.tables import (
 )
 
 _FIGURES = ("rate", "ci_low", "ci_high")
-_VERDICT = ("rank", "delta", "p_holm", "verdict")
-_SYSTEM = text_column("system")
-_INTERVAL = Column(
-    "95% CI",
-    lambda row: "" if row["ci_low"] is None else f"[{row['ci_low']:.4f}, {row['ci_high']:.4f}]",
-    verbatim=True,
-    fraction=True,
-)
+_VERDICT = ("rank", "delta", "p_holm", "verdict", "p_at_floor")
+_INTERVALS = {"jackknife": "jackknife intervals", "bca": "BCa intervals"}
 
 
 class RateTable(Table):
@@ -55,10 +44,35 @@ class RateTable(Table):
 
     statistic: Statistic
     rate: str
-    """The name of the rate, such as "macro SER"."""
-    finding: str = ""
-    """What the table shows that a reader might miss. The note ends with it."""
-    _pairs: Sequence[Record] = ()
+    """The name of the rate, such as "micro SER"."""
+    method: str
+    """The part of the note that holds whatever the figures are."""
+    finding: str
+    """What the table shows that a reader might miss."""
+
+    def __init__(
+        self,
+        records: list[Record],
+        pairs: list[Record],
+        leading: list[Column],
+        paired: Paired,
+        parts: list[Paired],
+        plan: Plan,
+        finding: str,
+    ) -> None:
+        self.statistic, self.rate = paired.statistic, f"{paired.statistic} {paired.title}"
+        self.method, self.finding, self._pairs = _method(paired, parts, plan, pairs), finding, pairs
+        self._iterations = plan.n_iterations
+        interval = Column("95% CI", _interval, verbatim=True, fraction=True)
+        columns = [*leading, rate_column(self.rate, "rate"), interval]
+        columns += _verdict_columns(records) if pairs else []
+        note = " ".join(filter(None, [self.method, close_calls([self]), finding]))
+        caveats = _left_out(paired)
+        caveats += [c for part in parts for c in too_few_to_resample(part, plan.for_table(part))]
+        if len(paired.sentences.values) > 1:
+            largest = max(parts, key=lambda part: part.size)
+            caveats += too_few_to_test(largest, len(pairs) or 1, level_of())
+        super().__init__(records, columns, note, warned(caveats))
 
     def comparisons(self) -> list[Record]:
         """Return a JSON-safe dict per pair, where `system_a` ranks above `system_b`."""
@@ -68,154 +82,15 @@ class RateTable(Table):
 class Ranking(RateTable):
     """What `rank` returns: a record per system, best first. The constructor is not public."""
 
-    method: str
-    """The part of the note that holds whatever the figures are."""
-
-    def __init__(
-        self,
-        systems: list[Record],
-        pairs: list[Record],
-        paired: Paired,
-        note: str,
-        caveats: list[str],
-    ) -> None:
-        self.statistic, self.rate = paired.statistic, f"{paired.statistic} {paired.title}"
-        columns = [_SYSTEM, rate_column(self.rate, "rate"), _INTERVAL]
-        if pairs:
-            columns = [number_column("rank"), *columns, *_verdicts(systems)]
-        self.method = note + _correction(pairs)
-        super().__init__(systems, columns, self.method + _unconfirmed(systems), caveats)
-        self._pairs = pairs
-
 
 class Breakdown(RateTable):
     """What `breakdown` returns: a record per label and system. The constructor is not public."""
-
-    def __init__(
-        self,
-        records: list[Record],
-        pairs: list[Record],
-        paired: Paired,
-        note: str,
-        caveats: list[str],
-        sentences: list[Indices],
-        finding: str,
-    ) -> None:
-        self.statistic, self.rate = paired.statistic, f"{paired.statistic} {paired.title}"
-        columns = {
-            "label": Column("label", lambda row: label_text(row["label"]), "left"),
-            "system": _SYSTEM,
-            "sentences": number_column(f"{paired.noun}s", "sentences"),
-            "groups": number_column("groups"),
-            "rate": rate_column(self.rate, "rate"),
-            "ci_low": _INTERVAL,
-        }
-        shown = [columns[key] for key in records[0] if key in columns]
-        shown += _verdicts(records) if pairs else []
-        note = f"{note}{_correction(pairs)}{_unconfirmed(records)} {finding}".rstrip()
-        super().__init__(records, shown, note, caveats, sentences=sentences)
-        self._pairs, self.finding = pairs, finding
-
-
-class _Figures(NamedTuple):
-    place: int
-    rate: float
-    low: float
-    high: float
-
-
-class _PairTest(NamedTuple):
-    """What the corrected test says of one pair, where `a` ranks above `b`."""
-
-    a: int
-    b: int
-    evidence: Evidence
-    p_holm: float = 1.0
-    unsettled: bool = False
-
-    @property
-    def significant(self) -> bool:
-        return self.evidence._replace(p_permutation=self.p_holm).significant(level_of())
-
-
-class _Standings:
-    """The verdict on each system, against the baseline or all that share the best rate."""
-
-    def __init__(
-        self,
-        names: Sequence[Any],
-        figures: list[_Figures],
-        tests: list[_PairTest],
-        baseline: int | None,
-    ) -> None:
-        self._names, self._figures, self._tests, self._baseline = names, figures, tests, baseline
-        best = [k for k, figure in enumerate(figures) if figure.place == 1]
-        self._rivals = best if baseline is None else [baseline]
-        self._against: list[list[_PairTest]] = [[] for _ in names]
-        for test in tests:
-            for system, rival in ((test.a, test.b), (test.b, test.a)):
-                if rival in self._rivals and system not in self._rivals:
-                    self._against[system].append(test)
-
-    def systems(self) -> list[Record]:
-        return [self._system(k) for k in range(len(self._names))]
-
-    def pairs(self) -> list[Record]:
-        return [self._pair(test) for test in self._tests]
-
-    def unsettled(self) -> list[Any]:
-        """A clear tie with one of the best settles the verdict, whatever the other tests say."""
-        return [
-            name
-            for name, tests in zip(self._names, self._against, strict=True)
-            if any(t.unsettled for t in tests) and all(t.unsettled or t.significant for t in tests)
-        ]
-
-    def _system(self, k: int) -> Record:
-        (place, rate, low, high), tests = self._figures[k], self._against[k]
-        delta = (
-            0.0 if k in self._rivals else rate - min(self._figures[r].rate for r in self._rivals)
-        )
-        if k in self._rivals:
-            verdict = "best" if self._baseline is None else "baseline"
-        elif not tests:
-            verdict = "untested"
-        elif all(test.significant for test in tests):
-            verdict = "better" if delta < 0 else "worse"
-        else:
-            verdict = "not separable"
-        return {
-            "rank": place,
-            "system": self._names[k],
-            "rate": rate,
-            "ci_low": low,
-            "ci_high": high,
-            "delta": delta,
-            "p_holm": max((test.p_holm for test in tests), default=None),
-            "tied_with_best": verdict != "worse" if self._baseline is None else None,
-            "verdict": verdict,
-        }
-
-    def _pair(self, test: _PairTest) -> Record:
-        ci, p_bootstrap, p_permutation = test.evidence
-        low, high = ci if ci and not np.isnan(ci).any() else (None, None)
-        return {
-            "system_a": self._names[test.a],
-            "system_b": self._names[test.b],
-            "delta": self._figures[test.a].rate - self._figures[test.b].rate,
-            "ci_low": low,
-            "ci_high": high,
-            "p_bootstrap": p_bootstrap,
-            "p_permutation": p_permutation,
-            "p_holm": test.p_holm,
-            "significant": test.significant,
-        }
 
 
 def rank(
     results: Mapping[Any, Scored],
     groups: Labels | None = None,
-    statistic: Statistic = "macro",
+    statistic: Statistic | None = None,
     *,
     n_iterations: int = ITERATIONS,
     seed: int | None = SEED,
@@ -224,10 +99,10 @@ def rank(
 ) -> Ranking:
     """Order systems by rate, with 95% intervals and a paired test of every two.
 
-    The permutation p-values get Holm's correction, so the chance that any equal systems are
-    called different is at most 5%. All systems share one set of resamples. Where several
-    share the best rate, a system is worse only if it can be told from each of them. With
-    `baseline`, the name of one system, each of the others is tested against that one only.
+    The rate is micro, except under the bdrc preset and for bare lists of rates. Two systems differ
+    if their permutation p is below 0.05 after Holm's correction. Where several share the best
+    rate, a system is worse only if it differs from each of them. With `baseline`, the name of one
+    system, each of the others is tested against that one only.
 
     >>> ranking = rank({"old": [0.5, 0.75] * 5, "new": [0.25, 0.5] * 5})
     >>> [(row["system"], row["verdict"]) for row in ranking.records()]
@@ -241,17 +116,15 @@ def rank_systems(results: Mapping[Any, Scored], plan: Plan, baseline: Any) -> Ra
     paired = _pair_systems(results, "results", plan)
     if not paired.sentences.has_rates:
         raise ValueError(f"no {plan.noun} was scored by every system; check for empty references")
-    order = _in_order(Trial(paired, plan))
-    given = list(results)
-    base = _find_baseline([given[k] for k in order], baseline)
-    trial = Trial(paired._replace(sentences=paired.sentences.of(order)), plan)
-    tests = _correct(_run_tests(trial, base), paired, plan)
-    standings = _Standings([json_value(given[k]) for k in order], _estimate(trial), tests, base)
-
-    powerless = lack_of_power(paired, plan.n_iterations, len(tests), level_of())
-    unsettled = unsettled_verdicts(list(map(repr, standings.unsettled())))
-    caveats = warned([*_left_out(paired), *too_few(paired, plan), *(powerless or unsettled)])
-    return Ranking(standings.systems(), standings.pairs(), paired, plan.describe(paired), caveats)
+    order = np.argsort(places(Trial(paired, plan)), kind="stable").tolist()
+    given = list(map(list(results).__getitem__, order))
+    paired = paired._replace(sentences=paired.sentences.of(order))
+    standings = Standings(paired, plan, _find_baseline(given, baseline), tested=True)
+    correct([standings], plan)
+    names = list(map(json_value, given))
+    systems, pairs = standings.systems(names), standings.pairs(names)
+    leading = [number_column("rank")] * bool(pairs) + [text_column("system")]
+    return Ranking(systems, pairs, leading, paired, [paired], plan, "")
 
 
 def breakdown(
@@ -259,7 +132,7 @@ def breakdown(
     labels: Labels,
     *,
     groups: Labels | None = None,
-    statistic: Statistic = "macro",
+    statistic: Statistic | None = None,
     n_iterations: int = ITERATIONS,
     seed: int | None = SEED,
     bins: Sequence[float] | None = None,
@@ -292,35 +165,76 @@ def break_down(
     else:
         given, paired = ["result"], plan.pair({"result": result})
     names, base = list(map(json_value, given)), _find_baseline(given, baseline)
-    slices = _split(paired, *slicing.cut(paired.total))
-    standings = _judge(names, [part for _, part in slices], plan, base)
+    labels, codes = slicing.cut(paired.total)
+    parts = _split(paired, len(labels), codes)
+    # A slice that is too small for any difference to be significant would only cost power.
+    fewest = fewest_to_reject(1, level_of())
+    standings = [
+        Standings(part, plan, base, tested=part.size >= fewest and part.sentences.has_rates)
+        for part in parts
+    ]
+    correct(standings, plan)
 
-    records, pairs, unsettled = [], [], []
-    for (label, part), found in zip(slices, standings, strict=True):
-        sizes = {"sentences": len(part.rows)} | (
-            {} if part.groups is None else {"groups": part.size}
-        )
-        for row in found.systems():
+    records, pairs = [], []
+    for label, part, found in zip(labels, parts, standings, strict=True):
+        groups = {} if part.groups is None else {"groups": part.size}
+        for row in found.systems(names):
             verdict = {key: row[key] if part.sentences.has_rates else None for key in _VERDICT}
             records.append(
                 {"label": label}
                 | ({"system": row["system"]} if named else {})
-                | sizes
+                | {"sentences": len(part.rows), **groups}
                 | {key: row[key] for key in _FIGURES}
                 | (verdict if len(names) > 1 else {})
             )
-        pairs += [{"label": label} | pair for pair in found.pairs()]
-        unsettled += [f"{name!r} in {label!r}" for name in found.unsettled()]
-
-    caveats = [*_left_out(paired), *uncut_numbers([label for label, _ in slices])]
-    caveats += too_few_by_label(slices, plan)
-    if len(names) > 1:
-        caveats += lack_of_power_by_label(slices, len(pairs) or 1, level_of())
-    caveats += unsettled_verdicts(unsettled)
+        pairs += [{"label": label} | pair for pair in found.pairs(names)]
+    leading = [
+        Column("label", lambda row: label_text(row["label"]), "left"),
+        *[text_column("system")] * named,
+        number_column(f"{paired.noun}s", "sentences"),
+        *[number_column("groups")] * (paired.groups is not None),
+    ]
     overall = dict(zip(names, paired.sentences.rates.tolist(), strict=True))
-    sentences = [part.rows for _, part in slices for _ in names]
-    note, finding = plan.describe(paired), _reversals(pairs, overall)
-    return Breakdown(records, pairs, paired, note, warned(caveats), sentences, finding)
+    finding = f"{_reversals(pairs, overall)} {advice_to_cut(labels)}".strip()
+    table = Breakdown(records, pairs, leading, paired, parts, plan, finding)
+    table.sentences = [part.rows.tolist() for part in parts for _ in names]
+    return table
+
+
+def close_calls(tables: Sequence[RateTable]) -> str:
+    """Say how many permutations were drawn, if some tests got more than were asked for."""
+    drawn = [pair["permutations"] for table in tables for pair in table.comparisons()]
+    more = max(drawn, default=0) > tables[0]._iterations
+    return f"Close calls had up to {max(drawn)} permutations." if more else ""
+
+
+def _method(paired: Paired, parts: list[Paired], plan: Plan, pairs: list[Record]) -> str:
+    used = {plan.for_table(part).interval_for(part) for part in parts if part.size > 1}
+    where = f" for fewer than {FEWEST} {paired.kind}" * (len(used) > 1)
+    intervals = [name + where for method, name in _INTERVALS.items() if method in used]
+    note = "; ".join(
+        [paired.extent, *intervals, f"{plan.n_iterations} resamples, seed {plan.seed}."]
+    )
+    corrected = f", after Holm's correction over {len(pairs)} pairs" * (len(pairs) > 1)
+    rule = f" Two systems differ if a paired permutation test gives p below 0.05{corrected}."
+    return note + rule * bool(pairs)
+
+
+def _interval(row: Record) -> str:
+    return "" if row["ci_low"] is None else f"[{row['ci_low']:.4f}, {row['ci_high']:.4f}]"
+
+
+def _verdict_columns(records: list[Record]) -> list[Column]:
+    rival = "baseline" if any(row["verdict"] == "baseline" for row in records) else "best"
+
+    def delta(row: Record) -> str:
+        return "" if row["verdict"] in (rival, None) else f"{row['delta']:+.4f}"
+
+    return [
+        Column(f"vs {rival}", delta, fraction=True),
+        Column("p (Holm)", lambda row: p_text(row["p_holm"], row["p_at_floor"])),
+        text_column("verdict"),
+    ]
 
 
 def _pair_systems(results: Mapping[Any, Scored], name: str, plan: Plan) -> Paired:
@@ -331,6 +245,13 @@ def _pair_systems(results: Mapping[Any, Scored], name: str, plan: Plan) -> Paire
     return plan.pair({f"{name}[{key!r}]": result for key, result in results.items()})
 
 
+def _find_baseline(names: Sequence[Any], baseline: Any) -> int | None:
+    if baseline is not None and baseline not in names:
+        known = list(map(str, names))
+        raise ValueError(f"{option('baseline', baseline)} is no system; {nearest(baseline, known)}")
+    return None if baseline is None else names.index(baseline)
+
+
 def _left_out(paired: Paired) -> list[str]:
     caveat = (
         f"{paired.lost} {paired.noun}(s) that only some systems scored are left out for all of "
@@ -339,40 +260,12 @@ def _left_out(paired: Paired) -> list[str]:
     return [caveat] if paired.lost else []
 
 
-def _split(paired: Paired, names: list[Any], codes: Indices) -> list[tuple[Any, Paired]]:
-    if not names:
+def _split(paired: Paired, slices: int, codes: Indices) -> list[Paired]:
+    if not slices:
         raise ValueError("result has no sentences; there is nothing to break down")
     codes = codes[paired.rows]
-    ends = np.bincount(codes, minlength=len(names)).cumsum()
-    members = np.split(np.argsort(codes, kind="stable"), ends[:-1])
-    return list(zip(names, map(paired.select, members), strict=True))
-
-
-def _judge(names: list[Any], parts: list[Paired], plan: Plan, base: int | None) -> list[_Standings]:
-    """Test the systems in each slice that is large enough for a difference to be significant."""
-    estimates, tests = [], []
-    for part in parts:
-        # Each slice starts the stream anew, so its interval does not depend on the others.
-        trial = Trial(part, plan)
-        large = part.size >= fewest_to_reject(1, level_of()) and part.sentences.has_rates
-        tests.append(
-            [_below_floor(t, trial, plan) for t in _run_tests(trial, base)] if large else []
-        )
-        estimates.append(_estimate(trial))
-    corrected = iter(_correct([test for some in tests for test in some], parts[0], plan))
-    return [
-        _Standings(names, figures, list(islice(corrected, len(some))), base)
-        for figures, some in zip(estimates, tests, strict=True)
-    ]
-
-
-def _below_floor(test: _PairTest, trial: Trial, plan: Plan) -> _PairTest:
-    """Slices multiply the tests, so that the smallest p that the draws can give may not do."""
-    floor = 1 / (plan.n_iterations + 1)
-    if test.evidence.p_permutation != floor:
-        return test
-    p = min(floor, trial.largest_p(test.a, test.b))
-    return test._replace(evidence=test.evidence._replace(p_permutation=p))
+    ends = np.bincount(codes, minlength=slices).cumsum()
+    return list(map(paired.select, np.split(np.argsort(codes, kind="stable"), ends[:-1])))
 
 
 def _reversals(pairs: list[Record], overall: dict[Any, float]) -> str:
@@ -384,67 +277,3 @@ def _reversals(pairs: list[Record], overall: dict[Any, float]) -> str:
     sentence = "{system_a} is behind {system_b} overall, but better in {0!r}"
     found = [sentence.format(label_text(pair["label"]), **pair) for pair in hidden]
     return f"Reversed: {listed(found, '; ')}." if found else ""
-
-
-def _find_baseline(names: Sequence[Any], baseline: Any) -> int | None:
-    if baseline is not None and baseline not in names:
-        known = list(map(str, names))
-        raise ValueError(f"{option('baseline', baseline)} is no system; {nearest(baseline, known)}")
-    return None if baseline is None else names.index(baseline)
-
-
-def _estimate(trial: Trial) -> list[_Figures]:
-    rates = trial.rates.tolist()
-    return [_Figures(place, rates[k], *trial.bounds(k)) for k, place in enumerate(_places(trial))]
-
-
-def _in_order(trial: Trial) -> list[int]:
-    return sorted(range(len(trial.rates)), key=_places(trial).__getitem__)
-
-
-def _run_tests(trial: Trial, baseline: int | None) -> list[_PairTest]:
-    """Test every pair, or every pair with the baseline, starting with those of the best."""
-    pairs = combinations(_in_order(trial), 2)
-    return [_PairTest(a, b, trial.test(a, b)) for a, b in pairs if baseline in (None, a, b)]
-
-
-def _correct(tests: list[_PairTest], paired: Paired, plan: Plan) -> list[_PairTest]:
-    """Holm's correction over them all."""
-    found = [test.evidence for test in tests]
-    adjusted = holm(np.array([evidence.p_permutation for evidence in found], float)).tolist()
-    doubts = depends_on_seed(found, plan.n_iterations, plan.interval_for(paired) != "jackknife")
-    return [
-        test._replace(p_holm=p_holm, unsettled=unsettled)
-        for test, p_holm, unsettled in zip(tests, adjusted, doubts, strict=True)
-    ]
-
-
-def _places(trial: Trial) -> list[int]:
-    """Give each system its place, from 1. Equal rates share a place."""
-    return list((1 + (trial.rates[:, None] - trial.rates > trial.rounding).sum(axis=1)).tolist())
-
-
-def _verdicts(records: list[Record]) -> list[Column]:
-    rival = "baseline" if any(row["verdict"] == "baseline" for row in records) else "best"
-
-    def delta(row: Record) -> str:
-        return "" if row["verdict"] in (rival, None) else f"{row['delta']:+.4f}"
-
-    return [
-        Column(f"vs {rival}", delta, fraction=True),
-        Column("p (Holm)", lambda row: p_text(row["p_holm"])),
-        text_column("verdict"),
-    ]
-
-
-def _unconfirmed(records: list[Record]) -> str:
-    """Without this, a row would seem to contradict itself."""
-    if not any(r.get("verdict") == "not separable" and r["p_holm"] < level_of() for r in records):
-        return ""
-    return " Not separable despite a small p: the interval of the difference includes zero."
-
-
-def _correction(pairs: Sequence[Record]) -> str:
-    if len(pairs) < 2:
-        return ""
-    return f" Permutation tests, with Holm's correction over {len(pairs)} pairs."

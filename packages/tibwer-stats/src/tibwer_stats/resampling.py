@@ -3,8 +3,8 @@
 import functools
 import math
 import reprlib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -14,7 +14,6 @@ from tibwer.extend import check_choice, check_whole, option, warn
 from tibwer_stats.draws import Draws
 from tibwer_stats.labels import Floats, Labels
 from tibwer_stats.samples import Paired, Scored, Statistic, pair_scores, ratio
-from tibwer_stats.tables import listed
 
 Bounds: TypeAlias = tuple[float, float]
 
@@ -24,10 +23,8 @@ Interval = Literal["auto", "percentile", "bca", "jackknife"]
 Method = Literal["both", "bootstrap", "permutation"]
 
 _ROUNDING = 1e-12  # of the rates: far above what summing loses, far below one edit in a corpus
-_MARGIN = 2  # standard errors of a p-value that is estimated from random draws
-Slices = Sequence[tuple[object, Paired]]
 
-_FEWEST = 10  # sentences or groups; benchmarks/simulation.py measures the intervals on either side
+FEWEST = 10  # sentences or groups for a bootstrap; see benchmarks/simulation.py
 
 
 def _check_percentiles(percentiles: Bounds) -> None:
@@ -121,7 +118,7 @@ class Plan:
     """The options that all the statistics share, with their defaults."""
 
     groups: Labels | None = None
-    statistic: Statistic = "macro"
+    statistic: Statistic | None = None
     n_iterations: int = ITERATIONS
     seed: int | None = SEED
     interval: Interval = "auto"
@@ -130,7 +127,8 @@ class Plan:
     noun: str = "sentence"
 
     def __post_init__(self) -> None:
-        check_choice("statistic", self.statistic, Statistic)
+        if self.statistic is not None:
+            check_choice("statistic", self.statistic, Statistic)
         check_whole("n_iterations", self.n_iterations, 1)
         if self.seed is not None and not isinstance(self.seed, np.random.Generator):
             check_whole("seed", self.seed, 0)
@@ -146,11 +144,10 @@ class Plan:
             return self.interval
         return "percentile" if paired.groups is None else "jackknife"
 
-    def describe(self, paired: Paired) -> str:
-        """Name the sample and the method, for the note under a table."""
-        names = {"jackknife": "jackknife intervals; ", "bca": "BCa intervals; "}
-        method = names.get(self.interval_for(paired), "")
-        return f"{paired.extent}; {method}{self.n_iterations} resamples, seed {self.seed}."
+    def for_table(self, paired: Paired) -> "Plan":
+        """Choose the jackknife for a small sample, where tibetan-wer's numbers need not be kept."""
+        is_small = self.interval == "auto" and paired.size < FEWEST
+        return replace(self, interval="jackknife") if is_small else self
 
 
 class Evidence(NamedTuple):
@@ -160,13 +157,10 @@ class Evidence(NamedTuple):
     p_bootstrap: float | None
     p_permutation: float | None
 
-    @property
-    def excludes_zero(self) -> bool:
-        return self.ci is None or self.ci[0] > 0 or self.ci[1] < 0
-
     def significant(self, level: float) -> bool:
         """Whether every test that ran finds a difference."""
-        return self.excludes_zero and (self.p_permutation is None or self.p_permutation < level)
+        excludes_zero = self.ci is None or self.ci[0] > 0 or self.ci[1] < 0
+        return excludes_zero and (self.p_permutation is None or self.p_permutation < level)
 
 
 class Trial:
@@ -175,11 +169,18 @@ class Trial:
     Systems are named by their rows. Nothing is drawn until it is needed, and then only once.
     """
 
-    def __init__(self, paired: Paired, plan: Plan, *, differences_only: bool = False) -> None:
+    def __init__(
+        self,
+        paired: Paired,
+        plan: Plan,
+        *,
+        differences_only: bool = False,
+        draws: Draws | None = None,
+    ) -> None:
         self.rates: Floats = paired.sentences.rates
-        self._interval = plan.interval_for(paired)
+        self._interval, self._iterations = plan.interval_for(paired), plan.n_iterations
         self._percentiles = plan.percentiles[0], plan.percentiles[1]
-        self._draws = Draws(plan.n_iterations, plan.seed, plan.chunk_size)
+        self._draws = draws or Draws(plan.n_iterations, plan.seed, plan.chunk_size)
         self._sample = self._drawn = values, weights = paired.sample()
         self.rounding = float(_ROUNDING * ratio(np.abs(values).sum(1), weights.sum(1)).max())
         """Rates that are closer than this are equal but for rounding."""
@@ -211,11 +212,14 @@ class Trial:
             defined = np.count_nonzero(~np.isnan(deltas)) * self._sample.has_spread
             p_bootstrap = float(min(1, 2 * min(below, above) / defined) if defined else 1)
         if method != "bootstrap":
-            swapped, delta = np.abs(self._swapped(a, b)), abs(self.rates[a] - self.rates[b])
-            smaller = int(np.count_nonzero(swapped < delta - self.rounding))
             # The observed arrangement is one of the permutations, so p is never 0.
-            p_permutation = (len(swapped) - smaller + 1) / (len(swapped) + 1)
+            p_permutation = (self.hits(a, b) + 1) / (self._iterations + 1)
         return Evidence(ci, p_bootstrap, p_permutation)
+
+    def hits(self, a: int, b: int) -> int:
+        """Count the random swaps that give a difference as large as the observed one."""
+        swapped, delta = np.abs(self._swapped(a, b)), abs(self.rates[a] - self.rates[b])
+        return len(swapped) - int(np.count_nonzero(swapped < delta - self.rounding))
 
     def largest_p(self, a: int, b: int) -> float:
         """Return Hoeffding's upper bound on the exact permutation p, which needs no draws."""
@@ -261,108 +265,34 @@ def level_of(percentiles: Bounds = CENTRAL_95) -> float:
     return round(1 - (percentiles[1] - percentiles[0]) / 100, 12)
 
 
-def holm(p_values: Floats) -> Floats:
-    """Adjust p-values by Holm's method, which bounds the chance of any false rejection."""
-    order = np.argsort(p_values)
-    adjusted = np.empty(len(order))
-    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
-    return np.minimum(adjusted, 1)
-
-
-def depends_on_seed(found: Sequence[Evidence], n_iterations: int, from_draws: bool) -> list[bool]:
-    """For each difference, whether other draws could change its verdict after Holm's correction.
-
-    `from_draws` says whether the intervals were drawn too.
-    """
-    permutation = np.array([evidence.p_permutation for evidence in found], float)
-    # The data count as one permutation under every seed, so a p at the floor has no error.
-    drawn = np.maximum(0, permutation - 1 / (n_iterations + 1))
-    # An interval excludes zero when the share of resamples beyond zero is below half the level.
-    tail = np.array([e.p_bootstrap if from_draws else not e.excludes_zero for e in found]) / 2
-
-    def p_value(errors: int) -> Floats:
-        of_test, of_interval = (errors * np.sqrt(p * (1 - p) / n_iterations) for p in (drawn, tail))
-        moved: Floats = np.maximum(holm(permutation + of_test), 2 * (tail + of_interval))
-        return moved
-
-    # Holm's adjustment never falls when a p-value rises, so these two bound it.
-    return list(((p_value(-_MARGIN) < level_of()) & (level_of() <= p_value(_MARGIN))).tolist())
-
-
 def fewest_to_reject(tests: int, level: float) -> int:
     """Return the smallest sample that can be significant: 2 of its 2**size swaps always tie."""
     return math.floor(math.log2(round(tests / level, 6))) + 2
 
 
-def lack_of_power(paired: Paired, n_iterations: int, tests: int, level: float) -> list[str]:
-    """List the reasons, if any, why "not significant" is a foregone conclusion."""
-    if not tests or not level:
+def too_few_to_test(paired: Paired, tests: int, level: float) -> list[str]:
+    """Give the caveat of a sample so small that "not significant" is a foregone conclusion."""
+    if not tests or not level or paired.size >= (needed := fewest_to_reject(tests, level)):
         return []
-    needs = [
-        (paired.kind, paired.size, fewest_to_reject(tests, level)),
-        # The smallest p is 1 / (n_iterations + 1).
-        ("iterations", n_iterations, math.floor(round(tests / level, 6))),
-    ]
-    return [
-        f"{_powerless(name, tests, needed)}, not {given}"
-        for name, given, needed in needs
-        if given < needed
-    ]
-
-
-def lack_of_power_by_label(slices: Slices, tests: int, level: float) -> list[str]:
-    if any(part.size >= fewest_to_reject(tests, level) for _, part in slices):
-        tests = 1  # each difference found there loosens the correction for the rest
-    needed = fewest_to_reject(tests, level)
-    few = [(label, part) for label, part in slices if 0 < part.size < needed]
-    return [f"{_powerless(few[0][1].kind, tests, needed)}, and {_sizes(few)}"] if few else []
-
-
-def too_few(paired: Paired, plan: Plan) -> list[str]:
-    if paired.size == 1:
-        return [f"one {paired.noun} has no interval"]
-    return [_unreliable(paired, plan, f"there are {paired.size}")] if _is_small(paired) else []
-
-
-def too_few_by_label(slices: Slices, plan: Plan) -> list[str]:
-    """One caveat for all the labels."""
-    few = [(label, part) for label, part in slices if _is_small(part)]
-    return [_unreliable(few[0][1], plan, _sizes(few))] if few else []
-
-
-def unsettled_verdicts(names: Sequence[str]) -> list[str]:
-    if not names:
-        return []
-    return [
-        f"another seed may change the verdict on {listed(names)}: "
-        f"p is within Monte Carlo error of 0.05; raise {option('n_iterations')}"
-    ]
-
-
-def _is_small(paired: Paired) -> bool:
-    # A single one gets no interval at all.
-    return 1 < paired.size < _FEWEST
-
-
-def _unreliable(paired: Paired, plan: Plan, found: str) -> str:
-    fault = "rough" if plan.interval_for(paired) == "jackknife" else "too narrow"
-    return (
-        f"too few {paired.kind} for a reliable interval: {found}; "
-        f"with fewer than {_FEWEST}, intervals are {fault}"
-    )
-
-
-def _powerless(name: str, tests: int, needed: int) -> str:
     what = "a difference" if tests == 1 else f"any of {tests} differences, after Holm's correction,"
-    return f"too few {name} for {what} to be significant: it takes at least {needed}"
+    return [
+        f"too few {paired.kind} for {what} to be significant: "
+        f"it takes at least {needed}, not {paired.size}"
+    ]
 
 
-def _sizes(slices: Slices) -> str:
-    return "the label " + listed([f"{label!r} has {part.size}" for label, part in slices])
+def too_few_to_resample(paired: Paired, plan: Plan) -> list[str]:
+    """Give the caveat of a bootstrap interval over a small sample."""
+    if plan.interval_for(paired) == "jackknife" or not 1 < paired.size < FEWEST:
+        return []
+    return [
+        f"too few {paired.kind} for a bootstrap interval, which is too narrow below {FEWEST}; "
+        f"use {option('interval', 'jackknife')}"
+    ]
 
 
 def warned(caveats: list[str]) -> list[str]:
-    """Issue each caveat as a warning, and return them to be kept as data."""
-    for caveat in caveats:
+    """Issue each distinct caveat as a warning, and return them to be kept as data."""
+    for caveat in (distinct := list(dict.fromkeys(caveats))):
         warn(caveat)
-    return caveats
+    return distinct

@@ -2,7 +2,7 @@
 
 import re
 import reprlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple, TypeAlias, cast
 
@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 import tibwer
-from tibwer.extend import option
+from tibwer.extend import default_statistic, option
 from tibwer_stats.labels import Floats, Indices, Labels, number_groups
 
 Statistic = Literal["macro", "micro"]
@@ -287,9 +287,10 @@ class Paired(NamedTuple):
 
 
 def pair_scores(
-    sources: Mapping[str, Scored], statistic: Statistic, groups: Labels | None, noun: str
+    sources: Mapping[str, Scored], statistic: Statistic | None, groups: Labels | None, noun: str
 ) -> Paired:
     """Read and pair the sources, each of which is keyed by how the user would write it."""
+    statistic = statistic or _statistic_for(sources.values())
     systems = [_read_system(source, name, statistic) for name, source in sources.items()]
     _check_pairing(systems)
     scored_by_any = np.asarray(~np.isnan([system.values for system in systems]).all(axis=0))
@@ -309,6 +310,14 @@ def pair_scores(
     sentences = Sample(values, weights[: 1 if shared else None])
     title, lost = max(systems, key=_how_much_known).title, int(scored_by_any.sum()) - len(rows)
     return Paired(sentences, rows, codes, total, lost, statistic, title, noun)
+
+
+def _statistic_for(sources: Collection[Scored]) -> Statistic:
+    """Choose the default rate. A bare list of rates has no edit counts, and so no micro rate."""
+    if not all(isinstance(source, Mapping) and "per_sentence" in source for source in sources):
+        return "macro"
+    settings = next(filter(None, map(_read_settings, sources)), None)
+    return default_statistic(settings) if settings else "micro"
 
 
 def is_one_result(value: object) -> bool:

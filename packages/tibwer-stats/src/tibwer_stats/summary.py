@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import tibwer
 from tibwer.extend import visible
-from tibwer_stats.ranking import Breakdown, Ranking
+from tibwer_stats.ranking import Breakdown, Ranking, close_calls
 from tibwer_stats.tables import (
     Column,
     Format,
@@ -77,6 +77,7 @@ class Summary(Table):
         note = [
             f"Error rates in percent, with 95% intervals{f', overall and by {by}' if by else ''}.",
             *dict.fromkeys(ranking.method for ranking in rankings),
+            close_calls([*rankings, *filter(None, breakdowns)]),
             _legend(self.panels),
             "A metric's slices share one correction." * bool(by and len(systems) > 1),
             _disagreement([panel for panel in self.panels if panel.slice is None]),

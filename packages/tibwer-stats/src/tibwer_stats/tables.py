@@ -1,5 +1,6 @@
 """Tables that render as text, Markdown, CSV, LaTeX, JSON and HTML, keeping users' text as text."""
 
+import copy
 import csv
 import html
 import io
@@ -7,7 +8,7 @@ import json
 import math
 import statistics
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -116,6 +117,12 @@ class Table:
             return self._latex()
         return "\n".join(self._around(self._tabulate("simple", str), str))
 
+    def without_caveats(self) -> Self:
+        """Return a copy for a reader who has seen the caveats as warnings."""
+        bare = copy.copy(self)
+        bare.caveats = []
+        return bare
+
     def __repr__(self) -> str:
         return self.render()
 
@@ -186,9 +193,14 @@ def label_text(label: object) -> str:
     return str(label) or "(blank)"
 
 
-def p_text(p: float | None) -> str:
-    """Format a p-value, without rounding it to 0."""
-    return "" if p is None else f"{p:.4f}".replace("0.0000", "<0.0001")
+def p_text(p: float | None, at_floor: bool = False) -> str:
+    """Format a p-value. `at_floor` says that no draw reached it, so that it is an upper bound."""
+    if p is None:
+        return ""
+    if at_floor or p < 0.0001:
+        return f"<{max(1, math.ceil(round(p * 10_000, 6))) / 10_000:.4f}"
+    # A p that is significant must not be rounded up to one that is not.
+    return f"{min(p, 0.0499) if p < 0.05 else p:.4f}"
 
 
 def percent_text(row: Record) -> str:

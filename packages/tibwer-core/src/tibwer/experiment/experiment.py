@@ -33,10 +33,13 @@ class Resampling(TypedDict, total=False):
     """The options of every interval and test. tibwer-stats has their defaults."""
 
     cluster: str | None
-    statistic: Literal["macro", "micro"]
+    statistic: Literal["macro", "micro"] | None
     n_iterations: int
     seed: int | None
     interval: Literal["auto", "percentile", "bca", "jackknife"]
+
+
+_RESAMPLING = tuple(Resampling.__annotations__)
 
 
 class FindingsOptions(Resampling, total=False):
@@ -221,8 +224,8 @@ class Experiment(ScoredSystems):
                     scores.assessment = self._assess(scores.scorer, len(scorers), options)
         if options.get("summary"):
             findings.summary = stats.Summary(findings)
-        if level := options.get("profile"):
-            known = options.get("vocabulary")
+        known = options.get("vocabulary")
+        if level := options.get("profile") or (None if known is None else "syllable"):
             findings.profiles = {n: self.profile(n, level, vocabulary=known) for n in self.subjects}
         for name, own in analyses.items():
             findings.analyses[name] = self.analysis(name, scorers[0], **own)
@@ -256,7 +259,7 @@ class Experiment(ScoredSystems):
         report.write(self.findings(metrics, **options | {"ranked": True}))
 
     def _plan(self, options: Resampling) -> "Plan":
-        check_options(options, Resampling.__annotations__, "the statistics")
+        check_options(options, _RESAMPLING, "the statistics")
         given: dict[str, Any] = dict(options)
         cluster = given.pop("cluster", None)
         groups = None if cluster is None else self.label(cluster)
@@ -270,7 +273,10 @@ class Experiment(ScoredSystems):
         several, has_baseline = len(self.systems) > 1, options.get("baseline") is not None
         if has_baseline and not several:
             raise ValueError(f"{option('baseline')} needs another system to test against it")
-        if has_baseline or any(map(options.get, ("by", "ci", "ranked", "summary"))):
+        # Core alone can put several systems in the order of a statistic.
+        tuned = _given(options, _RESAMPLING).keys() - ({"statistic"} if several else set())
+        if has_baseline or tuned or any(map(options.get, ("by", "ci", "ranked", "summary"))):
+            siblings.require(siblings.STATS, option(min(tuned)) if tuned else "a statistic")
             self._plan(_resampling(options))
             return True
         try:
@@ -294,8 +300,10 @@ class Experiment(ScoredSystems):
         if by := options.get("by"):
             cut = _given(options, ("bins", "quantiles", "baseline"))
             breakdown = self.breakdown(by, scorer, **cut, **shared)
-        results, ci = self.results(scorer), options.get("ci", False)
-        return stats.Assessment(results, self._plan(shared), ranking, breakdown, ci=ci, pair=pair)
+        # With nothing else to apply to, the options of resampling ask for an interval.
+        ci = options.get("ci") or not (pair or ranking or breakdown)
+        plan = self._plan(shared)
+        return stats.Assessment(self.results(scorer), plan, ranking, breakdown, ci=ci, pair=pair)
 
 
 def _given(options: Mapping[str, Any], keys: Iterable[str]) -> dict[str, Any]:
@@ -303,8 +311,7 @@ def _given(options: Mapping[str, Any], keys: Iterable[str]) -> dict[str, Any]:
 
 
 def _resampling(options: Mapping[str, Any]) -> Resampling:
-    keys = Resampling.__annotations__
-    return cast(Resampling, {key: options[key] for key in keys if key in options})
+    return cast(Resampling, {key: options[key] for key in _RESAMPLING if key in options})
 
 
 def _analyses(options: FindingsOptions) -> dict[str, dict[str, Any]]:

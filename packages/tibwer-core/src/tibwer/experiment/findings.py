@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from tibwer.metrics.scorer import Scorer
 from tibwer.model.result import Result
+from tibwer.model.settings import default_statistic
 
 if TYPE_CHECKING:
     from tibwer.experiment.experiment import Experiment
@@ -45,18 +46,25 @@ class Scores:
         """The systems, best first."""
         if self.assessment and self.is_ranked:
             return self.assessment.order
-        statistic = self.statistic or "macro"
+        statistic = self.statistic or default_statistic(self.scorer.settings)
         rates = {name: getattr(result, statistic) for name, result in self.results.items()}
         return sorted(rates, key=lambda name: math.inf if math.isnan(rates[name]) else rates[name])
 
     @property
     def caveats(self) -> list[str]:
-        """The hints, then the results' caveats, with their systems unless they concern all."""
+        return self.hints + self.result_caveats(warned=True)
+
+    def result_caveats(self, *, warned: bool) -> list[str]:
+        """List the results' caveats, each with its systems unless it concerns them all.
+
+        `warned` includes those that were also warnings.
+        """
         concerned: dict[str, list[str]] = {}
         for name, result in self.results.items():
             for caveat in result.caveats:
-                concerned.setdefault(caveat, []).append(name)
-        return self.hints + [
+                if warned or caveat not in result._notes:
+                    concerned.setdefault(caveat, []).append(name)
+        return [
             caveat if len(names) == len(self.results) else f"{', '.join(names)}: {caveat}"
             for caveat, names in concerned.items()
         ]

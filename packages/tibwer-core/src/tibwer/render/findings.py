@@ -29,8 +29,14 @@ def format_findings(findings: Findings, format: Format = "text") -> str:
     if format != "text" and not findings.scores[0].is_ranked:
         raise ValueError(f"a {format} table is a ranking; ask for findings with ranked=True")
     profiles = format_profiles(findings) if format == "text" else ""
-    if findings.summary:
-        blocks = [findings.summary.render(format), profiles]
+    if findings.summary and format == "text":
+        notes = [
+            f"note: {s.title}: {note}" for s in findings.scores for note in _notes(findings, s)
+        ]
+        summary = findings.summary.without_caveats().render()
+        blocks = ["\n".join([summary, *map(visible, notes)]), profiles]
+    elif findings.summary:
+        blocks = [findings.summary.render(format)]
     else:
         blocks = [
             block for scores in findings.scores for block in _section(findings, scores, format)
@@ -51,9 +57,10 @@ def _section(findings: Findings, scores: Scores, format: Format) -> list[str]:
     count = scores.first["num_sentences"]
     heading = f"{scores.title} over {count} {findings.noun}{'s' * (count != 1)}"
     blocks = list(scores.assessment.blocks(format)) if scores.assessment else []
-    notes = findings.caveats(scores)
-    if (coverage := findings.experiment.corpus.coverage) is not None:
-        notes.insert(0, f"the pages that were found cover {coverage:.1%} of the volume")
+    notes = _notes(findings, scores)
+    if format != "text":
+        # These leave the terminal, and with it the warnings.
+        notes = list(dict.fromkeys(notes + findings.caveats(scores)))
     footer = [*(f"note: {note}" for note in notes), f"signature: {scores.first.signature}"]
     # A code block and a comment are where Markdown and LaTeX leave users' text alone.
     mark, verbatim = {"markdown": ("### ", "    "), "latex": ("% ", "% ")}.get(format, ("", ""))
@@ -62,13 +69,28 @@ def _section(findings: Findings, scores: Scores, format: Format) -> list[str]:
     return [mark + heading, *blocks, "\n".join(verbatim + visible(line) for line in footer)]
 
 
+def _notes(findings: Findings, scores: Scores) -> list[str]:
+    """List what a reader should know that was not a warning."""
+    coverage = findings.experiment.corpus.coverage
+    covered = (
+        []
+        if coverage is None
+        else [f"the pages that were found cover {coverage:.1%} of the volume"]
+    )
+    return covered + scores.result_caveats(warned=False)
+
+
 def _rates(scores: Scores) -> Iterator[str]:
     """Write the first system's rates, or without tibwer-stats a line for each of several."""
     full = scores.first["substitutions"] is not None
     if scores.assessment or len(scores.results) == 1:
         yield f"  micro  {scores.first.micro:.4f}"
         yield f"  macro  {scores.first.macro:.4f}"
-        yield from scores.assessment.interval_lines() if scores.assessment else ()
+        yield from (
+            scores.assessment.interval_lines(next(iter(scores.results)))
+            if scores.assessment
+            else ()
+        )
         yield from [f"  S/I/D  {_OPERATIONS.format_map(scores.first)}"] * full
         return
     # The name goes last, so that its width does not matter.

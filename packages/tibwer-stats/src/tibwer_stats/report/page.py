@@ -56,7 +56,7 @@ def write_report(
     ids: PerSentence = None,
     labels: PerSentence = None,
     groups: PerSentence = None,
-    statistic: Statistic = "macro",
+    statistic: Statistic | None = None,
     n_iterations: int = ITERATIONS,
     seed: int | None = SEED,
     caveats: Iterable[str] = (),
