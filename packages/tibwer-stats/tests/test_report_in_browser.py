@@ -16,7 +16,7 @@ import pytest
 import report_browsers
 
 import tibwer
-from tibwer_stats.rendering.tables import Column, Table
+from tibwer_stats.tables import Column, Table
 
 pytestmark = pytest.mark.filterwarnings("ignore::tibwer.ScoringWarning")
 
@@ -168,7 +168,7 @@ def test_switching_system_and_unit(page, show):
     page.choose("#metric", "CER")
     assert page.texts(".reference mark") == ["སྒྲུ", "པ"]
     assert page.texts(".prediction mark") == ["བ"]
-    assert page.texts("#ranking th.rate") == ["macro CER"]
+    assert page.texts("#ranking th.rate") == ["micro CER"]
     page.click("#ranking button", "old")
     assert page.texts("#errors h2") == ["Errors old"]
 

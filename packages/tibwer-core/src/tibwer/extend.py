@@ -6,6 +6,7 @@ for other programs, and may change in any release.
 
 from typing import TYPE_CHECKING
 
+from tibwer.model.arguments import category_order as category_order
 from tibwer.model.arguments import pair_texts as pair_texts
 from tibwer.model.errors import check_choice as check_choice
 from tibwer.model.errors import check_options as check_options
@@ -17,6 +18,7 @@ from tibwer.model.errors import warn as warn
 from tibwer.model.escaping import spell_out as spell_out
 from tibwer.model.escaping import spreadsheet_safe as spreadsheet_safe
 from tibwer.model.escaping import visible as visible
+from tibwer.model.settings import default_statistic as default_statistic
 from tibwer.model.tokens import Spans, Units
 from tibwer.model.writing import check_writable as check_writable
 from tibwer.model.writing import clear_drafts as clear_drafts

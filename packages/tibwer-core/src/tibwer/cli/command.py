@@ -21,8 +21,7 @@ from tibwer.model.escaping import visible
 from tibwer.model.writing import write_atomically
 from tibwer.read.media import media_labels, media_sources
 from tibwer.read.source import read_list
-from tibwer.render.findings import format_findings
-from tibwer.render.prose import profile_text
+from tibwer.render.findings import format_findings, format_profiles
 from tibwer.render.sentences import write_sentences
 from tibwer.render.worst import format_worst
 from tibwer.scoring.metrics import SHARED_SETTINGS, named_record
@@ -152,7 +151,7 @@ def _run(args: Namespace, out: Stream, err: Stream) -> list[str]:
     ]
     findings = experiment.findings(metrics, ranked=args.format in ("markdown", "latex"), **asked)
     if findings.profiles and args.format != "text":
-        shown.append(profile_text(findings))
+        shown.append(format_profiles(findings))
 
     # Files first: a closed pipe must not cost them.
     if args.per_sentence:

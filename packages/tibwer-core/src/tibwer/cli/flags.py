@@ -177,7 +177,7 @@ SCORING = (
 )
 STATISTICS = (
     Flag("--ci", _SWITCH, "a 95%% interval"),
-    Flag("--statistic", _choice(["macro", "micro"]), "the rate to rank and test; default: macro"),
+    Flag("--statistic", _choice(["macro", "micro"]), "the rate to rank and test; default: micro"),
     Flag("--interval", _choice(["auto", "percentile", "bca", "jackknife"]),
          "default: the jackknife with --cluster, otherwise the percentile bootstrap"),
     Flag("--iterations", _whole(1, dest="n_iterations"), "default: 10000"),

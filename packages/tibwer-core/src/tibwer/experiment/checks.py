@@ -3,10 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tibwer.experiment.systems import ScoredSystems
 from tibwer.model.arguments import Reference
 from tibwer.model.errors import option
 from tibwer.scoring.plan import normalized
@@ -15,11 +15,14 @@ from tibwer.scoring.shifts import fits_another
 from tibwer.text.markup import DERGE_TELLTALE
 from tibwer.text.normalize import BARE_VISARGA, HAN
 
+if TYPE_CHECKING:
+    from tibwer.experiment.experiment import Experiment
+
 _SAMPLE = 2000  # texts, shared among the systems
 _NO_BREAK_SPACES = "\u00a0\u2007\u202f"
 
 
-def outer_spaces(experiment: ScoredSystems, scorer: Scorer) -> Iterator[str]:
+def outer_spaces(experiment: "Experiment", scorer: Scorer) -> Iterator[str]:
     if not scorer._plan.record.scores_gaps:
         return
     corpus, step = experiment.corpus, 1 + len(experiment) // _SAMPLE
@@ -32,7 +35,7 @@ def outer_spaces(experiment: ScoredSystems, scorer: Scorer) -> Iterator[str]:
         yield f"some texts start or end with whitespace, which is scored; {cure} strips it"
 
 
-def lookalikes(experiment: ScoredSystems, scorer: Scorer) -> Iterator[str]:
+def lookalikes(experiment: "Experiment", scorer: Scorer) -> Iterator[str]:
     """One hint at most, with the option that cures all that was seen."""
     found = set()
     for name, result in experiment.results(scorer).items():
@@ -66,7 +69,7 @@ _SEPARATOR = re.compile("[\u0f40-\u0fbc]([ \u0f0b])[\u0f40-\u0f6c]")
 _ONE_IN = 5000  # code points. Rarer cases cannot move a rate by a tenth of a point.
 
 
-def unread(experiment: ScoredSystems, scorer: Scorer) -> Iterator[str]:
+def unread(experiment: "Experiment", scorer: Scorer) -> Iterator[str]:
     references, rules = experiment.corpus.references, scorer._plan
     sample = list(map(str, references[:: 1 + len(references) // 2000]))
     text = "\n".join(normalized(sample, rules.normalize_reference))
@@ -91,7 +94,7 @@ def unread(experiment: ScoredSystems, scorer: Scorer) -> Iterator[str]:
             yield f"the references {problem}; {_as_option(step)} splits them"
 
 
-def separators(experiment: ScoredSystems, scorer: Scorer) -> Iterator[str]:
+def separators(experiment: "Experiment", scorer: Scorer) -> Iterator[str]:
     """CTM and STM part syllables by spaces, and ordinary text by tseks."""
 
     def usual(texts: Sequence[Reference]) -> str | None:
@@ -118,7 +121,7 @@ _ROWS = 200  # sentences, shared among the systems
 _OUTLIER, _LIFT = 2.0, 1.2
 
 
-def failures(experiment: ScoredSystems, scorer: Scorer) -> Iterator[str]:
+def failures(experiment: "Experiment", scorer: Scorer) -> Iterator[str]:
     """At most one of each kind, for the first system that it concerns."""
     for check in (_shifted, _dominated):
         found = {name: check(experiment, name, scorer) for name in experiment.systems}
@@ -127,7 +130,7 @@ def failures(experiment: ScoredSystems, scorer: Scorer) -> Iterator[str]:
             yield f"{names[0]}{more}: {found[names[0]]}; {option('analysis', 'health')} lists them"
 
 
-def _shifted(experiment: ScoredSystems, name: str, scorer: Scorer) -> str | None:
+def _shifted(experiment: "Experiment", name: str, scorer: Scorer) -> str | None:
     bad = np.flatnonzero(experiment.result(name, scorer).rates > 0.5)
     rows = bad[:: 1 + len(bad) // max(20, _ROWS // len(experiment.systems))].tolist()
     pairs = [(row, row + step) for row in rows for step in (-1, 1)]
@@ -140,7 +143,7 @@ def _shifted(experiment: ScoredSystems, name: str, scorer: Scorer) -> str | None
     )
 
 
-def _dominated(experiment: ScoredSystems, name: str, scorer: Scorer) -> str | None:
+def _dominated(experiment: "Experiment", name: str, scorer: Scorer) -> str | None:
     result = experiment.result(name, scorer)
     few = np.flatnonzero(result.rates > max(_OUTLIER, result.macro))
     if not 0 < len(few) <= result["num_scored"] / 3:
@@ -155,11 +158,11 @@ def _dominated(experiment: ScoredSystems, name: str, scorer: Scorer) -> str | No
     )
 
 
-def _id(experiment: ScoredSystems, row: int) -> str:
+def _id(experiment: "Experiment", row: int) -> str:
     id = experiment.corpus.ids[row]
     return repr(id) if isinstance(id, str) else f"line {id}"
 
 
-def hints(experiment: ScoredSystems, scorer: Scorer) -> list[str]:
+def hints(experiment: "Experiment", scorer: Scorer) -> list[str]:
     checks = outer_spaces, lookalikes, unread, separators, failures
     return [hint for check in checks for hint in check(experiment, scorer)]

@@ -1,32 +1,67 @@
-"""The experiment as users meet it: read it, and ask it questions."""
+"""`Experiment`: several systems on one set of references, and all that can be asked of them."""
 
-import inspect
-import os
-from collections.abc import Iterable, Mapping
+import copy
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, TypedDict, TypeVar, Unpack
 
-from tibwer.experiment.findings import Findings, gather
-from tibwer.experiment.statistics import Statistics
-from tibwer.experiment.systems import SCORING, fixed_options
-from tibwer.model import siblings
+import numpy as np
+from numpy.typing import NDArray
+
+from tibwer.experiment.cutting import Cutter
+from tibwer.experiment.findings import (
+    Findings,
+    FindingsOptions,
+    Metrics,
+    Resampling,
+    Vocabulary,
+    gather,
+)
+from tibwer.model.arguments import Argument, References, Selection, as_argument, selected_rows
 from tibwer.model.errors import check_options, nearest
+from tibwer.model.result import Result
+from tibwer.model.siblings import stats
 from tibwer.read.corpus import Corpus, read_files
 from tibwer.read.options import FilePath, ReadKeywords
-from tibwer.scoring.options import check_keywords
-from tibwer.scoring.scorer import AnyMetric, Scorer
-from tibwer.text.segmenters import Segmenter
+from tibwer.read.python import Labels, Systems, corpus_from_python
+from tibwer.scoring.edits import Edits
+from tibwer.scoring.engine import Engine, announce
+from tibwer.scoring.metrics import SHARED_SETTINGS, named_record
+from tibwer.scoring.options import ExperimentOptions, check_keywords, checked_options, split_options
+from tibwer.scoring.plan import Plan
+from tibwer.scoring.scorer import AnyMetric, Scorer, scorer_of
+from tibwer.text.segmenters import Characters, Segmenter
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from tibwer_stats import Summary, Table
+    import tibwer_stats
+    from tibwer_stats import Breakdown, Ranking, Summary, Table
+
+T = TypeVar("T")
 
 _READING = tuple(ReadKeywords.__annotations__)
+_SCORING = tuple(ExperimentOptions.__annotations__)
 
 
-class Experiment(Statistics):
-    """Systems, their references and labels. Everything is computed once, and then remembered.
+class ExperimentReadOptions(ReadKeywords, ExperimentOptions, total=False):
+    """The keywords of `Experiment.read`: those of `read_corpus` and of `Experiment`."""
+
+
+class ProfileOptions(TypedDict, total=False):
+    vocabulary: Vocabulary | None
+    top_confusions: int | None
+
+
+class AnalysisOptions(TypedDict, total=False):
+    baseline: str | None
+    min_systems: int | None
+    terms: Iterable[str] | None
+    top: int
+
+
+class Experiment:
+    """Several systems on one set of references. Everything is computed once, and remembered.
 
     `systems` maps each name to its predictions, or is one system's. `labels` maps a name such as
     "speaker" to a label for each sentence. The options are those of `Scorer`, for every metric, and
@@ -37,37 +72,200 @@ class Experiment(Statistics):
     (0.25, 0.0)
     """
 
+    corpus: Corpus
+
+    def __init__(
+        self,
+        systems: Systems,
+        references: References,
+        *,
+        labels: Mapping[str, Labels] | None = None,
+        ids: Labels | None = None,
+        **options: Unpack[ExperimentOptions],
+    ) -> None:
+        fixed = _fixed(options, _SCORING, "an experiment")
+        self._start(
+            corpus_from_python(systems, references, {} if labels is None else labels, ids), fixed
+        )
+
     @classmethod
     def read(
         cls,
         predictions: FilePath | Iterable[FilePath],
         references: FilePath | None = None,
-        **options: Any,
+        **options: Unpack[ExperimentReadOptions],
     ) -> Self:
         """Read files or folders. The options are those of `read_corpus` and of `Experiment`."""
         if hasattr(predictions, "columns"):
             raise TypeError("predictions is a table, not a file; pass its columns to Experiment")
-        check_keywords(options, (*_READING, *SCORING), "Experiment.read")
+        scoring = _fixed(options, (*_READING, *_SCORING), "Experiment.read")
         reading = {key: value for key, value in options.items() if key in _READING}
         if isinstance(normalize := options.get("normalize"), Mapping):
             reading.setdefault("wylie_ignore", normalize.get("ignore"))
-        scoring = fixed_options({key: value for key, value in options.items() if key in SCORING})
         experiment = cls.__new__(cls)
         corpus = read_files(predictions, references, **reading)
         experiment._start(corpus, {"markup": corpus.markup} | scoring)
         return experiment
 
-    def profile(
-        self, system: str | None = None, level: AnyMetric = "char", **options: Any
+    def _start(self, corpus: Corpus, options: Mapping[str, Any]) -> None:
+        self.corpus = corpus
+        self._options, self._shared = split_options(options)
+        self._scorers: list[tuple[AnyMetric, Scorer]] = []
+        self._memory: dict[Hashable, Any] = {}
+        self._part_of: tuple[Experiment, NDArray[np.intp]] | None = None
+        self._cutter = Cutter()
+        if corpus.excerpts:
+            by_syllable = Scorer("ser", markup=self._options.get("markup"))
+            cut = {n: self._cutter.texts(each, by_syllable) for n, each in corpus.excerpts.items()}
+            self.corpus = replace(corpus, systems={**cut})
+
+    @property
+    def systems(self) -> list[str]:
+        """The names of the systems."""
+        return list(self.corpus.systems)
+
+    @property
+    def subjects(self) -> list[str]:
+        """The systems under study, as against the baselines that further files brought."""
+        return [name for name, source in self.corpus.sources.items() if source == 0]
+
+    def __len__(self) -> int:
+        return len(self.corpus.ids)
+
+    def __repr__(self) -> str:
+        return f"<Experiment of {len(self)} sentences: {', '.join(self.systems)}>"
+
+    def scorer(self, metric: AnyMetric = "ser") -> Scorer:
+        """The scorer of a metric, with this experiment's options. A `Scorer` keeps its own."""
+        record = None if isinstance(metric, Segmenter | Scorer) else named_record(metric)
+        key: Any = record.name if record else metric
+        for known, scorer in self._scorers:
+            if scorer is key or (known == key if record else known is key):
+                return scorer
+        if not isinstance(metric, Scorer):
+            shared = {k: v for k, v in self._shared.items() if record and k in record.shared}
+            metric = Scorer(metric, **self._options, **shared)
+        self._scorers.append((key, scorer_of(metric._plan.memoized(self.corpus.reading))))
+        return self._scorers[-1][1]
+
+    def predictions(self, system: str | None = None, metric: AnyMetric = "ser") -> Sequence[str]:
+        """A system's text for each reference. The only system needs no name.
+
+        A whole recording is cut for each metric by that metric's own alignment.
+        """
+        system, scorer = self._named(system), self.scorer(metric)
+        if (excerpts := self.corpus.excerpts.get(system)) is None:
+            return self.corpus.systems[system]
+        key = "predictions", system, scorer
+        return self._remember(key, lambda: self._cutter.texts(excerpts, scorer))
+
+    def result(self, system: str | None = None, metric: AnyMetric = "ser") -> Result:
+        """A system's result."""
+        system = self._named(system)
+        return self._results([system], self.scorer(metric))[system]
+
+    def results(self, metric: AnyMetric = "ser") -> dict[str, Result]:
+        """The result of every system."""
+        return self._results(self.systems, self.scorer(metric))
+
+    def edits(self, system: str | None = None, metric: AnyMetric = "ser") -> Edits:
+        """The edits behind a system's result."""
+        system, scorer = self._named(system), self.scorer(metric)
+
+        def trace() -> Edits:
+            edits = self._engine(scorer).edits(self._checked(system, scorer))
+            announce(edits.result, self._references())
+            return edits
+
+        return self._remember(("edits", system, scorer), trace)
+
+    def label(self, name: str, metric: AnyMetric = "ser") -> list[Any]:
+        """Return each sentence's label of that name. "length" is `lengths`, unless it is one."""
+        if name == "length" and name not in self.corpus.labels:
+            return list(self.lengths(metric).tolist())
+        return list(self.corpus.label(name))
+
+    def lengths(self, metric: AnyMetric = "ser") -> NDArray[np.int32]:
+        """Count the units in each reference: the most, where systems chose other alternatives."""
+        results = self.results(metric).values()
+        longest: NDArray[np.int32] = np.max([r.counts.reference_length for r in results], axis=0)
+        return longest
+
+    def select(self, mask_or_indices: Selection) -> Self:
+        """The experiment on some of its sentences. What was scored is not scored again."""
+        rows = selected_rows(mask_or_indices, len(self))
+        part = copy.copy(self)
+        part.corpus, part._memory = self.corpus.select(rows.tolist()), {}
+        part._part_of = self, rows
+        return part
+
+    def interval(
+        self, system: str | None = None, metric: AnyMetric = "ser", **options: Unpack[Resampling]
+    ) -> tuple[float, float, float]:
+        """Return a system's rate and the ends of its 95% interval.
+
+        `cluster` names a label, such as the speaker, whose groups are resampled whole.
+        """
+        plan = self._resampling(options)
+        return stats.estimate_rate(self.result(system, metric), plan).figures
+
+    def compare(
+        self, a: str, b: str, metric: AnyMetric = "ser", **options: Unpack[Resampling]
     ) -> dict[str, Any]:
-        """What kinds of error a system makes. The options and keys are `error_profile`'s."""
+        """Test whether two systems differ. A negative `delta` means that `a` is better."""
+        plan, results = self._resampling(options), (self.result(a, metric), self.result(b, metric))
+        return stats.compare_pair(*results, plan).named(a, b).figures
+
+    def rank(
+        self,
+        metric: AnyMetric = "ser",
+        *,
+        baseline: str | None = None,
+        **options: Unpack[Resampling],
+    ) -> "Ranking":
+        """Order the systems, and test every two of them, or each against `baseline`."""
+        plan, baseline = self._resampling(options), _as_name(baseline)
+        key = "rank", self.scorer(metric), baseline, *options.items()
+        return self._remember(key, lambda: stats.rank_systems(self.results(metric), plan, baseline))
+
+    def breakdown(
+        self,
+        by: str,
+        metric: AnyMetric = "ser",
+        *,
+        bins: Sequence[float] | None = None,
+        quantiles: int | None = None,
+        baseline: str | None = None,
+        **options: Unpack[Resampling],
+    ) -> "Breakdown":
+        """Give the rates and tests within each value of the label `by`, which may be "length".
+
+        A numeric label is cut after each of `bins`, or in `quantiles` equal shares.
+        """
+        plan, baseline = self._resampling(options), _as_name(baseline)
+        order = self.corpus.label_orders.get(by, ())
+        slicing = stats.Slicing(self.label(by, metric), order, bins, quantiles)
+        results = self.results(metric) if len(self.systems) > 1 else self.result(None, metric)
+        cuts = repr((bins, quantiles, baseline))
+        key = "breakdown", by, self.scorer(metric), cuts, *options.items()
+        return self._remember(key, lambda: stats.break_down(results, slicing, plan, baseline))
+
+    def profile(
+        self,
+        system: str | None = None,
+        level: AnyMetric = "char",
+        **options: Unpack[ProfileOptions],
+    ) -> dict[str, Any]:
+        """Describe the kinds of error that a system makes, with the keys of `error_profile`."""
         scorer = self.scorer(level)
         texts = self.predictions(system, scorer), self.corpus.references
         name = level if isinstance(level, str) else scorer.settings.metric
-        return siblings.stats.profile_edits(scorer.edits(*texts, every_pair=True), name, **options)
+        return stats.profile_edits(scorer.edits(*texts, every_pair=True), name, **options)
 
-    def analysis(self, name: str, metric: AnyMetric = "ser", **options: Any) -> "Table":
-        """A table that explains the errors. Needs tibwer-stats.
+    def analysis(
+        self, name: str, metric: AnyMetric = "ser", **options: Unpack[AnalysisOptions]
+    ) -> "Table":
+        """Make a table that explains the errors.
 
         - "diff": what each system fixed and broke, against the system `baseline`.
         - "audit": the references that are probably wrong, since the systems agree on other text.
@@ -75,77 +273,119 @@ class Experiment(Statistics):
         - "terms": recall and precision of the strings in `terms`.
         - "health": the outputs that failed as a whole, and the rate without them.
         """
-        check_options(options, _options_of(name), f"the analysis {name}")
+        check_options(options, stats.analysis_options(name), f"the analysis {name}")
         scorer = self.scorer(metric)
         given = {key: _frozen(value) for key, value in options.items()}
         key = "analysis", name, scorer, *given.items()
-        return self._remember(key, lambda: siblings.stats.ANALYSES[name](self, scorer, **given))
+        return self._remember(key, lambda: stats.ANALYSES[name](self, scorer, **given))
 
-    def findings(
-        self,
-        metrics: AnyMetric | Iterable[AnyMetric] = "ser",
-        *,
-        profile: AnyMetric | None = None,
-        vocabulary: Any = None,
-        analysis: str | Iterable[str] = (),
-        terms: Iterable[str] | None = None,
-        **options: Any,
-    ) -> Findings:
-        """All that the command would print, for `format_findings`.
+    def findings(self, metrics: Metrics = "ser", **options: Unpack[FindingsOptions]) -> Findings:
+        """Gather all that the command would print, for `format_findings`.
 
-        `by` breaks the rates down by a label, `ci` adds intervals, and `profile` is the level of an
-        error profile. `analysis` names analyses, which use the first metric.
-        The other options are those of `rank`.
+        `ci` adds intervals, `ranked` a ranking even of one system or a pair, and `summary` one
+        table for a paper. `profile` is the level of an error profile, and `analysis` names
+        analyses, which use the first metric. The other options are those of `breakdown`.
         """
-        metrics = [metrics] if isinstance(metrics, str | Segmenter | Scorer) else metrics
-        names = [analysis] if isinstance(analysis, str) else list(analysis)
-        known = {name: _options_of(name) for name in names + ["terms"] * (terms is not None)}
-        findings = gather(self, metrics, **options)
-        for name in self.subjects if profile else ():
-            findings.profiles[name] = self.profile(name, profile or "char", vocabulary=vocabulary)
-        offered = {"baseline": options.get("baseline"), "terms": terms}
-        for name, keys in known.items():
-            own = {key: offered[key] for key in keys if offered.get(key) is not None}
-            findings.analyses[name] = self.analysis(name, findings.scores[0].scorer, **own)
-        return findings
+        return gather(self, metrics, options)
 
-    def summary(
-        self, metrics: AnyMetric | Iterable[AnyMetric] = "ser", **options: Any
-    ) -> "Summary":
-        """One table for a paper: the systems by metrics, and by slices if `by` names a label.
-
-        The options are those of `breakdown`.
-        """
-        return self.findings(metrics, ranked=True, **options).summarize()
+    def summary(self, metrics: Metrics = "ser", **options: Unpack[FindingsOptions]) -> "Summary":
+        """Make one table for a paper: the systems by metrics, and by slices if `by` is given."""
+        return stats.Summary(self.findings(metrics, **options | {"ranked": True}))
 
     def plot(
         self,
-        path: str | os.PathLike[str] | None = None,
-        metrics: AnyMetric | Iterable[AnyMetric] = "ser",
-        **options: Any,
+        path: FilePath | None = None,
+        metrics: Metrics = "ser",
+        **options: Unpack[FindingsOptions],
     ) -> "Figure":
-        """The `summary` as a matplotlib figure, written to `path` as PDF, SVG or PNG if given."""
-        return siblings.stats.plot_summary(self.summary(metrics, **options), path)
+        """Draw the `summary` with matplotlib, and write it to a `path` as PDF, SVG or PNG."""
+        return stats.plot_summary(self.summary(metrics, **options), path)
 
     def write_report(
         self,
-        path: str | os.PathLike[str],
-        metrics: AnyMetric | Iterable[AnyMetric] = ("ser", "cer"),
-        **options: Any,
+        path: FilePath,
+        metrics: Metrics = ("ser", "cer"),
+        *,
+        media: str | None = None,
+        max_sentences: int | None = None,
+        title: str | None = None,
+        **options: Unpack[FindingsOptions],
     ) -> None:
-        """Write one HTML file that needs no network.
+        """Write the findings as one HTML file that needs no network."""
+        report = stats.Report(self, path, media, max_sentences, title)
+        report.write(self.findings(metrics, **options | {"ranked": True}))
 
-        The options are `title`, `max_sentences` and those of `findings`.
-        """
-        siblings.stats.report_experiment(self, path, metrics, **options)
+    def _resampling(self, options: Resampling) -> "tibwer_stats.Plan":
+        check_options(options, Resampling.__annotations__, "the statistics")
+        given: dict[str, Any] = dict(options)
+        cluster = given.pop("cluster", None)
+        groups = None if cluster is None else self.label(cluster)
+        return stats.Plan(groups, noun=self.corpus.noun, **given)
+
+    def _results(self, systems: list[str], scorer: Scorer) -> dict[str, Result]:
+        found = {
+            system: self._known_result(system, scorer)
+            for system in systems
+            if ("result", system, scorer) not in self._memory
+        }
+        new = [system for system, result in found.items() if result is None]
+        if new:
+            scored = self._engine(scorer).results([self._checked(system, scorer) for system in new])
+            found |= {
+                name: announce(r, self._references()) for name, r in zip(new, scored, strict=True)
+            }
+        self._memory |= {("result", system, scorer): result for system, result in found.items()}
+        return {system: self._memory["result", system, scorer] for system in systems}
+
+    def _references(self) -> Argument:
+        references = as_argument(self.corpus.references, "references")
+        return references._replace(place=self.corpus.place)
+
+    def _engine(self, scorer: Scorer) -> Engine:
+        return self._remember(("engine", scorer), lambda: Engine(scorer._plan, self._references()))
+
+    def _checked(self, system: str, scorer: Scorer) -> Sequence[str]:
+        return as_argument(self.predictions(system, scorer), "predictions").texts()
+
+    def _known_result(self, system: str, scorer: Scorer) -> Result | None:
+        if (edits := self._memory.get(("edits", system, scorer))) is not None:
+            return edits.result  # type: ignore[no-any-return]
+        known: Result | None = self._memory.get(("result", system, scorer))
+        if known is None and self._part_of:
+            whole, rows = self._part_of
+            known = whole._known_result(system, scorer)
+            return known and known.select(rows)
+        return known
+
+    def _remember(self, key: Hashable, compute: Callable[[], T]) -> T:
+        if key not in self._memory:
+            self._memory[key] = compute()
+        found: T = self._memory[key]
+        return found
+
+    def _named(self, system: str | None) -> str:
+        if system is None and len(self.systems) == 1:
+            return self.systems[0]
+        if system is None:
+            raise ValueError(f"name one of the systems: {', '.join(self.systems)}")
+        if str(system) not in self.corpus.systems:
+            raise ValueError(f"there is no system {system!r}; {nearest(system, self.systems)}")
+        return str(system)
 
 
-def _options_of(analysis: str) -> list[str]:
-    if analysis not in siblings.stats.ANALYSES:
-        raise ValueError(
-            f"unknown analysis {analysis!r}; {nearest(analysis, siblings.stats.ANALYSES)}"
-        )
-    return list(inspect.signature(siblings.stats.ANALYSES[analysis]).parameters)[2:]
+def _fixed(options: Mapping[str, Any], known: Sequence[str], of: str) -> dict[str, Any]:
+    """Check and copy the options of scoring, so that every metric gets the same, however late."""
+    check_keywords(options, known, of)
+    own, others = split_options(options)
+    checked = checked_options(own)
+    Plan(Characters(), checked)  # which checks the normalisation and the settings
+    shared = {key: value for key, value in others.items() if key in SHARED_SETTINGS}
+    return {key: getattr(checked, key) for key in own} | shared
+
+
+def _as_name(baseline: object) -> str | None:
+    """Convert a baseline to a system's name, as it may be given as the number of a checkpoint."""
+    return None if baseline is None else str(baseline)
 
 
 def _frozen(value: object) -> object:

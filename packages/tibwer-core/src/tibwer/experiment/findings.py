@@ -1,20 +1,55 @@
-"""All that was asked of an experiment, gathered for the command and the report to show."""
+"""Holds all that was asked of an experiment, for the command and the report to show."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, cast
 
 from tibwer.experiment.checks import hints
-from tibwer.experiment.statistics import Resampling, Statistics, as_name, with_defaults
 from tibwer.model import siblings
-from tibwer.model.errors import InputError, option, warn
+from tibwer.model.errors import InputError, check_options, option, warn
 from tibwer.model.result import Result
-from tibwer.model.tables import Record, Table
+from tibwer.model.settings import default_statistic
+from tibwer.model.siblings import stats
 from tibwer.scoring.scorer import AnyMetric, Scorer
+from tibwer.text.segmenters import Segmenter
 
 if TYPE_CHECKING:
-    from tibwer_stats import Breakdown, Ranking, Summary
+    from tibwer.experiment.experiment import Experiment
+    from tibwer_stats import Assessment, Summary, Table
+
+
+Metrics: TypeAlias = AnyMetric | Iterable[AnyMetric]
+Vocabulary: TypeAlias = Iterable[str] | Callable[[str], bool]
+
+
+class Resampling(TypedDict, total=False):
+    """The options of every interval and test. tibwer-stats has their defaults."""
+
+    cluster: str | None
+    statistic: Literal["macro", "micro"] | None
+    n_iterations: int
+    seed: int | None
+    interval: Literal["auto", "percentile", "bca", "jackknife"]
+
+
+_RESAMPLING = tuple(Resampling.__annotations__)
+
+
+class FindingsOptions(Resampling, total=False):
+    """What `Experiment.findings` can be asked for."""
+
+    baseline: str | None
+    by: str | None
+    bins: Sequence[float] | None
+    quantiles: int | None
+    ci: bool
+    ranked: bool
+    summary: bool
+    profile: AnyMetric | None
+    vocabulary: Vocabulary | None
+    analysis: str | Iterable[str]
+    terms: Iterable[str] | None
 
 
 @dataclass
@@ -25,11 +60,9 @@ class Scores:
     results: dict[str, Result]
     hints: list[str]
     """What was warned of about the texts, for a reader who did not see the warnings."""
-    intervals: dict[str, Record] = field(default_factory=dict)
-    comparison: Record | None = None
-    """Of two systems from two files."""
-    ranking: "Ranking | None" = None
-    breakdown: "Breakdown | None" = None
+    statistic: str | None = None
+    """The rate that orders the systems, if the user chose one."""
+    assessment: "Assessment | None" = None
 
     @property
     def metric(self) -> str:
@@ -44,162 +77,157 @@ class Scores:
         return next(iter(self.results.values()))
 
     @property
+    def is_ranked(self) -> bool:
+        return bool(self.assessment and self.assessment.ranking)
+
+    @property
+    def order(self) -> list[str]:
+        """The systems, best first."""
+        if self.assessment and self.is_ranked:
+            return self.assessment.order
+        statistic = self.statistic or default_statistic(self.scorer.settings)
+        rates = {name: getattr(result, statistic) for name, result in self.results.items()}
+        return sorted(rates, key=lambda name: math.inf if math.isnan(rates[name]) else rates[name])
+
+    @property
     def caveats(self) -> list[str]:
-        """The hints, then the results' caveats, with their systems unless they concern all."""
+        return self.hints + self.result_caveats(warned=True)
+
+    def result_caveats(self, *, warned: bool) -> list[str]:
+        """List the results' caveats, each with its systems unless it concerns them all.
+
+        `warned` includes those that were also warnings.
+        """
         concerned: dict[str, list[str]] = {}
         for name, result in self.results.items():
             for caveat in result.caveats:
-                concerned.setdefault(caveat, []).append(name)
-        return self.hints + [
+                if warned or caveat not in result._notes:
+                    concerned.setdefault(caveat, []).append(name)
+        return [
             caveat if len(names) == len(self.results) else f"{', '.join(names)}: {caveat}"
             for caveat, names in concerned.items()
         ]
 
-    def in_order(self, statistic: str) -> list[str]:
-        """The systems, best first."""
-        if self.ranking is not None:
-            return [record["system"] for record in self.ranking.records()]
-        rates = {name: getattr(result, statistic) for name, result in self.results.items()}
-        return sorted(rates, key=lambda name: math.inf if math.isnan(rates[name]) else rates[name])
-
-    def comparisons(self) -> list[Record]:
-        if self.comparison:
-            return [self.comparison]
-        pairs = [] if self.ranking is None else self.ranking.comparisons()
-        return [{"a": pair["system_a"], "b": pair["system_b"]} | pair for pair in pairs]
-
 
 @dataclass
 class Findings:
-    """What `Experiment.findings` returns."""
+    """The results, statistics, profiles and analyses that `Experiment.findings` gathered."""
 
-    experiment: Statistics
-    resampling: Resampling
-    by: str | None
+    experiment: "Experiment"
     scores: list[Scores]
-    baseline: str | None = None
+    by: str | None = None
+    cluster: str | None = None
     summary: "Summary | None" = None
-    profiles: dict[str, Record] = field(default_factory=dict)
-    analyses: dict[str, Table] = field(default_factory=dict)
+    profiles: dict[str, dict[str, Any]] = field(default_factory=dict)
+    analyses: dict[str, "Table"] = field(default_factory=dict)
+
+    @property
+    def noun(self) -> str:
+        """What a row is called, such as "sentence" or "page"."""
+        return self.experiment.corpus.noun
 
     def failures(self, fail_above: float | None = None, fail_if_worse: bool = False) -> list[str]:
-        """Why the gates fail, if they do. Baselines from further files are not held to them."""
-        subjects = self.experiment.subjects
-        found: list[str] = []
+        """List the reasons why the gates fail. Baselines from further files are exempt."""
+        subjects, found = self.experiment.subjects, []
         for scores in self.scores:
-            if fail_above is not None:
-                found += _above(scores, subjects, fail_above)
-            if fail_if_worse:
-                found += _worse(scores, subjects, self.baseline)
+            for name in subjects:
+                rate = scores.results[name].micro
+                if fail_above is not None and not rate <= fail_above:
+                    state = f"{rate:.6g}, above" if rate >= 0 else "undefined, so not within"
+                    found.append(f"{name}: micro {scores.title} is {state} {fail_above:g}")
+            if fail_if_worse and scores.assessment:
+                found += scores.assessment.regressions(subjects)
         return found
 
     def caveats(self, *scores: Scores) -> list[str]:
-        """What a reader should know of the files, and of these scores. Tables have their own."""
+        """List the caveats about the files and these scores. The statistics have their own."""
         return self.experiment.corpus.caveats + [c for some in scores for c in some.caveats]
 
-    def summarize(self) -> "Summary":
-        """One table of the rankings and breakdowns. The findings must be `ranked`."""
-        parts = [(s.ranking, s.breakdown, s.first.signature) for s in self.scores if s.ranking]
-        by = self.by
-        if by == "length" and by not in self.experiment.corpus.labels:
-            # Each metric has its own lengths, so the same edges make different slices.
-            named = len({s.scorer.units for s in self.scores}) > 1
-            units = (s.scorer.units + f" for {s.title}" * named for s in self.scores)
-            by = f"length in {' and '.join(dict.fromkeys(units))}"
-        own = [
-            caveat if all(caveat in s.caveats for s in self.scores) else f"{some.title}: {caveat}"
-            for some in self.scores
-            for caveat in some.caveats
-        ]
-        return siblings.stats.Summary(parts, by, self.caveats() + own)
 
-
-def gather(
-    experiment: Statistics,
-    metrics: Iterable[AnyMetric],
-    *,
-    by: str | None = None,
-    bins: Sequence[float] | None = None,
-    quantiles: int | None = None,
-    baseline: str | None = None,
-    ci: bool = False,
-    summary: bool = False,
-    ranked: bool = False,
-    **options: Unpack[Resampling],
-) -> Findings:
-    """`ranked` asks for a ranking even of one system or a pair, and `ci` for each interval."""
-    resampling = with_defaults(options)
+def gather(experiment: "Experiment", metrics: Metrics, options: FindingsOptions) -> Findings:
+    """Do the work of `Experiment.findings`."""
+    check_options(options, FindingsOptions.__annotations__, "the findings")
+    metrics = [metrics] if isinstance(metrics, str | Segmenter | Scorer) else metrics
     scorers = list(dict.fromkeys(map(experiment.scorer, metrics)))
     if not scorers:
         raise ValueError("metrics is empty; name at least one, such as 'ser'")
-    if not by and (bins is not None or quantiles is not None):
-        cut = option("quantiles" if bins is None else "bins")
-        raise InputError(f"{cut} cuts a numeric label; name one, as in ", option("by", "length"))
-    several = len(experiment.systems) > 1
-    if baseline is not None and not several:
-        raise ValueError(f"{option('baseline')} needs another system to test against it")
-    findings = Findings(experiment, resampling, by, [], as_name(baseline))
+    analyses, tested = _analyses(options), _needs_tests(experiment, options)
+    findings = Findings(experiment, [], options.get("by"), options.get("cluster"))
     for scorer in scorers:
-        scores = Scores(scorer, experiment.results(scorer), list(hints(experiment, scorer)))
-        findings.scores.append(scores)
-        for hint in scores.hints:
+        results, found = experiment.results(scorer), hints(experiment, scorer)
+        findings.scores.append(Scores(scorer, results, found, options.get("statistic")))
+        for hint in found:
             warn(hint)
-    ranked = ranked or summary or baseline is not None
-    if by or ci or ranked or (several and _can_test()):
-        with siblings.stats.sharing_draws():
+    if tested:
+        with stats.sharing_draws():
             for scores in findings.scores:
-                _add_tests(findings, scores, ranked, ci)
-                if by:
-                    scores.breakdown = experiment.breakdown(
-                        by,
-                        scores.scorer,
-                        bins=bins,
-                        quantiles=quantiles,
-                        baseline=baseline,
-                        **resampling,
-                    )
-    findings.summary = findings.summarize() if summary else None
+                scores.assessment = _assess(experiment, scores.scorer, len(scorers), options)
+    if options.get("summary"):
+        findings.summary = stats.Summary(findings)
+    known = options.get("vocabulary")
+    if level := options.get("profile") or (None if known is None else "syllable"):
+        findings.profiles = {
+            n: experiment.profile(n, level, vocabulary=known) for n in experiment.subjects
+        }
+    for name, own in analyses.items():
+        findings.analyses[name] = experiment.analysis(name, scorers[0], **own)
     return findings
 
 
-def _add_tests(findings: Findings, scores: Scores, ranked: bool, ci: bool) -> None:
-    experiment, options, scorer = findings.experiment, findings.resampling, scores.scorer
-    systems = experiment.systems
-    if list(experiment.corpus.sources.values()) == [0, 1] and len(findings.scores) == 1:
-        scores.comparison = experiment.compare(systems[0], systems[1], scorer, **options)
-    if ranked or (len(systems) > 1 and not scores.comparison):
-        scores.ranking = experiment.rank(scorer, baseline=findings.baseline, **options)
-        rows = scores.ranking.records()
-        found = {row["system"]: (row["rate"], row["ci_low"], row["ci_high"]) for row in rows}
-    else:
-        found = {name: experiment.interval(name, scorer, **options) for name in systems if ci}
-    for name, (point, low, high) in found.items():
-        bounds = {"point": point, "lo": low, "hi": high}
-        scores.intervals[name] = {"statistic": options["statistic"], **bounds}
-
-
-def _can_test() -> bool:
+def _needs_tests(experiment: "Experiment", options: FindingsOptions) -> bool:
+    """Tell whether findings need tibwer-stats, and refuse bad options before any scoring."""
+    if not options.get("by") and (cut := _given(options, ("bins", "quantiles"))):
+        remedy = "cuts a numeric label; name one, as in "
+        raise InputError(f"{option(min(cut))} {remedy}", option("by", "length"))
+    several, has_baseline = len(experiment.systems) > 1, options.get("baseline") is not None
+    if has_baseline and not several:
+        raise ValueError(f"{option('baseline')} needs another system to test against it")
+    # Core alone can put several systems in the order of a statistic.
+    tuned = _given(options, _RESAMPLING).keys() - ({"statistic"} if several else set())
+    if has_baseline or tuned or any(map(options.get, ("by", "ci", "ranked", "summary"))):
+        siblings.load(siblings.STATS, option(min(tuned)) if tuned else "a statistic")
+        experiment._resampling(_resampling(options))
+        return True
     try:
-        siblings.load(siblings.STATS, "testing the differences between systems")
+        return several and bool(
+            siblings.load(siblings.STATS, "testing the differences between systems")
+        )
     except ImportError as error:
         if siblings.is_installed(siblings.STATS):
             raise
         warn(str(error))
         return False
-    return True
 
 
-def _above(scores: Scores, subjects: list[str], limit: float) -> Iterator[str]:
-    for name in subjects:
-        if not (rate := scores.results[name].micro) <= limit:
-            state = f"{rate:.6g}, above" if rate >= 0 else "undefined, so not within"
-            yield f"{name}: micro {scores.title} is {state} {limit:g}"
+def _assess(
+    experiment: "Experiment", scorer: Scorer, metrics: int, options: FindingsOptions
+) -> "Assessment":
+    shared, baseline = _resampling(options), options.get("baseline")
+    # Two files under one metric get tibetan-wer's comparison, and other systems a ranking.
+    pair = metrics == 1 and list(experiment.corpus.sources.values()) == [0, 1]
+    asked = options.get("ranked") or options.get("summary") or baseline is not None
+    ranking = breakdown = None
+    if asked or (len(experiment.systems) > 1 and not pair):
+        ranking = experiment.rank(scorer, baseline=baseline, **shared)
+    if by := options.get("by"):
+        cut = _given(options, ("bins", "quantiles", "baseline"))
+        breakdown = experiment.breakdown(by, scorer, **cut, **shared)
+    # With nothing else to apply to, the options of resampling ask for an interval.
+    ci = options.get("ci") or not (pair or ranking or breakdown)
+    plan = experiment._resampling(shared)
+    return stats.Assessment(experiment.results(scorer), plan, ranking, breakdown, ci=ci, pair=pair)
 
 
-def _worse(scores: Scores, subjects: list[str], baseline: str | None) -> Iterator[str]:
-    """The first system must not lose to any other; with a baseline, none may lose to that."""
-    held = subjects[:1] if baseline is None else [name for name in subjects if name != baseline]
-    for pair in scores.comparisons():
-        better, worse = (pair["a"], pair["b"]) if pair["delta"] < 0 else (pair["b"], pair["a"])
-        if pair["significant"] and worse in held:
-            yield f"{worse} is significantly worse than {better} in {scores.title}"
+def _given(options: Mapping[str, Any], keys: Iterable[str]) -> dict[str, Any]:
+    return {key: options[key] for key in keys if options.get(key) is not None}
+
+
+def _resampling(options: Mapping[str, Any]) -> Resampling:
+    return cast(Resampling, {key: options[key] for key in _RESAMPLING if key in options})
+
+
+def _analyses(options: FindingsOptions) -> dict[str, dict[str, Any]]:
+    """Return the analyses that were asked for, each with those of the options that it takes."""
+    asked = options.get("analysis", ())
+    names = [*([asked] if isinstance(asked, str) else asked), *_given(options, ["terms"])]
+    return {name: _given(options, stats.analysis_options(name)) for name in names}

@@ -282,3 +282,9 @@ def selected_rows(selection: Selection, size: int) -> NDArray[np.intp]:
     if len(outside := given[(given < -size) | (given >= size)]):
         raise IndexError(f"there is no row {outside[0]} among {size} sentences; count from 0")
     return np.arange(size)[given.astype(np.intp)]
+
+
+def category_order(column: Any) -> list[Any]:
+    """The categories of an ordered pandas column, and none for any other column."""
+    dtype: Any = getattr(column, "dtype", None)
+    return dtype.categories.tolist() if getattr(dtype, "ordered", False) else []

@@ -41,6 +41,10 @@ class Corpus:
     """The signature's `key:value` for each reading option in use that changes the number."""
     coverage: float | None = None
     """Under `locate`, the share of the volume in which pages were found."""
+    noun: str = "sentence"
+    """What a row is called in headings, tables and the report. Its plural adds an s."""
+    label_orders: dict[str, list[Any]] = field(default_factory=dict)
+    """The values of a label in the order in which they are shown, if it has one."""
     origins: tuple[str, Sequence[int] | Sequence[str]] | None = None
     """The file of the references, and the line or place of each in it."""
     excerpts: dict[str, Sequence[Excerpt | str]] = field(default_factory=dict)
@@ -116,8 +120,8 @@ def read_files(
         references.markup,
         options.signature,
         references.coverage,
-        (references.name, references.origins),
-        texts if options.split else {},
+        origins=(references.name, references.origins),
+        excerpts=texts if options.split else {},
     )
     for caveat in corpus.caveats:
         warn(caveat)

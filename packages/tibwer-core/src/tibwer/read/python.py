@@ -7,6 +7,7 @@ from tibwer.model.arguments import (
     Reference,
     References,
     Texts,
+    category_order,
     check_ordered,
     pair_arguments,
     pair_texts,
@@ -38,6 +39,7 @@ def corpus_from_python(
         systems,
         {name: _column(column, name, keys, size) for name, column in labels.items()},
         sources=dict.fromkeys(systems, 0),
+        label_orders={name: category_order(column) for name, column in labels.items()},
     )
 
 

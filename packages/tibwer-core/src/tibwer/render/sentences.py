@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from tibwer.experiment.systems import ScoredSystems
+from tibwer.experiment.experiment import Experiment
 from tibwer.model.escaping import visible
 from tibwer.model.result import SENTENCE_KEYS, Result
 from tibwer.model.writing import write_atomically
-from tibwer.render.records import csv_line, json_text
+from tibwer.render.findings import csv_line, json_text
 from tibwer.scoring.scorer import AnyMetric
 
 _BLOCK = 2048
@@ -30,7 +30,7 @@ _CONTROL = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2
 
 
 def write_sentences(
-    path: str | os.PathLike[str], experiment: ScoredSystems, metrics: Iterable[AnyMetric] = ("ser",)
+    path: str | os.PathLike[str], experiment: Experiment, metrics: Iterable[AnyMetric] = ("ser",)
 ) -> None:
     """Write ids, texts, counts and labels as .csv, .tsv or .jsonl: a row per metric and system."""
     listed = [metrics] if isinstance(metrics, str) else metrics
@@ -43,7 +43,7 @@ def sentence_format(path: str | os.PathLike[str]) -> str:
     return _FORMATS[extension]
 
 
-def _blocks(experiment: ScoredSystems, metrics: Iterable[Any], format: str) -> Iterator[str]:
+def _blocks(experiment: Experiment, metrics: Iterable[Any], format: str) -> Iterator[str]:
     corpus = experiment.corpus
     extra: dict[str, Sequence[Any]] = {}
     if corpus.times:

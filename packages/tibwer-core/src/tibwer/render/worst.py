@@ -3,7 +3,7 @@
 import numpy as np
 
 from tibwer.alignment.oracle import DELETION, INSERTION
-from tibwer.experiment.systems import ScoredSystems
+from tibwer.experiment.experiment import Experiment
 from tibwer.model.escaping import visible
 from tibwer.render.alignment import Stretch, format_pieces, pieces_of
 from tibwer.scoring.edits import Edits
@@ -13,7 +13,7 @@ _SCREENFUL = 2000  # code points of a reference
 
 
 def format_worst(
-    experiment: ScoredSystems,
+    experiment: Experiment,
     count: int = 5,
     system: str | None = None,
     metric: AnyMetric = "ser",
