@@ -1,4 +1,4 @@
-"""Each flag that a message about the files suggests leads to the right number."""
+"""Files give the right number as they are, or with each flag that a message suggests."""
 
 import io
 import json
@@ -35,36 +35,36 @@ KALDI = both("{id} {text}")
 
 # The files, the arguments, and each flag that is advised in turn.
 CASES = {
-    "kaldi": (KALDI, "p.txt r.txt", ["--input-format kaldi"]),
+    "kaldi": (KALDI, "p.txt r.txt", []),
     "kaldi of another length": (
         KALDI | {"p.txt": KALDI["p.txt"] + "a3 ཆ\n"},
         "p.txt r.txt",
-        ["--input-format kaldi"],
+        [],
     ),
     "kaldi with accents": (
         {name: text.replace("a1", "één") for name, text in KALDI.items()},
         "p.txt r.txt",
         ["--input-format kaldi"],
     ),
-    "trn": (both("{text} ({id})"), "p.txt r.txt", ["--input-format trn"]),
-    "tsv": (both("{id}\t{text}", "id\ttext\n"), "p.txt r.txt", ["--input-format tsv"]),
+    "trn": (both("{text} ({id})"), "p.txt r.txt", []),
+    "tsv": (both("{id}\t{text}", "id\ttext\n"), "p.txt r.txt", []),
     "tsv with other names": (
         both("{id}\t{text}", "utt\tuni\n"),
         "p.txt r.txt",
-        ["--ref-column uni", "--hyp-column uni", "--input-format tsv"],
+        ["--ref-column uni", "--hyp-column uni"],
     ),
-    "csv": (both("{id},{text}", "id,text\n"), "p.txt r.txt", ["--input-format csv"]),
-    "jsonl": (both('{{"id": "{id}", "text": "{text}"}}'), "p.txt r.txt", ["--input-format jsonl"]),
+    "csv": (both("{id},{text}", "id,text\n"), "p.txt r.txt", []),
+    "jsonl": (both('{{"id": "{id}", "text": "{text}"}}'), "p.txt r.txt", []),
     "json as text": ({"p.txt": records(P), "r.txt": R}, "p.txt r.txt", []),
     "ids on one side": (
         {"p.txt": KALDI["p.txt"], "r.txt": R},
         "p.txt r.txt",
-        ["--input-format kaldi"],
+        [],
     ),
     "pages against an e-text": (
         {"p/1a.txt": "ཀ་ཁ", "p/1b.txt": "ག་ཅ", "r.txt": "[1a]\n[1a.1]ཀ་ཁ\n[1b]\n[1b.1]ག་ང"},
         "p r.txt",
-        ["--markup derge"],
+        [],
     ),
     "pages against a volume": (
         {
@@ -85,8 +85,8 @@ CASES = {
         "p/text r.txt",
         ["--input-format lines"],
     ),
-    "table on stdin": ({"-": TABLE}, "-", ["--input-format csv"]),
-    "named columns": ({"t.txt": TABLE}, "t.txt --hyp-column prediction", ["--input-format csv"]),
+    "table on stdin": ({"-": TABLE}, "-", []),
+    "named columns": ({"t.txt": TABLE}, "t.txt --hyp-column prediction", []),
     "other line breaks": ({"p.txt": "ཀ་ཁ་ག་ཅ", "r.txt": R}, "p.txt r.txt", ["--whole"]),
     "page against lines": ({"p.xml": PAGE, "r.txt": R}, "p.xml r.txt", ["--whole"]),
     "lines against a page": ({"p.txt": R, "r.xml": PAGE}, "p.txt r.xml", ["--whole"]),
@@ -126,9 +126,9 @@ CASES = {
         ["--id-column clip"],
     ),
     "two formats": (
-        {"p/1.txt": "ཆ", "p/1.xml": PAGE, "r/1.txt": "ཀ་ཁ་ག་ང"},
+        {"p/1.txt": "ཀ་ཁ་ག་ཅ", "p/1.xml": PAGE, "r/1.txt": "ཀ་ཁ་ག་ང"},
         "p r",
-        ["--input-format xml"],
+        [],
     ),
     "pages among recordings": (
         {
@@ -139,7 +139,19 @@ CASES = {
         "p r",
         ["--input-format srt"],
     ),
-    "wylie": ({"p.txt": "ka kha\nga ca\n", "r.txt": R}, "p.txt r.txt", ["--wylie predictions"]),
+    "wylie": ({"p.txt": "ka kha\nga ca\n", "r.txt": R}, "p.txt r.txt", []),
+    "words for ids": (
+        {"p.txt": "b ག་ཅ\na ཀ་ཁ\n", "r.txt": "a ཀ་ཁ\nb ག་ང\n"},
+        "p.txt r.txt",
+        ["--input-format kaldi"],
+    ),
+    "alternatives": ({"p.txt": P, "r.txt": "ཀ { ཁ / ཆ }\nག་ང"}, "p.txt r.txt", ["--markup sclite"]),
+    "nan": ({"t.csv": TABLE + "a3,nan,ཆ\n"}, "t.csv", ["--missing skip"]),
+    "a title": (
+        {"p.txt": "whisper\nཀ\nཀ་ཁ\n", "r.txt": "gold_v2\nཀ\nཀ་ཁ\n"},
+        "p.txt r.txt",
+        ["--input-format lines"],
+    ),
     "decomposed": (
         {"p.txt": "\u0f43་ཁ\nག་ཅ", "r.txt": "\u0f42\u0fb7་ཁ\nག་ང"},
         "p.txt r.txt",

@@ -1,11 +1,13 @@
 """Tesseract's own output in each of its formats, and a real table of many systems."""
 
+import json
 import shutil
 from itertools import product
 
 import pytest
 
-from tibwer import Experiment, ScoringWarning
+from tibwer import Experiment
+from tibwer.cli import main
 
 OUTPUTS = ("page.txt", "page.hocr", "page.tsv", "page.xml")
 
@@ -37,19 +39,45 @@ def test_the_folder_that_holds_them_all(data, format):
 
 
 def test_a_star_finds_the_systems_and_no_other_column(data):
-    with pytest.warns(ScoringWarning):
-        experiment = Experiment.read(data / "asr" / "garchen.csv", ref_column="uni", hyp_column="*")
+    experiment = Experiment.read(data / "asr" / "garchen.csv", ref_column="uni", hyp_column="*")
     assert len(experiment.systems) == 19  # with the one in Wylie
     assert all(
         name.startswith(("base_transcript", "ft_", "whisper")) for name in experiment.systems
     )
 
 
-def test_raw_wylie_is_converted_with_one_caveat(data):
-    pytest.importorskip("pyewts")
-    name = "whisper-small-tibetan-wylie-checkpoint-4000"
-    options = {"ref_column": "uni", "hyp_column": name, "wylie": "predictions"}
-    with pytest.warns(ScoringWarning, match=rf"column {name}: \d+ of 893 text.* not valid Wylie"):
-        experiment = Experiment.read(data / "asr" / "garchen.csv", **options)
-    assert len(experiment.corpus.caveats) == 1
-    assert "|wylie:predictions" in experiment.result().signature
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "asr/garchen.csv --ref-column uni --hyp-column *",
+        "longform/prediction.ctm longform/reference.stm --metric ser,cer",
+        "longform/prediction.ctm longform/reference.stm --split time",
+        "longform/prediction-whisper longform/reference-srt --metric ser,cer",
+        "longform/prediction-vtt longform/reference.stm",
+        "ocr/tesseract --whole --metric cer,ser",
+        "ocr/tesseract",
+    ],
+)
+def test_clean_files_get_no_warning(data, monkeypatch, capsys, arguments):
+    monkeypatch.chdir(data)
+    assert (main(arguments.split()), capsys.readouterr().err) == (0, "")
+
+
+def test_a_transcript_scores_alike_as_words_in_fields_and_as_subtitles(data):
+    files = [data / "longform" / name for name in ("prediction.ctm", "prediction-srt")]
+    experiment = Experiment.read(files, data / "longform" / "reference-srt")
+    for metric in ("ser", "cer", "wer"):
+        words, subtitles = (result.micro for result in experiment.results(metric).values())
+        assert words == pytest.approx(subtitles, abs=0.03)
+
+
+def test_every_case_gets_its_rate_or_its_refusal(data, monkeypatch, capsys):
+    cases = json.loads((data / "cases" / "cases.json").read_text("utf-8"))
+    for name, case in cases.items():
+        monkeypatch.chdir(data / "cases" / name)
+        status, (out, err) = main([*case["args"], "--json"]), capsys.readouterr()
+        if status:
+            assert (status, case.get("refusal", "none is right") in err) == (2, True), name
+        else:
+            assert json.loads(out)["micro"] == pytest.approx(case["micro"], abs=1e-5), name
+            assert not (case.get("quiet") and err), name

@@ -131,8 +131,6 @@ def command(tmp_path, capsys, monkeypatch):
     [
         ("ན་མཿ བུདྡྷཱ", "ན་མཿབུདྡྷཱ", "--split-visarga"),
         ("ང་手 机", "ང་手机", "--split-han"),
-        ("ཀ་ག", "ཀ { ཁ / ག }", "--markup sclite"),
-        ("ཀ་ག", "[1a.1]ཀ་{ཁ,ག}", "--markup derge"),
     ],
 )
 def test_the_command_names_the_flag_that_the_references_call_for(

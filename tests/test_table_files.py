@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from tibwer import InputError, ScoringWarning, read_corpus
+from tibwer import InputError, read_corpus
 
 arrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
 openpyxl = pytest.importorskip("openpyxl")
@@ -62,8 +62,9 @@ def test_a_workbook_as_people_lay_it_out(tmp_path):
     rows = [["Results, December"], [], *([None, *row] for row in ROWS), [], [None, None, " "]]
     rows[3][1], rows[3][3] = 7.0, "ཀ_x000D_\nཁ"
     check(workbook(tmp_path / "t.xlsx", results=rows))
-    with pytest.warns(ScoringWarning, match="2 sheets, of which only 'results' was read"):
-        check(workbook(tmp_path / "t.xlsx", notes=[["made", "today"]], results=ROWS))
+    check(workbook(tmp_path / "t.xlsx", notes=[["made", "today"]], results=ROWS))
+    with pytest.raises(ValueError, match="the same columns on the sheets 'old' and 'results'"):
+        check(workbook(tmp_path / "t.xlsx", old=ROWS, results=ROWS))
 
 
 def test_an_error_in_a_cell_is_a_missing_prediction(tmp_path):

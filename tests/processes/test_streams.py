@@ -31,8 +31,8 @@ def files(tmp_path, monkeypatch):
         ("p.txt r.txt >&-", 2, "standard output: it is closed"),
         ("--version >/dev/full", 2, "standard output: No space left on device; make room"),
         ("- r.txt <&-", 2, "standard input is closed"),
-        ("p.txt r.txt --json --model m --show 1 2>/dev/full", 0, ""),
-        ("p.txt r.txt --json --model m --show 1 2>&-", 0, ""),
+        ("p.txt r.txt --json --show 1 2>/dev/full", 0, ""),
+        ("p.txt r.txt --json --show 1 2>&-", 0, ""),
     ],
 )
 def test_a_closed_or_full_stream_is_no_failed_gate(files, line, status, message):

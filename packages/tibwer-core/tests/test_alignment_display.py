@@ -39,7 +39,7 @@ class Given(tibwer.Segmenter):
         ("ཀ ཁ", "ཀ་ཁ", "char", "ཀ[་→␣]ཁ"),
         ("ཀ\u00a0", "ཀ", "char", "ཀ[+<U+00A0>]"),
         ("\u0f72", "", "char", "[+◌\u0f72]"),
-        ("ཀ\u200b", "ཀ\n", "syllable", "[ཀ→ཀ<U+200B>]\\n"),
+        ("ཀ\x00", "ཀ\n", "syllable", r"[ཀ→ཀ<U+0000>]\n"),
         ("a c", "a  b", "whitespace", "a  [b→c]"),
     ],
 )

@@ -85,7 +85,7 @@ def test_a_full_disk_is_named_by_the_users_file(write):
 
 def test_an_undefined_rate_is_null_and_fails_a_gate(command, write):
     files = write("p.txt", "ཀ\n"), write("r.txt", "།\n")
-    status, out, err = command(*files, "--json", "--fail-above", 9)
+    status, out, err = command(*files, "--json", "--fail-above", "900%")
     assert (status, json.loads(out)["micro"]) == (1, None)
     assert "r.txt, line 1; --empty-references count" in err
 
@@ -127,7 +127,7 @@ def test_flags_are_the_librarys_options(command, write, flags, options):
 def test_outer_spaces_are_charged_as_published_but_not_silently(command, write):
     arguments = write("p.txt", "ཀཁ \n"), write("r.txt", "ཀཁ\n"), "--metric", "cer"
     _, out, err = command(*arguments)
-    assert ("micro  0.5000" in out, "--normalize strips" in err) == (True, True)
+    assert ("micro  0.5000" in out, "--normalize mends" in err) == (True, True)
     _, out, err = command(*arguments, "--normalize")
     assert ("micro  0.0000" in out, err) == (True, "")
 
@@ -144,11 +144,30 @@ def test_the_gate_is_on_the_micro_rate_and_spares_baselines(command, files):
     assert command("r.txt", "r.txt", "--compare", "p.txt", "--fail-above", "0")[0] == 0
 
 
-@pytest.mark.parametrize(
-    ("flags", "message"), [("--fail-above 15", "is 1500%"), ("--model m", "--model is not used")]
-)
-def test_a_flag_that_can_do_nothing_gets_a_warning(command, files, flags, message):
-    assert message in command(*files, *flags.split())[2]
+def test_a_gate_takes_a_percentage(command, files):
+    assert [command(*files, "--fail-above", rate)[0] for rate in ("24%", "25%", 0.25)] == [1, 0, 0]
+
+
+def test_any_number_of_predictions_are_named_and_gated(command, files, write):
+    arguments = files[1], write("q.txt", "ཅ\nཅ\n"), *files, "--name", "q.txt=poor", "--json"
+    status, out, err = command(*arguments, "--fail-above", "50%")
+    assert [each["system"] for each in json.loads(out)["results"]] == ["r.txt", "p.txt", "poor"]
+    assert (status, "gate failed: poor: micro SER is 1" in err) == (1, True)
+
+
+def test_a_folder_of_a_runs_evaluations_is_ranked(command, write):
+    for name, text in [
+        ("references", "ཀ་ཁ"),
+        ("step-100", "ཀ་ཁ"),
+        ("step-20", "ཀ"),
+        ("a/step-1", ""),
+    ]:
+        write(f"runs/{name}.jsonl", json.dumps({"id": 0, "text": text}) + "\n")
+    results = json.loads(command("runs", "--json")[1])["results"]
+    assert [(each["system"], each["micro"]) for each in results] == [
+        ("step-100", 0),
+        ("step-20", 0.5),
+    ]
 
 
 def test_show_starts_with_insertions_against_an_empty_reference_if_they_count(command, write):
@@ -201,7 +220,11 @@ def test_per_sentence_as_json_lines(command, files):
         ("p.txt r.txt --cap -1", "cap"),
         ("p.txt r.txt --ignore (", "regular expression"),
         ("p.txt r.txt --encoding klingon", "klingon"),
-        ("p.txt r.txt --fail-above 15%", "0.15"),
+        ("p.txt r.txt --fail-above 25", "write 25% or 0.25"),
+        ("p.txt r.txt --model m", "--model needs one of the metrics bert, gemini"),
+        ("p.txt r.txt --max-rate 5%", "--max-rate needs --export"),
+        ("p.txt r.txt --metric cer --split-han", "--split-han needs a metric of syllables"),
+        ("p.txt r.txt --name q.txt=new", "renames 'q.txt', which is no system"),
         ("p.txt r.txt --ignore a --ignore b", "join the patterns"),
         ("p.txt r.txt --per-sentence o.xlsx", "cannot write .xlsx"),
         ("p.txt r.txt --iterations 0", "--iterations"),

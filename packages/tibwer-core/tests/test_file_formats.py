@@ -191,7 +191,7 @@ def test_the_override_goes_to_the_file_whose_name_says_nothing(write):
 
 def test_lines_settles_a_doubt_and_leaves_the_table_opposite_alone(write):
     files = write("p.txt", "1 ཀ\n2 ཁ\n"), write("r.csv", "text\n1 ཀ\n2 ག\n")
-    with pytest.warns(ScoringWarning, match="looks like kaldi"):
+    with pytest.warns(ScoringWarning, match="r.csv has no ids"):
         read_corpus(*files)
     corpus = read_corpus(*files, input_format="lines")
     assert (corpus.references, corpus.caveats) == (["1 ཀ", "2 ག"], [])
@@ -259,7 +259,7 @@ def test_whole_files_do_not_differ_by_their_line_breaks(write):
         ("p.csv", "id,text\n", "no rows"),
         ("p.txt", "ཀ\nཁ\n", "r.txt has 1 .*p.txt has 2"),
         ("p.xml", "<PcGts><Page>", "broken XML.*line 1"),
-        ("p.xml", "<html/>", "not PAGE-XML or ALTO"),
+        ("p.xml", "<html/>", "not PAGE-XML, ALTO or TEI"),
         ("p.csv", 'id,text\n1,ཀ\n2,"ཁ\n3,ག\n', "line 3 has a broken quotation"),
         ("p.csv", "id,text\n1,ཀ,ཁ\n", "line 2 has 3 cells"),
         ("p.csv", "ཀ\nཁ\n", "cannot tell which column.*add a header"),
@@ -357,7 +357,7 @@ def test_gzip_of_a_file_or_of_pages(write):
 def test_trn_has_comments_and_is_marked_up(write):
     path = write("r.trn", ";; made today (v2)\nཀ (ཁ) (a-1)\n")
     corpus = read_corpus(path, path)
-    assert (corpus.ids, corpus.references, corpus.markup) == (["a-1"], ["ཀ (ཁ)"], "sclite")
+    assert (corpus.ids, corpus.references, corpus.markup) == (["a-1"], ["ཀ་(ཁ)"], "sclite")
 
 
 @pytest.mark.parametrize(
@@ -483,24 +483,25 @@ def test_blank_lines_between_the_blocks_of_a_page_are_not_text(write):
 @pytest.mark.parametrize(
     "content",
     [
-        "<?xml version='1.0'?>\n<TEI>ཀ</TEI>",
-        "[00:00.000 --> 00:02.000]  ཀ",
+        "<?xml version='1.0'?>\n<book>ཀ</book>",
+        "0:00:01.000,0:00:02.000\nཀ",
+        "0:01\nཀ\n0:05\nཁ",
         "[00:12.50]ཀ",
         "0.500000\t1.250000\tཀ",
         "[Script Info]\nDialogue: ཀ",
         'File type = "ooTextFile"\ntext = "ཀ"',
     ],
 )
-def test_a_format_with_no_reader_is_not_scored_without_a_word(write, content):
+def test_a_format_with_no_reader_is_refused(write, content):
     path = write("p.txt", content)
-    with pytest.warns(ScoringWarning, match="scored as plain text, but looks like"):
+    with pytest.raises(ValueError, match=r"looks like .*, which is not read"):
         read_corpus(path, path)
     assert read_corpus(path, path, input_format="lines").caveats == []
 
 
 @pytest.mark.parametrize("rows", ['1,ཀ,"ཁ\n2,ག,ང\n3,ཅ,ཆ"\n', '1,"ཀ,ཁ\n2,ག",ང\n3,ཅ,ཆ\n'])
-def test_a_stray_quote_that_joins_rows_gets_a_warning(write, rows):
-    with pytest.warns(ScoringWarning, match=r"t\.csv, line 2: a cell holds what look like"):
+def test_a_stray_quote_that_joins_rows_is_refused(write, rows):
+    with pytest.raises(ValueError, match=r"t\.csv, line 2: a cell holds what look like"):
         read_corpus(write("t.csv", "id,ref,hyp\n" + rows))
 
 
@@ -509,26 +510,26 @@ def test_tibetan_lost_to_an_encoding(write):
     with pytest.raises(ValueError, match=r"t\.csv: .* became \?, as when a spreadsheet saves ANSI"):
         read_corpus(write("t.csv", content.encode("cp1252", "replace")))
     for misread in ("latin-1", "mac-roman"):
-        with pytest.warns(ScoringWarning, match="no Tibetan; they look like UTF-8 read in another"):
+        with pytest.raises(ValueError, match="UTF-8 that was read in another encoding"):
             read_corpus(write("t.csv", content.encode().decode(misread)))
-    with pytest.warns(ScoringWarning, match=r"predictions are not; their Tibetan became \?"):
-        read_corpus(write("t.csv", "ref,hyp\nཀ་ཁ,???\n"))
+    with pytest.raises(ValueError, match=r"predictions are Tibetan that became \?"):
+        read_corpus(write("t.csv", "ref,hyp\nཀ་ཁ,???\nག,?\n"))
 
 
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ("ཀ,0.25\nཁ,1\n", "predictions are not; they are numbers"),
-        ("&#3904;,&#3904;\n", "no Tibetan; their letters were saved as escapes"),
-        ("<U+0F40>,<U+0F40>\n", "no Tibetan; their letters were saved as escapes"),
-        ("ཀ,ཀ\n?????????,?????????\n", "the Tibetan of some references became"),
-        ("ཀ,['ཀ']\n", "column hyp: each text is a printed list"),
-        ("བཀྲ་ཤིས,ཀ\nnan,ཁ\n", "column ref: 'nan' is being scored as text, first at t.csv, line 3"),
-        ("ཀ,བཀྲ་ཤིས\nཁ,#N/A\n", "column hyp: '#N/A' is being scored as text"),
+        ("ཀ,0.25\nཁ,1\n", "the predictions are numbers"),
+        ("&#3904;,&#3904;\n", "the references are escapes"),
+        ("<U+0F40>,<U+0F40>\n", "the references are escapes"),
+        ("ཀ,ཀ\n?????????,?????????\n", "the references are Tibetan that became"),
+        ("ཀ,['ཀ']\n", "hyp: the predictions are printed lists"),
+        ("བཀྲ་ཤིས,ཀ\nnan,ཁ\n", "t.csv, line 3 has no reference, having only 'nan'"),
+        ("ཀ,བཀྲ་ཤིས\nཁ,#N/A\n", "missing the prediction for t.csv, line 3, having only '#N/A'"),
     ],
 )
-def test_what_is_no_transcript_is_not_scored_without_a_word(write, rows, message):
-    with pytest.warns(ScoringWarning, match=message):
+def test_what_is_no_transcript_is_refused(write, rows, message):
+    with pytest.raises(ValueError, match=message):
         read_corpus(write("t.csv", "ref,hyp\n" + rows))
 
 
@@ -541,5 +542,4 @@ def test_empty_outputs_unclear_speech_and_wylie_get_no_warning(write, rows):
     ("name", "content"), [("t.txt", "Text\nབཀྲ་ཤིས\n"), ("t.kaldi", "utt uni\na1 བཀྲ་ཤིས\n")]
 )
 def test_a_header_above_a_format_that_has_none(write, name, content):
-    with pytest.warns(ScoringWarning, match="line 1 looks like a header"):
-        read_corpus(write(name, content), name)
+    assert read_corpus(write(name, content), name).references == ["བཀྲ་ཤིས"]

@@ -1,3 +1,5 @@
+import importlib.util
+
 import pytest
 
 import tibwer
@@ -63,7 +65,6 @@ def test_patterns_pass_over_ids_labels_and_references(write):
         ("id,a\n1,ཀ\n", {"hyp_column": ["a", "z*"]}, r"no column 'z\*'"),
         ("id,a\n1,ཀ\n", {"ref_column": "uni"}, "r.csv has no column 'uni'"),
         ("id,a\n1,ཀ\n2,ཁ\n3,ག\n", {"label_column": "genre"}, "no column 'genre'"),
-        ("id,a\n1,ཀ\n", {"whole": True}, "whole=True is for plain text"),
     ],
 )
 def test_what_is_not_obvious_stops(write, predictions, options, message):
@@ -78,26 +79,39 @@ def test_lines_pair_with_a_table_by_position_and_say_so(write):
 
 
 @pytest.mark.parametrize(
-    ("line", "format"),
-    [
-        ("utt{} ཀ་ཁ", "kaldi"),
-        ("ཀ་ཁ (s-{})", "trn"),
-        ('{{"id": {}}}', "jsonl"),
-        ("u{},ཀ་ཁ", "csv"),
-        ("{}.wav|ཀ་ཁ", "csv"),
-    ],
+    "line",
+    ["utt{} {}", "0{} {}", "{} {}", "{1} (s-{0})", '{{"id": {}, "text": "{}"}}', "a/{}.wav\t{}"],
 )
-def test_line_files_that_look_keyed_get_a_warning(write, line, format):
-    path = write("p.txt", "\n".join(map(line.format, range(3))))
-    with pytest.warns(ScoringWarning, match=f'input_format="{format}"'):
+def test_ids_in_a_plain_file_pair_its_lines(write, line):
+    lines = [line.format(k, text) for k, text in enumerate(["ཀ་ཁ", "ག་ང", "ཅ་ཆ"])]
+    corpus = read_corpus(write("p.txt", "\n".join(lines[::-1])), write("r.txt", "\n".join(lines)))
+    assert [*corpus.systems.values()] == [corpus.references] == [["ཀ་ཁ", "ག་ང", "ཅ་ཆ"]]
+
+
+@pytest.mark.parametrize(
+    ("line", "format"),
+    [("u{},ཀ་ཁ", "csv"), ("{}.wav|ཀ་ཁ", "csv"), ("{1} ཀ", "kaldi"), ("ཀ ({1})", "trn")],
+)
+def test_what_may_be_ids_is_refused_with_the_option_for_each_reading(write, line, format):
+    path = write("p.txt", "\n".join(map(line.format, range(3), "abc")))
+    with pytest.raises(ValueError, match=f'input_format="{format}".*input_format="lines"'):
         read_corpus(path, path)
+    assert read_corpus(path, path, input_format="lines").references[0] == line.format(0, "a")
 
 
-def test_wylie_against_tibetan_gets_a_warning_and_wylie_alone_does_not(write):
-    wylie = write("p.txt", "bkra shis\nbde legs\n")
-    with pytest.warns(ScoringWarning, match='wylie="predictions"'):
-        read_corpus(wylie, write("r.txt", "བཀྲ་ཤིས\nབདེ་ལེགས\n"))
-    assert read_corpus(wylie, wylie).caveats == []
+def test_wylie_against_tibetan_is_converted_and_wylie_alone_is_not(write):
+    wylie, tibetan = write("p.txt", "bkra shis\nbde legs\n"), write("r.txt", "བཀྲ་ཤིས\nབདེ་ལེགས\n")
+    assert read_corpus(wylie, wylie).references == ["bkra shis", "bde legs"]
+    assert read_corpus(wylie, tibetan, wylie="none").systems["p.txt"][0] == "bkra shis"
+    if importlib.util.find_spec("pyewts") and importlib.util.find_spec("tibwer_segment"):
+        corpus = read_corpus(wylie, tibetan)
+        assert (corpus.systems["p.txt"], corpus.reading) == (
+            corpus.references,
+            ("wylie:predictions",),
+        )
+    else:
+        with pytest.raises(ImportError, match=r'p\.txt is in Wylie; unless you pass wylie="none"'):
+            read_corpus(wylie, tibetan)
 
 
 def test_scoring_names_the_file_and_line_of_a_reference(write):
@@ -151,9 +165,9 @@ def test_tesseracts_references_pair_with_their_pages(write):
     assert (corpus.ids, corpus.references) == (["p1"], ["ཁ"])
 
 
-def test_plain_text_under_kaldis_name_gets_a_warning(write):
+def test_plain_text_under_kaldis_name_is_refused(write):
     path = write("text", "ཀ་ཁ ག\nང\n")
-    with pytest.warns(ScoringWarning, match='input_format="lines"'):
+    with pytest.raises(ValueError, match='input_format="lines"'):
         read_corpus(path, path)
 
 
@@ -182,8 +196,7 @@ def test_a_reference_is_never_its_own_prediction(write):
 def test_a_page_in_two_formats_is_read_once(write):
     write("p/1.txt", "ཀ"), write("p/1.hocr", "<p class='ocr_line'>ཁ</p>"), write("r/1.txt", "ག")
     write("p/notes.json", "{}"), write("p/index.html", "<html/>")
-    with pytest.warns(ScoringWarning, match='several formats.*input_format="hocr"'):
-        assert pairs(read_corpus("p", "r")) == {"1": ("ཀ", "ག")}
+    assert pairs(read_corpus("p", "r")) == {"1": ("ཀ", "ག")}
     assert pairs(read_corpus("p", "r", input_format="hocr")) == {"1": ("ཁ", "ག")}
 
 
@@ -211,18 +224,19 @@ def test_a_pattern_leaves_out_what_holds_no_transcripts(write):
         "tibetan": [f"ཤིས་{letter}" for letter in "ཀཁགངཅཆཇཉ"],
         "wylie": [f"bkra shis {letter}a" for letter in "kgcjtdnp"],
         "failed": [""] * 8,
+        "collapsed": ["ཀ་ཁ"] * 8,
+        "polite": ["Thank you."] * 8,
         "cer": [f"0.{k}" for k in range(8)],
         "url": [f"https://example.org/{k}.wav" for k in range(8)],
         "dialect": ["ཨ་མདོ", "ཁམས"] * 4,
     }
     path = write("t.csv", "\n".join(map(",".join, [columns, *zip(*columns.values(), strict=True)])))
-    with pytest.warns(ScoringWarning) as caught:
-        assert list(read_corpus(path, hyp_column="*").systems) == ["tibetan", "wylie", "failed"]
-    assert "left out cer, url, dialect, which hold no transcripts" in str(caught[0].message)
-    with pytest.warns(ScoringWarning):
-        assert "cer" in read_corpus(path, hyp_column=["*", "cer"]).systems
+    corpus = read_corpus(path, hyp_column="*", wylie="none")
+    assert list(corpus.systems) == ["tibetan", "wylie", "failed", "collapsed", "polite"]
+    assert "left out cer, url, dialect, which hold no transcripts" in corpus.notes[0]
+    assert "url" in read_corpus(path, hyp_column=["t*", "url"]).systems
     with pytest.raises(ValueError, match="no column that matches holds transcripts"):
-        read_corpus(path, hyp_column="c*")
+        read_corpus(path, hyp_column="ce*")
 
 
 def test_labels_join_by_page_by_image_or_by_folder(write):

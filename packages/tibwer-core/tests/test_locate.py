@@ -54,7 +54,7 @@ def test_misread_pages_get_their_own_lines_in_any_order():
 
 
 def test_a_poor_page_out_of_order_is_found_only_in_a_free_place_beside_another():
-    poor = misread(PAGES[3], 0.28)
+    poor = misread(PAGES[3], 0.31)
     assert locate([PAGES[0], poor, PAGES[7]], VOLUME)[1] is None
     assert locate([PAGES[2], PAGES[4], PAGES[0], poor, PAGES[7]], VOLUME)[3] == SPANS[3]
     assert locate([PAGES[2], PAGES[3], PAGES[0], poor, PAGES[7]], VOLUME)[3] is None
@@ -78,10 +78,10 @@ def test_a_title_that_is_on_no_page_is_not_charged():
     assert locate(PAGES, title + VOLUME)[0][0] == locate(PAGES[:1], title + VOLUME)[0][0] == 61
 
 
-def test_a_page_from_another_book_is_not_found_even_in_the_place_of_a_missing_one():
+def test_a_page_from_another_book_gets_only_what_its_neighbours_leave():
     other = book(1)
     pages = [PAGES[0], other[0], PAGES[1], other[1], PAGES[3], "", "།"]
-    assert locate(pages, VOLUME) == [SPANS[0], None, SPANS[1], None, SPANS[3], None, None]
+    assert locate(pages, VOLUME) == [SPANS[0], None, SPANS[1], SPANS[2], SPANS[3], None, None]
     assert locate(PAGES[:1], "") == [None]
     assert locate([], VOLUME) == []
 
@@ -136,31 +136,76 @@ def test_an_e_text_kept_among_its_pages_is_not_one_of_them(folder):
     assert len(Experiment.read(folder, volume.resolve(), locate=True)) == 6
 
 
-def test_pages_not_found_are_listed_and_follow_missing(folder):
-    (folder / "9.txt").write_text(book(1)[0], "utf-8")
-    with pytest.raises(InputError, match=r"1 page\(s\) not found in volume.txt: pages.9.txt"):
-        Experiment.read(folder, "volume.txt", locate=True)
-    (folder / "9b.txt").write_text("", "utf-8")
-    (folder / "10.txt").unlink()
-    (folder / "7b.txt").write_text(book(2)[0], "utf-8")
-    pages = [page.replace("\n", "") for page in PAGES]
-    fates = {
-        "skip": "skipped: .*7b.txt, .*9.txt, .*9b.txt",
-        "empty": "not charged: .*7b.txt\n.*neighbours leave: .*9.txt, .*9b.txt",
-    }
-    for missing, fate in fates.items():
-        with pytest.warns(ScoringWarning):
-            corpus = tibwer.read_corpus(folder, "volume.txt", locate=True, missing=missing)
-        assert re.search(fate, "\n".join(corpus.caveats))
-        found = corpus.references
-        if missing == "skip":
-            assert found == pages[:2] + pages[4:6]
-        else:
-            assert (found[:3], found[5:]) == ([pages[0], "", pages[1]], pages[4:6])
-            assert found[3] + found[4] == pages[2] + pages[3]
-            assert found[4]
+def test_a_page_that_is_not_found_is_charged_where_its_neighbours_show_what_it_held(folder):
+    (folder / "9.txt").write_text("", "utf-8")
+    (folder / "10.txt").write_text(book(1)[0], "utf-8")
+    corpus = tibwer.read_corpus(folder, "volume.txt", locate=True)
+    assert corpus.references == [page.replace("\n", "") for page in PAGES[:6]]
+    assert re.match(r"2 page\(s\) were not found.*9.txt, .*10.txt", corpus.notes[0])
     with pytest.raises(InputError, match="no page"):
-        Experiment.read(folder / "9.txt", "volume.txt", locate=True, missing="skip")
+        Experiment.read(folder / "10.txt", "volume.txt", locate=True, missing="skip")
+
+
+def test_a_page_that_has_no_place_follows_missing(folder):
+    (folder / "7b.txt").write_text(book(2)[0], "utf-8")
+    (folder / "cover.txt").write_text("1", "utf-8")
+    with pytest.raises(InputError, match=r"1 page\(s\) not found in volume.txt: pages.7b.txt"):
+        Experiment.read(folder, "volume.txt", locate=True)
+    for missing, rows, charged in [("skip", 7, 1), ("empty", 8, 121)]:
+        with pytest.warns(ScoringWarning, match="7b.txt"):
+            experiment = Experiment.read(folder, "volume.txt", locate=True, missing=missing)
+        assert (len(experiment), experiment.result()["insertions"]) == (rows, charged)
+
+
+@pytest.mark.parametrize("fault", ["]", "[", "(", "}"])
+def test_a_volume_with_a_stray_bracket_and_numbers_that_start_again(folder, fault):
+    marked = [f"[{k % 3 + 1}a]\n[{k % 3 + 1}a.1]{page}" for k, page in enumerate(PAGES)]
+    marked[1] = marked[1][:99] + fault + marked[1][99:]
+    Path("volume.txt").write_text("".join(marked), "utf-8")
+    experiment = Experiment.read(folder, "volume.txt", locate=True)
+    assert experiment.result(None, "cer").micro == 0
+    assert experiment.label("folio") == ["1a", "2a", "3a", "1a-2", "2a-2", "3a-2"]
+
+
+def test_an_e_text_in_tei_gives_its_pages_and_lines(folder):
+    body = "".join(
+        f'<pb n="{k + 1}b"/>' + "".join(f"\n  <lb/>{line}<note>ཀ</note>" for line in page.split())
+        for k, page in enumerate(PAGES)
+    )
+    header = "<teiHeader><title>ཀ་ཁ</title></teiHeader>"
+    tei = f'<TEI xmlns="http://www.tei-c.org/ns/1.0">{header}<text><p>{body}</p></text></TEI>'
+    Path("volume.xml").write_text(tei, "utf-8")
+    (folder / "12.txt").write_text("".join(PAGES[5].splitlines(True)[1:3]), "utf-8")
+    experiment = Experiment.read(folder, "volume.xml", locate=True)
+    assert experiment.corpus.references == [page.replace("\n", "") for page in PAGES[:6]]
+    assert experiment.label("folio") == [f"{k}b" for k in range(1, 7)]
+    assert [line.kind for line in experiment.lines()[5]].count("dropped") == 4
+
+
+def test_lines_are_counted_shown_and_kept_out_of_the_confusions(folder, command):
+    lines = PAGES[1].splitlines(True)
+    (folder / "8.txt").write_text("".join(["ཚ་ཛ་ཝ་ཞ\n", lines[0], *lines[2:]]), "utf-8")
+    _, out, err = command(folder, "volume.txt", "--locate", "--metric", "cer", "--show", "1")
+    assert "CER over 6 pages" in out
+    assert "lines  1 dropped, 1 added; micro 0.0000 on those read" in out
+    shown = [line.split() for line in out.splitlines()[2:9]]
+    assert [words[0] for words in shown] == ["added", "1", "dropped", "3", "4", "5", "6"]
+    assert (shown[1][1], shown[2][1], err) == (lines[0].strip(), f"[-{lines[1].strip()}]", "")
+    _, out, _ = command(folder, "volume.txt", "--locate", "--json")
+    assert json.loads(out)["lines"] == {"dropped": 1, "added": 1, "micro": 0}
+    read = Experiment.read(folder, "volume.txt", locate=True).lines_read()
+    assert len(read.edits(None, "cer")) == 0
+
+
+def test_the_reference_is_cut_at_each_line_of_the_prediction(folder):
+    lines = [page.splitlines() for page in PAGES[:6]]
+    for k, page in enumerate(lines):
+        read = [misread(line) for n, line in enumerate(page) if (k, n) != (2, 3)]
+        (folder / f"{k + 7}.txt").write_text("\n".join(read), "utf-8")
+    experiment = Experiment.read(folder, "volume.txt", locate=True, split="reference")
+    assert experiment.corpus.references == [line for page in lines for line in page]
+    assert experiment.label("line")[12:18] == ["1", "2", "3", "", "4", "5"]
+    assert (experiment.corpus.ids[6], experiment.corpus.noun) == ("8:1", "line")
 
 
 def test_systems_share_their_stretches_so_an_unreadable_page_is_charged(folder):

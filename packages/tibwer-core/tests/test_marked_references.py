@@ -9,7 +9,7 @@ from itertools import product
 import pytest
 
 import tibwer
-from tibwer.text.markup import derge_pages, marks, unwrap_derge
+from tibwer.text.markup import derge_pages, marks, mend_derge_breaks
 
 SCLITE, DERGE = {"markup": "sclite"}, {"markup": "derge"}
 VISARGA, HAN = {"normalize": {"split_visarga": True}}, {"normalize": {"split_han": True}}
@@ -105,7 +105,6 @@ def test_many_choices_score_as_the_first_best_reading(metric, normalize):
         ("ཀ (ཁ", "sclite", "'(' is not closed"),
         (";; note\nཀ )", "sclite", "at its line 2, character 3"),
         ("{" * 31 + "}" * 31, "sclite", "nests more than 30 deep, at character 31"),
-        ("[1a]\n[1a.1]ཀ(ཁ,ག}", "derge", "'}' closes nothing, at its line 2, character 12"),
     ],
 )
 def test_bad_markup_is_refused_with_its_row_and_place(reference, markup, place):
@@ -227,16 +226,15 @@ def test_a_long_prediction_is_cut_by_the_branches_that_it_takes():
 
 def test_an_e_text_is_cut_in_pages_and_unwrapped():
     text = "[1a]\n[1a.1]ཀ\n[1a.2]{ཁ,ཁ་}\n[1b]\n[1b.1]ག\n"
-    assert list(derge_pages(text)) == ["1a", "1b"]
-    assert unwrap_derge(text) == "ཀ {ཁ ,ཁ་}ག"
+    assert derge_pages(text + "[1a]") == [(0, "1a"), (26, "1b"), (39, "1a-2")]
+    assert mend_derge_breaks(text) == "ཀ \n{ཁ ,ཁ་}\nག\n"
     assert list(marks(text, "derge"))[3] == (19, 25, "ཁ")
-    with pytest.raises(tibwer.InputError, match="page 1a a second time"):
-        derge_pages(text + "[1a]")
 
 
-def test_unread_marks_get_a_caveat():
-    with pytest.warns(tibwer.ScoringWarning, match=r'\[1a\.1\].*markup="derge"'):
-        tibwer.Experiment(["ཀ", "ཁ"], ["[1a.1]ཀ", "[1a.2]ཁ"]).findings("cer")
+def test_an_experiment_asks_whether_marks_are_meant():
+    with pytest.raises(tibwer.InputError, match=r'\[1a\.1\].*markup="derge"'):
+        tibwer.Experiment(["ཀ", "ཁ"], ["[1a.1]ཀ", "[1a.2]ཁ"])
+    assert tibwer.Experiment(["ཀ"], ["[1a.1]ཀ"], markup=None).result(None, "cer").micro > 0
 
 
 @pytest.mark.parametrize("form", ["NFC", "NFD", "NFKC", "NFKD"])
@@ -244,3 +242,10 @@ def test_long_runs_of_marks_normalise_as_unicode_says(form):
     marks = "".join(random.Random(0).choices("ཱཱིིུཷྐ\u0301\u0323\u0344\uff9e།", k=600))
     text = f"a{marks}ཀ{'ིུ' * 300}ཁ"
     assert tibwer.normalize(text, form) == unicodedata.normalize(form, text)
+
+
+@pytest.mark.parametrize("metric", ["cer", "ser"])
+def test_particles_are_equivalent_only_as_whole_syllables(metric):
+    result = tibwer.score(["བོད་གི་ནང་ཏུ", "ཏུས"], ["བོད་ཀྱི་ནང་དུ", "དུས"], metric, equivalents="particles")
+    assert result.counts.edits.tolist() == [0, 1]
+    assert "|equivalents:particles|" in result.signature

@@ -129,12 +129,12 @@ def test_a_number_or_a_tag_that_was_transcribed_is_text():
         ("a.ctm", "3 1", "3 -1", 3),
         ("a.ctm", "3 1", "nan 1", 3),
         ("a.ctm", "ང་ཅ། NA", "ང ཅ", 3),
-        ("a.json", '"start": 3,', '"start": null,', 12),
-        ("a.json", '"start": 3,', '"start": 5,', 12),
+        ("a.json", '"start": 3,', '"start": null,', 2),
+        ("a.json", '"start": 3,', '"start": 5,', 2),
     ],
 )
 def test_broken_times_name_their_line(name, old, new, line):
-    with pytest.raises(InputError, match=f"^{name}, line {line} "):
+    with pytest.raises(InputError, match=f"^{name}, (line|segment) {line} "):
         read_corpus(write(name, FILES[name].replace(old, new)), name)
 
 
@@ -236,22 +236,21 @@ def test_each_metric_has_its_own_cut_also_in_a_selection():
 def test_ignored_segments_are_left_out_with_what_was_said_in_them():
     stm = write("r.stm", "a 1 x 0 1 ཀ\na 1 x 2 3 IGNORE_TIME_SEGMENT_IN_SCORING\na 1 x 4 5 ཁ\n")
     ctm = write("p.ctm", "a 1 0 1 ཀ\na 1 1.2 .2 ག\na 1 2 1 ང\na 1 3.2 .2 ཅ\na 1 9 1 ཁ\n")
-    assert pieces(ctm, stm, split="time") == ["ཀ", "ཅ ཁ"]
-    assert pieces(ctm, stm) == ["ཀ ག ཅ", "ཁ"]
-    with pytest.warns(ScoringWarning, match="ignored segments"):
-        read_corpus(write("p.txt", "ཀ་ང་ཁ"), stm)
-    with pytest.warns(ScoringWarning, match="ignored segments"):
-        assert read_corpus(ctm, stm, whole=True).references == ["ཀ ཁ"]
+    assert pieces(ctm, stm, split="time") == ["ཀ", "ཅ་ཁ"]
+    assert pieces(ctm, stm) == ["ཀ་ག་ཅ", "ཁ"]
+    assert pieces(write("p.txt", "ཀ་ང་ང་ཁ"), stm) == ["ཀ", "ཁ"]
+    assert edits(Experiment.read("p.txt", stm, whole=True).result()) == 0
 
 
-def test_a_cue_that_times_would_have_to_part_gets_a_warning():
+def test_a_cue_that_times_would_have_to_part_is_refused():
     ignoring = srt("r.srt", (0, 2, "ཀ་ཁ"), (2, 6, "IGNORE_TIME_SEGMENT_IN_SCORING"), (6, 8, "ཅ་ཆ"))
     plain = srt("plain.srt", (0, 2, "ཀ་ཁ"), (2, 6, "ག་ང"), (6, 8, "ཅ་ཆ"))
     coarse = srt("coarse.srt", (0, 6, "ཀ་ཁ་ག་ང"), (6, 8, "ཅ་ཆ"))
-    with pytest.warns(ScoringWarning, match=r"1 .* coarse\.srt, line 2, lie partly in an ignored"):
-        assert pieces(coarse, ignoring) == ["", "ཅ་ཆ"]
-    with pytest.warns(ScoringWarning, match='span several reference cues .* split="text"'):
-        assert edits(Experiment.read(coarse, plain, split="time").result()) == 4
+    with pytest.raises(InputError, match='ignored segments .* markup="sclite"'):
+        pieces(coarse, ignoring)
+    assert edits(Experiment.read(coarse, ignoring, markup="sclite").result()) == 0
+    with pytest.raises(InputError, match=r'line 2 spans several reference cues.* split="text"'):
+        Experiment.read(coarse, plain, split="time")
     assert edits(Experiment.read(coarse, plain, split="text").result()) == 0
     close = srt("close.srt", (0, 2.3, "ཀ་ཁ"), (2.3, 5.8, "ག་ང"), (5.8, 8, "ཅ་ཆ"))
     for references in (ignoring, plain):
@@ -262,7 +261,7 @@ def test_a_cue_that_times_would_have_to_part_gets_a_warning():
 def test_a_references_alternatives_are_chosen_over_the_whole_recording():
     stm = write("r.stm", "a 1 x 0 1 ཀ { ཁ / ག ང / @ }\na 1 x 1 2 (ཅ) ཆ <*>\na 1 x 2 3 <*> ཏ\n")
     experiment = Experiment.read(srt("p.srt", (0, 3, "ཀ་ག་ང་ཆ་ན་ན་ཐ")), stm)
-    assert experiment.corpus.systems["p.srt"][0] == "ཀ་ག་ང་"
+    assert experiment.corpus.systems["p.srt"][0] == "ཀ་ག་ང"
     assert experiment.result().counts.edits.tolist() == [0, 0, 1]
 
 

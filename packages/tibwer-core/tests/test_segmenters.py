@@ -38,6 +38,8 @@ def test_strings_and_ids_follow_the_rule(metric, texts):
 
 def test_the_delimiters_are_those_of_the_table_and_no_others():
     table = [*range(0xF04, 0xF15), 0xF34, *range(0xF3A, 0xF3E), *range(0xFD0, 0xFD5), 0xFD9, 0xFDA]
+    table += [0xAD, 0x61C, 0x180E, *range(0x200B, 0x2010), *range(0x202A, 0x202F), 0xFEFF]
+    table += [*range(0x2060, 0x2065), *range(0x2066, 0x206A)]
     everything = "".join(map(chr, range(sys.maxunicode + 1)))
     dropped = dict.fromkeys([*table, *map(ord, filter(str.isspace, everything))])
     same = "".join(tibwer.syllable_segment(everything)) == everything.translate(dropped)

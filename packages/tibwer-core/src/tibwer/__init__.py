@@ -58,6 +58,7 @@ _DEFERRED = {
     "read_corpus": "experiment.experiment",
     "score_corpus": "lesson",
     "split_like": "scoring.splitting",
+    "write_export": "render.sentences",
     "write_sentences": "render.sentences",
 }
 
@@ -68,7 +69,7 @@ if TYPE_CHECKING:
     from tibwer.lesson import align_words, score_corpus
     from tibwer.read.corpus import Corpus
     from tibwer.render.findings import format_findings
-    from tibwer.render.sentences import write_sentences
+    from tibwer.render.sentences import write_export, write_sentences
     from tibwer.render.worst import format_worst
     from tibwer.scoring.splitting import split_like
     from tibwer_segment import (
@@ -201,6 +202,7 @@ __all__ = [
     "tagger_wer",
     "wer",
     "word_segment",
+    "write_export",
     "write_report",
     "write_sentences",
 ]

@@ -1,139 +1,471 @@
-"""`locate`: from the rough place of each page to the boundaries that neighbours share."""
+"""`locate`: from the rough place of each page to the stretch of the e-text that it held.
 
-import re
+What a page matches leaves out whatever it dropped at its head or foot. That text is found from the
+e-text's page marks if the pages follow them, and otherwise from the pages' numbers and lengths.
+"""
+
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
-from statistics import median_high
+from itertools import accumulate, chain, islice, pairwise, product
+from operator import itemgetter
+from typing import Any, NamedTuple, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tibwer.alignment.kernels._sellers import distances_by_end
-from tibwer.alignment.seeds import Ids, Place, find_places
+from tibwer.alignment.aligner import make_aligner, trace_long
+from tibwer.alignment.kernels._sellers import distances_by_end, place_lines
+from tibwer.alignment.lines import MOST_CELLS, usual_length
+from tibwer.alignment.oracle import DELETION, INSERTION
+from tibwer.alignment.seeds import Ids, Place, find_places, is_letter, is_looping
 from tibwer.model.arguments import as_texts
 from tibwer.model.tokens import Span
-from tibwer.text.markup import Markup, marks
-from tibwer.text.segmenters import SYLLABLE_DELIMITERS, code_points
+from tibwer.text.markup import Markup, derge_pages, reading_with_positions
+from tibwer.text.segmenters import code_points
 
+LONGEST_PAGE = 20_000
+"""Code points. A longer text is located in pieces, and is given one stretch."""
+
+_PIECE = 1500
 _MARGIN = 40  # code points around a page's outermost letters in which its edge is sought
-_ILLEGIBLE = 0.1  # what an edit counts, against a line break, on a page too poor to align
-_LETTERS = np.ones(0x3002, bool)  # the last one stands for all that follow the last space
-_DELIMITERS = re.findall(rf"[\s{SYLLABLE_DELIMITERS}]", "".join(map(chr, range(len(_LETTERS)))))
-_LETTERS[code_points(_DELIMITERS).ids] = False
+_FULLEST = 3000  # code points on a page, as far as mere spacing may suggest
+
+
+class Located(NamedTuple):
+    span: Span
+    found: bool
+    """Whether the page's own text was found there. If not, its neighbours show that it held it."""
 
 
 def locate(pages: Iterable[str], volume: str, *, markup: Markup | None = None) -> list[Span | None]:
     """Where each page is in the text of its volume: `volume[start:end]`, or None if it is not.
 
     Give the pages in their order if it is known, since it tells repeated passages apart.
-    Neighbouring pages share a boundary, so a line that one of them dropped is still in a stretch.
-    With `markup`, pages are compared with the first reading, and no mark is cut in two.
+    A stretch includes the lines that its page dropped, and a page that cannot be read gets what
+    its neighbours leave. With `markup`, the page marks are used, and no mark is cut in two.
 
     >>> locate(["བོད་ཡིག་སློབ་སྦྱོང་", "hello", "དཀའ་མོ་མི་འདུག"], "བོད་ཡིག་སློབ་སྦྱོང་ནི་དཀའ་མོ་མི་འདུག")
     [(0, 19), None, (19, 36)]
     """
     if not isinstance(volume, str):
         raise TypeError(f"volume must be one string, not {type(volume).__name__}; join its lines")
-    text = _Volume(volume, markup)
-    texts = [code_points([page]).ids for page in as_texts(pages, "pages")]
-    texts = [page[_is_text(page)] for page in texts]
-    letters = np.flatnonzero(_is_letter(text.ids))
-    places = find_places([page[_is_letter(page)] for page in texts], text.ids[letters])
-    found = {
-        row: place._replace(start=int(letters[place.start]), end=int(letters[place.end - 1]) + 1)
-        for row, place in enumerate(places)
-        if place
-    }
-    spans = _settle(found, texts, text) if found else {}
-    return [text.given(*spans[row]) if row in spans else None for row in range(len(texts))]
+    texts = as_texts(pages, "pages")
+    starts = [start for start, _ in derge_pages(volume)] if markup == "derge" else []
+    located = Volume(volume, markup, starts).place(texts, [None] * len(texts))
+    return [each and each.span for each in located]
 
 
-def _is_text(ids: Ids) -> NDArray[np.bool_]:
-    found: NDArray[np.bool_] = (ids != ord("\n")) & (ids != ord("\r"))
-    return found
+class Volume:
+    """An e-text without its marks and line breaks, indexed for finding pages.
 
+    `page_starts` are where the e-text itself begins a page, if it says so.
+    """
 
-def _is_letter(ids: Ids) -> NDArray[np.bool_]:
-    return _LETTERS.take(ids, mode="clip")
+    def __init__(self, text: str, markup: Markup | None, page_starts: Sequence[int]) -> None:
+        plain, positions = reading_with_positions(text, markup)
+        ids = code_points([plain]).ids
+        kept = np.flatnonzero((ids != ord("\n")) & (ids != ord("\r")))
+        self.ids, self._positions = ids[kept], np.append(positions[kept], len(text))
+        self._page_starts = [*page_starts, len(text)]
+        self._letters = np.flatnonzero(is_letter(self.ids))
+        # How well a page could end at each place: by less than two edits, which is what moving the
+        # edge of a faultless page costs.
+        self._fitness = np.zeros(len(self._positions), np.float32)
+        self._fitness[1:-1] = 0.75 * (np.diff(is_letter(self.ids).astype(np.int8)) > 0)
+        self._fitness[kept.searchsorted(np.flatnonzero(ids == ord("\n")))] = 1.5
+        self._fitness[[0, -1]] = 1.5
 
+    def place(self, pages: Sequence[str], numbers: Sequence[int | None]) -> list[Located | None]:
+        """Find each page. `numbers` are those in the pages' names, where they have any."""
+        if any(len(page) > LONGEST_PAGE and not is_looping(page) for page in pages):
+            return self._place_in_pieces(pages)
+        ids = [code_points([page]).ids for page in pages]
+        rough = find_places([each[is_letter(each)] for each in ids], self.ids[self._letters])
+        cores = {row: self._core(pages[row], place) for row, place in enumerate(rough) if place}
+        if not cores:
+            return [None] * len(pages)
+        order, copies = _in_volume_order(cores)
+        if not _rises([numbers[row] for row in order]):
+            numbers = [None] * len(pages)
+        spans = self._by_page_marks(cores, order, numbers)
+        if spans is None and _rises(order):
+            legible = [row for row, place in enumerate(rough) if place and place.sure]
+            sure = {row for row in legible if len(cores[row].ids) > 0.8 * len(pages[row])}
+            cores = self._realigned(pages, cores, sure, numbers)
+            order, copies = _in_volume_order(cores)
+        if spans is None:
+            settled = _Spacing(self, cores, order, numbers, pages).settle()
+            spans = {row: self._given(span) for row, span in settled.items()}
+        spans = {row: spans[first] for row, first in copies.items() if first in spans} | spans
+        return [
+            Located(spans[k], bool(rough[k])) if k in spans else None for k in range(len(pages))
+        ]
 
-class _Volume:
-    """The text without its line breaks, and how well a page could end at each place in it."""
-
-    def __init__(self, text: str, markup: Markup | None) -> None:
-        parts, origins, done = [], [], 0
-        for start, end, reading in [*(marks(text, markup) if markup else ()), (len(text), 0, "")]:
-            parts += [text[done:start], reading]
-            origins += [np.arange(done, start), np.full(len(reading), start)]
-            done = end
-        ids = code_points(parts).ids
-        self.ids = ids[_is_text(ids)]
-        self.positions = np.append(np.concatenate(origins)[_is_text(ids)], len(text))
-        # Less than two edits, which is what moving the edge of a faultless page costs.
-        self.fitness = np.zeros(len(self.positions), np.float32)
-        self.fitness[1:-1] = 0.75 * (np.diff(_is_letter(self.ids).astype(np.int8)) > 0)
-        self.fitness[np.diff(self.positions, prepend=-1) > 1] = 1.5
-        self.fitness[[0, -1]] = 1.5
-
-    def given(self, start: int, end: int) -> Span:
-        return int(self.positions[start]), int(self.positions[end])
-
-    def cut(self, before: Ids | None, after: Ids | None, low: int, high: int, trust: float) -> int:
+    def cut(self, before: Ids, after: Ids, low: int, high: int) -> int:
         """The place near `low` to `high` with the fewest edits for the pages on its two sides."""
         low, high = max(0, low - _MARGIN), min(len(self.ids), high + _MARGIN)
-        reach = high - low + 4 * _MARGIN
-        costs = -self.fitness[low : high + 1]
-        if before is not None:
-            text = self.ids[max(0, low - 2 * reach) : high]
-            costs = costs + trust * distances_by_end(before[-reach:], text)[-len(costs) :]
-        if after is not None:
-            text = self.ids[low : high + 2 * reach][::-1].copy()
-            distances = distances_by_end(after[:reach][::-1].copy(), text)
-            costs = costs + trust * distances[::-1][: len(costs)]
-        return low + int(costs.argmin())
+        reach = high - low + 2 * _MARGIN
+        ending = distances_by_end(before[-reach:], self.ids[max(0, low - 2 * reach) : high])
+        backwards = self.ids[low : high + 2 * reach][::-1].copy()
+        starting = distances_by_end(after[:reach][::-1].copy(), backwards)[::-1]
+        size = high - low + 1
+        return low + int(
+            (ending[-size:] + starting[:size] - self._fitness[low : high + 1]).argmin()
+        )
+
+    def snap(self, at: float, reach: float) -> int:
+        """The nearest line break within `reach`, or else the nearest start of a syllable."""
+        low = min(max(0, int(at - reach)), len(self.ids))
+        near = self._fitness[low : max(low, int(at + reach)) + 1]
+        return low + int(
+            (near - np.abs(np.arange(low, low + len(near)) - at) / (2 * reach + 2)).argmax()
+        )
+
+    def is_at_break(self, at: int) -> bool:
+        return bool(self._fitness[max(0, at - 12) : at + 13].max() > 1)
+
+    def _given(self, span: Span) -> Span:
+        return int(self._positions[span[0]]), int(self._positions[span[1]])
+
+    def _core(self, page: str, place: Place) -> "_Core":
+        """Refine a rough place by the page's lines, of which a running title finds none."""
+        start, end = int(self._letters[place.start]), int(self._letters[place.end - 1]) + 1
+        lines = [line for line in page[:LONGEST_PAGE].splitlines() if line]
+        ids, ends = code_points(["".join(lines)]).ids, list(accumulate(map(len, lines)))
+        low = max(0, start - max(600, end - start))
+        window = self.ids[low : end + max(600, end - start)]
+        spans = (
+            place_lines(ids, ends, window, True) if len(lines) * len(window) < MOST_CELLS else []
+        )
+        # A few letters match by chance, unless they are all there is.
+        shortest = min(20, usual_length(pairwise([0, *ends])))
+        placed = [(k, s) for k, s in enumerate(spans) if s and s[1] - s[0] >= shortest]
+        # Of a poor page, or one whose lines are out of order, the seeds know more.
+        if sum(len(lines[k]) for k, _ in placed) <= 0.7 * len(ids):
+            return _Core(start, end, ids, 0)
+        (first, head), (last, foot) = placed[0], placed[-1]
+        if not start < low + (head[0] + foot[1]) // 2 < end:  # another copy of the same passage
+            return _Core(start, end, ids, 0)
+        line = usual_length(span for _, span in placed) * (len(placed) > 1)
+        # Text beyond them that is too long for a title is a line that was misread past recognition.
+        before, after = [0, *ends][first], len(ids) - ends[last]
+        ahead, behind = (size * (0.45 * line < size < 3 * line) for size in (before, after))
+        start, end = max(0, low + head[0] - ahead), min(len(self.ids), low + foot[1] + behind)
+        return _Core(start, end, ids[before - ahead : ends[last] + behind], line)
+
+    def _realigned(
+        self,
+        pages: Sequence[str],
+        cores: dict[int, "_Core"],
+        sure: set[int],
+        numbers: Sequence[int | None],
+    ) -> dict[int, "_Core"]:
+        """Place each run of doubtful pages by one alignment, with the sure ones around it.
+
+        Alone, a poor page may fit any copy of a passage. In a row, the pages hold each other.
+        """
+        found = dict(cores)
+        usual = np.median([core.end - core.start for core in cores.values()])
+        for left, right in pairwise(sorted({min(cores), *sure, max(cores)})):
+            rows, low, high = range(left, right + 1), found[left].start, found[right].end
+            a, b = numbers[left], numbers[right]
+            if (len(rows) == 2 and {left, right} <= sure) or (a and b and b - a != right - left):
+                continue
+            texts = code_points(["".join(pages[row].splitlines()) for row in rows])
+            # Without numbers, only the length of the text shows that no page is missing.
+            most = min(
+                2.5 * len(texts.ids), usual * (1.25 * len(rows) if a and b else len(rows) + 0.5)
+            )
+            if (
+                not len(texts.ids) / 1.5 < high - low < most
+                or np.diff(texts.offsets)[1:].min() < usual / 5
+            ):
+                continue
+            op, _, at = trace_long(
+                make_aligner("fast", "insertion"), texts.ids, self.ids[low:high]
+            ).T
+            lost, gained = (
+                at[op == kind].searchsorted(texts.offsets) for kind in (DELETION, INSERTION)
+            )
+            cuts = [low, *(low + texts.offsets + lost - gained)[1:-1].tolist(), high]
+            for k, row in enumerate(rows):
+                own = texts.ids[texts.offsets[k] : texts.offsets[k + 1]]
+                found[row] = _Core(
+                    cuts[k], cuts[k + 1], own, cores[row].line if row in cores else 0
+                )
+        return found
+
+    def _by_page_marks(
+        self, cores: dict[int, "_Core"], order: list[int], numbers: Sequence[int | None]
+    ) -> dict[int, Span] | None:
+        """Give each page its marked page whole, or None if those are another edition's."""
+        edges = self._positions.searchsorted(self._page_starts)
+        if len(edges) < 3:
+            return None
+        folios = {}
+        for row in order:
+            start, end = cores[row][:2]
+            folio = int(edges.searchsorted((start + end) // 2, "right")) - 1
+            if min(end, edges[folio + 1]) - max(start, edges[folio]) >= 0.8 * (end - start):
+                folios[row] = folio
+        at_breaks = sum(any(map(self.is_at_break, cores[row][:2])) for row in order)
+        if len(set(folios.values())) < 0.8 * len(order) or (
+            len(order) < 5 and at_breaks < len(order)
+        ):
+            return None
+        folios = _with_inferred(folios, numbers, len(edges) - 1)
+        for row in order:  # one that straddles two is where most of it is
+            middle = (cores[row].start + cores[row].end) // 2
+            folios.setdefault(row, int(edges.searchsorted(middle, "right")) - 1)
+        return {row: (self._page_starts[k], self._page_starts[k + 1]) for row, k in folios.items()}
+
+    def _place_in_pieces(self, pages: Sequence[str]) -> list[Located | None]:
+        size = [_PIECE if len(page) > LONGEST_PAGE else LONGEST_PAGE for page in pages]
+        pieces = [
+            [p[at : at + n] for at in range(0, len(p) or 1, n)]
+            for p, n in zip(pages, size, strict=True)
+        ]
+        found = iter(self.place(list(chain(*pieces)), [None] * sum(map(len, pieces))))
+        located: list[Located | None] = []
+        for page, own in zip(pages, pieces, strict=True):
+            spans = sorted(each.span for each in islice(found, len(own)) if each)
+            # A piece that was found far from the others is a passage that the volume repeats.
+            near = [s for s in spans if abs(s[0] - spans[len(spans) // 2][0]) < 1.5 * len(page)]
+            located.append(
+                Located((near[0][0], max(end for _, end in near)), True) if near else None
+            )
+        return located
 
 
-def _settle(places: dict[int, Place], pages: Sequence[Ids], volume: _Volume) -> dict[int, Span]:
-    """Fix both edges of each page. Neighbours share one."""
-    usual = median_high(place.end - place.start for place in places.values())
-    rows, copies = _in_volume_order(places)
-    starts, ends = {}, {}
-    for row in rows:
-        start, end, _, aligned = places[row]
-        trust = 1 if aligned else _ILLEGIBLE
-        starts[row] = volume.cut(None, pages[row], start, start, trust)
-        ends[row] = volume.cut(pages[row], None, end, end, trust)
-    # An e-text may open with a title that is on no page, so only a page that is short takes it.
-    for row, edges, edge in ((rows[0], starts, 0), (rows[-1], ends, len(volume.ids))):
-        gap, lacking = abs(edges[row] - edge), usual - (ends[row] - starts[row])
-        if gap < min(usual / 2, 2 * lacking):
-            edges[row] = edge
-    for left, right in pairwise(rows):
-        a, b = places[left], places[right]
-        gap = b.start - a.end
-        if -2 * gap > min(a.end - a.start, b.end - b.start):  # one is a detail of the other
-            continue
-        # A page is missing between them unless the gap is small, or is what they lack of two pages.
-        if gap > usual / 2 and (gap > 0.9 * usual or b.end - a.start > 2.25 * usual):
-            continue
-        if gap > _MARGIN and a.aligned and b.aligned:  # one dropped a line: the shorter, presumably
-            cut = starts[right] if a.end - starts[left] <= b.end - b.start else ends[left]
-        else:
-            trust = 1 if a.aligned and b.aligned else _ILLEGIBLE
-            low, high = sorted((a.end, b.start))
-            cut = volume.cut(pages[left], pages[right], low, high, trust)
-        ends[left] = starts[right] = min(max(cut, starts[left]), ends[right])
-    return {row: (starts[first], ends[first]) for row, first in copies.items()}
+class _Core(NamedTuple):
+    """What a page matches: from its first line that has a place to its last."""
+
+    start: int
+    end: int
+    ids: Ids
+    line: int
+    """The usual length of its lines in the volume, or 0 if it has none."""
 
 
-def _in_volume_order(places: dict[int, Place]) -> tuple[list[int], dict[int, int]]:
+def _in_volume_order(cores: dict[int, _Core]) -> tuple[list[int], dict[int, int]]:
     """The pages without those that were scanned twice, and for every page the one it stands for."""
     rows: list[int] = []
     copies = {}
-    for row in sorted(places, key=lambda row: places[row].start + places[row].end):
-        a, b = places[rows[-1] if rows else row], places[row]
+    for row in sorted(cores, key=lambda row: cores[row].start + cores[row].end):
+        a, b = cores[rows[-1] if rows else row], cores[row]
         shared = min(a.end, b.end) - max(a.start, b.start)
         if not rows or shared < 0.6 * max(a.end - a.start, b.end - b.start):
             rows.append(row)
         copies[row] = rows[-1]
     return rows, copies
+
+
+def _rises(numbers: Sequence[int | None]) -> bool:
+    """Whether the numbers follow the volume's order, as those of a shuffled folder do not."""
+    known = [number for number in numbers if number is not None]
+    return len(known) == len(numbers) and sum(a < b for a, b in pairwise(known)) >= 0.8 * (
+        len(known) - 1
+    )
+
+
+def _with_inferred(
+    folios: dict[int, int], numbers: Sequence[int | None], count: int
+) -> dict[int, int]:
+    """Add each marked page that the two pages around it show, by their numbers or their order.
+
+    That also moves a page that was found in a passage which the volume repeats.
+    """
+    places = [row if number is None else number for row, number in enumerate(numbers)]
+    known, taken, inferred = sorted(folios), set(folios.values()), dict(folios)
+    for row, place in enumerate(places):
+        k = bisect_left(known, row)
+        around = [*known[max(0, k - 1) : k], *known[k + (row in folios) :][:1]]
+        if len(around) == 1 and row not in folios:  # at either end, the two nearest must agree
+            around = known[:2] if k == 0 else known[-2:]
+        shown = {folios[other] + place - places[other] for other in around}
+        if (
+            len(around) == 2
+            and len(shown) == 1
+            and 0 <= (folio := shown.pop()) < count
+            and folio not in taken
+        ):
+            inferred[row] = folio
+            taken.add(folio)
+    return inferred
+
+
+class _Boundary(NamedTuple):
+    """One way to part the text between two pages."""
+
+    end: int
+    start: int
+    """Past `end` if there are pages between the two."""
+    cost: float
+
+
+class _Spacing:
+    """Chooses all boundaries at once, so that the pages come out as even as whole lines allow.
+
+    A cost is the square of how far a page is from the usual length, as a share of that length.
+    """
+
+    def __init__(
+        self,
+        volume: Volume,
+        cores: dict[int, _Core],
+        order: list[int],
+        numbers: Sequence[int | None],
+        pages: Sequence[str],
+    ) -> None:
+        self._volume, self._cores, self._order = volume, cores, order
+        self._numbers, self._pages = numbers, pages
+        self._in_order = _rises(order)
+        self._page, self._unevenness = self._usual_page()
+        lines = [cores[row].line for row in order if cores[row].line]
+        self._line = max(1.0, float(np.median(lines)) if lines else self._page / 7)
+        at_breaks = sum(volume.is_at_break(edge) for row in order for edge in cores[row][:2])
+        self._reach = self._line / 3 if at_breaks > len(order) else min(8, self._line / 3)
+
+    def settle(self) -> dict[int, Span]:
+        """The stretch of each page that was found, and of each that its neighbours show."""
+        gaps = list(pairwise([None, *self._order, None]))
+        paths: list[tuple[float, _Boundary, Any]] = [
+            (each.cost, each, None) for each in self._ways(*gaps[0])
+        ]
+        for gap in gaps[1:]:
+            paths = [
+                min(
+                    (
+                        (path[0] + way.cost + self._misfit(way.end - path[1].start), way, path)
+                        for path in paths
+                    ),
+                    key=itemgetter(0),
+                )
+                for way in self._ways(*gap)
+            ]
+        chosen, path = [], min(paths, key=itemgetter(0))
+        while path:
+            chosen.append(path[1])
+            path = path[2]
+        chosen.reverse()
+        spans = {
+            row: (a.start, max(a.start, b.end))
+            for row, (a, b) in zip(self._order, pairwise(chosen), strict=True)
+        }
+        for gap, (end, start, _) in zip(gaps, chosen, strict=True):
+            spans |= self._shared_out(*gap, end, start)
+        return spans
+
+    def _usual_page(self) -> tuple[float, float]:
+        """The usual length of a page, and the cost of being as far from it as pages usually are.
+
+        It is the step from one page to the next, since pages may all have dropped some lines.
+        """
+        cores = [self._cores[row] for row in self._order]
+        read = float(np.quantile([core.end - core.start for core in cores], 0.75, method="higher"))
+        pairs = [
+            (a, b)
+            for a, b in pairwise(self._order)
+            if not self._skipped(a, b) and not self._unread(a, b)
+        ]
+        steps = np.array(
+            [(sum(self._cores[b][:2]) - sum(self._cores[a][:2])) / 2 for a, b in pairs]
+        )
+        if len(steps):
+            lower = np.quantile(steps, 0.3)
+            regular = steps[(steps > lower / 1.5) & (steps < lower * 1.6)]
+            longest = (
+                1.9 * read if self._numbers[self._order[0]] is None else max(2.6 * read, _FULLEST)
+            )
+            if 2 * len(regular) >= len(steps) and 0 < (step := float(regular.mean())) <= longest:
+                spread = float(np.median(np.abs(regular / step - 1)))
+                return (step, spread**2 / 4) if len(regular) > 4 else (max(step, read), 0.0)
+        return max(1.0, read), 0.02
+
+    def _misfit(self, length: float, pages: int = 1) -> float:
+        return (length / self._page - pages) ** 2 / pages
+
+    def _skipped(self, left: int, right: int) -> int | None:
+        """How many pages the numbers put between two, or None if they do not tell."""
+        a, b = self._numbers[left], self._numbers[right]
+        return None if a is None or b is None or b <= a else b - a - 1
+
+    def _unread(self, left: int | None, right: int | None) -> range:
+        """The pages that were not found, and stand between these two in the order given."""
+        rows = range(0 if left is None else left + 1, len(self._pages) if right is None else right)
+        return rows if self._in_order and not any(row in self._cores for row in rows) else range(0)
+
+    def _ways(self, left: int | None, right: int | None) -> list[_Boundary]:
+        """The ways to part the text after one page and before another, or the volume's own edge."""
+        volume, line = self._volume, self._line
+        a, b = (None if row is None else self._cores[row] for row in (left, right))
+        low, high = a.end if a else 0, b.start if b else len(volume.ids)
+        gap = high - low
+        if a and b and -2 * gap > min(a.end - a.start, b.end - b.start):  # a detail of the other
+            return [_Boundary(low, high, 0)]
+        if gap < line / 2:
+            cut = volume.cut(a.ids, b.ids, *sorted((low, high))) if a and b else high if a else low
+            return [_Boundary(cut, cut, 0)]
+        # What each page lacks, in whole lines, is the most that it can take.
+        lacks = [
+            max(0, round((self._page - (c.end - c.start)) / line)) + 1 if c else 0 for c in (a, b)
+        ]
+        ends = [
+            volume.snap(low + k * line, self._reach)
+            for k in range(min(lacks[0], int(gap / line)) + 1)
+        ]
+        starts = [
+            volume.snap(high - k * line, self._reach)
+            for k in range(min(lacks[1], int(gap / line)) + 1)
+        ]
+        unread = len(self._unread(left, right))
+        skipped = self._skipped(left, right) if left is not None and right is not None else None
+        ways = []
+        for (i, end), (j, start) in product(
+            enumerate(ends if a else [0]), enumerate(starts if b else [high])
+        ):
+            pages = skipped or unread or max(1, round((start - end) / self._page))
+            # The length of many pages together says little of one line.
+            misfit = self._misfit(start - end, pages) if a and b and pages < 4 else 0
+            doubt = 0.25 if skipped == 0 else 0.01 * bool(a and b and not (skipped or unread))
+            if start > end:
+                cost = min(misfit, 1) + doubt + (0.004 + self._unevenness) * (i + j)
+                ways.append(_Boundary(end, start, cost))
+        if gap <= 2 * self._page and a and b:
+            count = max(1, round(gap / line))
+            cuts = [
+                low,
+                *(volume.snap(low + gap * k / count, self._reach) for k in range(1, count)),
+                high,
+            ]
+            ways += [_Boundary(cut, cut, float(bool(skipped and skipped > unread))) for cut in cuts]
+        elif gap <= self._page and not unread:
+            ways.append(_Boundary(cut := high if a else low, cut, 0.004 * gap / line))
+        return ways or [_Boundary(low, high, 0)]
+
+    def _shared_out(
+        self, left: int | None, right: int | None, low: int, high: int
+    ) -> dict[int, Span]:
+        """Give the text between two pages to those between them that could not be found."""
+        rows = self._unread(left, right)
+        if not rows or high <= low:
+            return {}
+        places, count = [row - rows[0] for row in rows], len(rows)
+        if left is not None and right is not None and (skipped := self._skipped(left, right)):
+            after = [(self._numbers[row] or 0) - cast(int, self._numbers[left]) - 1 for row in rows]
+            places, count = (
+                (after, skipped) if 0 <= min(after) <= max(after) < skipped else (places, count)
+            )
+        size = (high - low) / count
+        least = (
+            min(self._page, max(1, *(len(self._pages[row]) for row in rows)))
+            if None in (left, right)
+            else self._page
+        )
+        if not 0.3 * least <= size <= 1.6 * self._page:
+            return {}
+        cuts = [
+            low,
+            *(self._volume.snap(low + size * k, self._reach) for k in range(1, count)),
+            high,
+        ]
+        return {row: (cuts[k], cuts[k + 1]) for row, k in zip(rows, places, strict=True)}

@@ -1,4 +1,12 @@
-"""Roughly where in a long sequence each of many short ones belongs. docs/volumes.md explains it."""
+"""Roughly where each page is: in which volume of a canon, and where in that volume.
+
+Delimiters are dropped, since OCR often loses tseks, and each run of a few letters is a seed. A seed
+weighs one over the root of its count in the volume. A page's share in a window of the volume is the
+part of its seeds' weight that occurs there. Most misreadings occur nowhere and count for little, so
+a badly read page still has a high share in its own place, while a page of another book has its
+stock phrases scattered. A beam search then takes at most one place for each page, and favours
+places that adjoin. The constants were chosen on 691 woodblock pages and a volume of the Kangyur.
+"""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -8,6 +16,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tibwer.alignment.kernels._sellers import distances_by_end
+from tibwer.model.errors import progress
+from tibwer.text.segmenters import (
+    SYLLABLE_DELIMITERS,
+    WHITESPACE,
+    characters_of,
+    code_points,
+    syllable_segment,
+)
 
 Ids: TypeAlias = NDArray[np.uint32]
 
@@ -18,6 +34,94 @@ _CANDIDATES, _BEAM = 4, 8
 _ENOUGH = 0.3  # the share with which a page is found on its own
 _IN_ORDER = 0.11  # what each neighbour that it adjoins adds to that
 _LEGIBLE = 0.45  # edits per letter up to which an alignment shows where a page ends
+_SMALL = 12_000  # letters, around which a volume is too small to tell a misreading by its lack
+_SURE = 100  # letters, from which such an alignment is no chance
+
+_LETTERS = np.ones(0x10000, bool)
+_LETTERS[code_points([characters_of(WHITESPACE + SYLLABLE_DELIMITERS)]).ids] = False
+
+_CANON_SEED = 8  # a canon holds nearly every shorter one by chance
+_CANON_BIN = 10  # bits: a window is two bins of 1,024 letters
+_MOST_HITS = 3000  # of a page's rarest seeds in a canon
+_CHANGE_OF_VOLUME = 0.15  # what that costs, where a page's best volume gains it 1
+
+
+def is_letter(ids: Ids) -> NDArray[np.bool_]:
+    return _LETTERS.take(ids, mode="clip")
+
+
+def is_looping(page: str) -> bool:
+    """Whether a text says the same over and over, as from a model that has collapsed."""
+    return 20 * len(set(syllable_segment(page[-5000:]))) < len(syllable_segment(page[-5000:]))
+
+
+def choose_volumes(pages: Sequence[str], volumes: Sequence[str]) -> list[int]:
+    """The volume in which each page is most likely, given those of the pages around it."""
+    if len(volumes) == 1:
+        return [0] * len(pages)
+    parts, first_bins = [], [0]
+    for volume in progress(volumes, "indexing the e-texts", "volumes"):
+        seeds, places = _sampled_seeds(volume)
+        parts.append(
+            seeds << np.uint64(32) | ((places >> _CANON_BIN) + first_bins[-1]).astype(np.uint64)
+        )
+        first_bins.append(first_bins[-1] + (len(volume) >> _CANON_BIN) + 2)
+    entries = np.concatenate(parts)
+    del parts
+    entries.sort()
+    scores, came_from = np.zeros(len(volumes)), []
+    for page in pages:  # Viterbi's search
+        changed = scores.max() - _CHANGE_OF_VOLUME
+        came_from.append(np.where(scores >= changed, np.arange(len(volumes)), scores.argmax()))
+        votes = _votes_by_volume(page, entries, np.array(first_bins))
+        scores = np.maximum(scores, changed) + votes / max(3, votes.max())
+    chosen = [int(scores.argmax())]
+    for earlier in came_from[:0:-1]:
+        chosen.append(int(earlier[chosen[-1]]))
+    return chosen[::-1][: len(pages)]
+
+
+def _sampled_seeds(text: str) -> tuple[NDArray[np.uint64], NDArray[np.intp]]:
+    """A quarter of a text's seeds and their places. Every text keeps the same quarter."""
+    ids = code_points([text]).ids
+    hashes = _hashes(ids[is_letter(ids)], _CANON_SEED)
+    places = np.flatnonzero(hashes < 1 << 30)
+    return hashes[places].astype(np.uint64), places
+
+
+def _votes_by_volume(
+    page: str, entries: NDArray[np.uint64], first_bins: NDArray[np.intp]
+) -> NDArray[np.float64]:
+    """For each volume, the most weight that the page's rarest seeds have in one of its windows."""
+    seeds = np.unique(_sampled_seeds(page[:100_000])[0]) << np.uint64(32)
+    first = entries.searchsorted(seeds)
+    counts = entries.searchsorted(seeds + np.uint64(1 << 32)) - first
+    rarest = counts.argsort()
+    rarest = rarest[(counts[rarest] > 0) & (counts[rarest].cumsum() <= _MOST_HITS)]
+    seed, hits = _runs(first[rarest], counts[rarest])
+    bins = (entries[hits] & np.uint64(0xFFFFFFFF)).astype(np.intp)
+    # A seed counts once in a window, and each bin is in two windows.
+    pairs = np.unique(np.concatenate([bins, bins + 1]) * len(seeds) + np.tile(seed, 2))
+    windows, which = np.unique(pairs // max(1, len(seeds)), return_inverse=True)
+    weights = np.bincount(which, counts[rarest][pairs % max(1, len(seeds))] ** -0.5)
+    votes = np.zeros(len(first_bins) - 1)
+    np.maximum.at(votes, first_bins.searchsorted(windows, "right") - 1, weights)
+    return votes
+
+
+def _runs(first: NDArray[np.intp], counts: NDArray[np.intp]) -> tuple[NDArray[np.intp], ...]:
+    """Write out runs of indices: which run each is in, and the index."""
+    run = np.repeat(np.arange(len(counts)), counts)
+    return run, (first - np.cumsum(counts) + counts)[run] + np.arange(len(run))
+
+
+def _hashes(ids: Ids, seed: int) -> Ids:
+    """The hash of the seed at each position."""
+    hashes = np.zeros(max(0, len(ids) - seed + 1), np.uint32)
+    for k in range(seed):
+        hashes += ids[k : k + len(hashes)]
+        hashes *= np.uint32(0x9E3779B1)
+    return hashes
 
 
 class Place(NamedTuple):
@@ -25,8 +129,8 @@ class Place(NamedTuple):
     end: int
     share: float
     """How much of the page's evidence points here."""
-    aligned: bool
-    """Whether an alignment gave the ends. If not, they are those of the seeds."""
+    sure: bool = False
+    """Whether the page is legible here, and fits nowhere else nearly as well."""
 
 
 def find_places(pages: Sequence[Ids], volume: Ids) -> list[Place | None]:
@@ -34,7 +138,10 @@ def find_places(pages: Sequence[Ids], volume: Ids) -> list[Place | None]:
     index = _Index(volume, max(1, min(_SEED, _full(list(map(len, pages))) // 3)))
     if len(volume) < index.seed:
         return [None] * len(pages)
-    seeds = [hashes[_differs(hashes)] for hashes in (np.sort(index.hash(page)) for page in pages)]
+    seeds = [
+        hashes[_differs(hashes)]
+        for hashes in (np.sort(_hashes(page, index.seed)) for page in pages)
+    ]
     # A recogniser caught in a loop writes far more than it read, but few new seeds.
     lengths = [min(len(page), 2 * len(own)) for page, own in zip(pages, seeds, strict=True)]
     full = _full(lengths)
@@ -48,11 +155,15 @@ def find_places(pages: Sequence[Ids], volume: Ids) -> list[Place | None]:
     for row, search in enumerate(searches):
         if row not in path and (place := _fitting_in(search, path.values())):
             path[row] = place
+        if place := path.get(row):
+            apart = (each for each in search.places if abs(each.start - place.start) > search.width)
+            if any(each.share > 0.85 * place.share for each in apart):
+                path[row] = place._replace(sure=False)
     return [path.get(row) for row in range(len(pages))]
 
 
 def _full(lengths: list[int]) -> int:
-    """Poor OCR loses text, so the longer pages show how much a page holds."""
+    """How much a page holds. Poor OCR loses text, so the longer pages show it."""
     return int(np.quantile([length for length in lengths if length] or [1], 0.9, method="lower"))
 
 
@@ -61,7 +172,7 @@ class _Index:
 
     def __init__(self, volume: Ids, seed: int) -> None:
         self.volume, self.seed = volume, seed
-        self.hashes = self.hash(volume)
+        self.hashes = _hashes(volume, seed)
         # Sorting a hash and its position as one word is several times quicker than `argsort`.
         entries = self.hashes.astype(np.uint64) << np.uint64(32)
         entries = np.sort(entries | np.arange(len(entries), dtype=np.uint64))
@@ -69,14 +180,6 @@ class _Index:
         hashes = (entries >> np.uint64(32)).astype(np.uint32)
         firsts = np.flatnonzero(_differs(hashes))
         self._distinct, self._firsts = hashes[firsts], np.append(firsts, len(hashes))
-
-    def hash(self, ids: Ids) -> Ids:
-        """Of the seed at each position."""
-        hashes = np.zeros(max(0, len(ids) - self.seed + 1), np.uint32)
-        for k in range(self.seed):
-            hashes += ids[k : k + len(hashes)]
-            hashes *= np.uint32(0x9E3779B1)
-        return hashes
 
     def find(self, seeds: Ids) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """Where each seed's run of `positions` starts, and its length."""
@@ -103,7 +206,7 @@ class _Search:
         first, counts = index.find(self.seeds)
         # A seed that a large volume lacks is a misreading. In a small one it may be another book.
         size = len(index.volume)
-        self.weights = np.where(counts, np.maximum(counts, 1) ** -0.5, 0.4 / (1 + size / 40_000))
+        self.weights = np.where(counts, np.maximum(counts, 1) ** -0.5, 0.4 / (1 + size / _SMALL))
         self.evidence = self.weights.sum() + math.log10(10 + size)
         self.places: list[Place] = []
         for start in self._vote(first, np.minimum(counts, _COMMON)):
@@ -111,8 +214,7 @@ class _Search:
 
     def _vote(self, first: NDArray[np.intp], counts: NDArray[np.intp]) -> list[int]:
         """The starts of the few windows that hold the most weight of distinct seeds."""
-        seed = np.repeat(np.arange(len(counts)), counts)
-        hits = (first - np.cumsum(counts) + counts)[seed] + np.arange(len(seed))
+        seed, hits = _runs(first, counts)
         # Window k ends with bin k. A hit adds to those that the seed's previous hit did not reach.
         bins = self.index.positions[hits].astype(np.intp) // self.width
         stops = bins + _BINS + 1
@@ -137,15 +239,16 @@ class _Search:
         if not len(mine):
             return
         share = float(self.weights[mine].sum() / self.evidence)
-        if 20 * len(mine) > len(self.seeds) and (ends := self._align(low, high)):
-            self.places.append(Place(*ends, share, True))
+        if 20 * len(mine) > len(self.seeds) and (place := self._align(low, high, share)):
+            self.places.append(place)
             return
         # Stock phrases are everywhere, so the outermost seeds are left out.
         weight = np.bincount(np.flatnonzero(shared)[firsts], self.weights[mine]).cumsum()
         first, last = (low + (weight / weight[-1]).searchsorted([0.02, 0.98])).tolist()
-        self.places.append(Place(first, last + self.index.seed, share, False))
+        self.places.append(Place(first, last + self.index.seed, share))
 
-    def _align(self, low: int, high: int) -> tuple[int, int] | None:
+    def _align(self, low: int, high: int, share: float) -> Place | None:
+        """The place by alignment, if the page is legible there."""
         page, margin = self.page, self.length // 3
         low = max(0, low - margin)
         text = self.index.volume[low : high + margin]
@@ -154,7 +257,9 @@ class _Search:
         if distances[end] > _LEGIBLE * len(page):
             return None
         length = distances_by_end(page[::-1].copy(), text[:end][::-1].copy()).argmin()
-        return low + end - int(length), low + end
+        if len(page) >= _SURE:  # in a small volume, misreadings leave even the right place little
+            share = max(share, _ENOUGH + (_LEGIBLE - distances[end] / len(page)) / 2)
+        return Place(low + end - int(length), low + end, share, True)
 
 
 def _best_path(searches: list[_Search], step: int) -> dict[int, Place]:
@@ -178,7 +283,7 @@ def _best_path(searches: list[_Search], step: int) -> dict[int, Place]:
 
 
 def _fitting_in(search: _Search, taken: Iterable[Place]) -> Place | None:
-    """For a page that is out of order: its best place, if that is free and adjoins another."""
+    """The best place of a page that is out of order, if it is free and adjoins another."""
     place = max(search.places, key=lambda place: place.share, default=None)
     if not place or place.share + _IN_ORDER <= _ENOUGH:
         return None

@@ -4,6 +4,7 @@ import errno
 import io
 import os
 import sys
+import time
 import warnings
 from argparse import Namespace
 from collections.abc import Callable, Sequence
@@ -11,26 +12,27 @@ from contextlib import redirect_stdout, suppress
 from dataclasses import asdict
 from typing import Any, NamedTuple, TextIO
 
+import tibwer
 from tibwer.cli import flags
 from tibwer.cli.flags import STDOUT, given
 from tibwer.cli.outputs import check_outputs, spare_inputs
 from tibwer.experiment.experiment import Experiment
 from tibwer.model import siblings
-from tibwer.model.errors import SPELLING, ScoringWarning, warn
+from tibwer.model.errors import PROGRESS, SPELLING, ScoringWarning
 from tibwer.model.escaping import visible
 from tibwer.model.writing import write_atomically
-from tibwer.read.media import media_labels, media_sources
+from tibwer.read.labels import OF_A_CLIP
 from tibwer.read.source import read_list
 from tibwer.render.findings import format_findings, format_profiles
-from tibwer.render.sentences import write_sentences
-from tibwer.render.worst import format_worst
-from tibwer.scoring.metrics import SHARED_SETTINGS, named_record
+from tibwer.scoring.metrics import METRICS, SHARED_SETTINGS, named_record
 from tibwer.text.normalize import NO_STEPS, Normalization
 
 SCORED, GATE_FAILED, BAD_INPUT = 0, 1, 2
 INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports those signals
 
 _REMEDIES = {errno.ENOSPC: "make room", errno.EDQUOT: "make room", errno.EBADF: "redirect it"}
+if sys.platform == "win32":
+    _REMEDIES[errno.EACCES] = "if it is open in another program, such as Excel, close it"
 
 
 class Stream(NamedTuple):
@@ -58,6 +60,8 @@ class Stream(NamedTuple):
             with suppress(io.UnsupportedOperation):
                 if self.file is not None:
                     os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+            if self.essential and sys.platform == "win32" and error.errno == errno.EINVAL:
+                raise BrokenPipeError from None  # which is how Windows reports a closed pipe
             if self.essential:
                 raise type(error)(error.errno, error.strerror, self.name) from None
 
@@ -67,11 +71,12 @@ class Stream(NamedTuple):
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # redirected on Windows, it would escape Tibetan
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     out = Stream(sys.stdout, "standard output", essential=True)
     err = Stream(sys.stderr, "standard error", essential=False)
-    spelling = SPELLING.set(flags.spell_as_flag)
+    spelling, reporting = SPELLING.set(flags.spell_as_flag), PROGRESS.set(_progress_on(err))
     try:
         with warnings.catch_warnings():
             _report_warnings(err)
@@ -91,7 +96,21 @@ def main(argv: Sequence[str] | None = None) -> int:
         err.say("error", str(error) or "out of memory; score fewer or shorter texts at once")
     finally:
         SPELLING.reset(spelling)
+        PROGRESS.reset(reporting)
     return BAD_INPUT
+
+
+def _progress_on(err: Stream) -> Callable[[str], None]:
+    """Make a function that says how far the work has come, every few seconds."""
+    due = time.monotonic() + 3
+
+    def report(message: str) -> None:
+        nonlocal due
+        if time.monotonic() > due:
+            due = time.monotonic() + 3
+            err.say("progress", message)
+
+    return report
 
 
 def _report_warnings(err: Stream) -> None:
@@ -117,27 +136,52 @@ def _parse(argv: Sequence[str], out: Stream) -> Namespace:
         raise
     args.metric = list(dict.fromkeys(args.metric or ["ser"]))
     for keyword in given(args, flags.STATISTICS + flags.EXPLAINING):
-        if keyword not in ("statistic", "level", "vocabulary"):
+        if keyword != "statistic":
             siblings.load(siblings.STATS, flags.spell_as_flag(keyword, None))
     if args.format in ("markdown", "latex"):
         siblings.load(siblings.STATS, f"--format {args.format}")
     if args.json and args.format != "text":
         raise ValueError(f"--json and --format {args.format} both choose the output; give one")
-    if args.media and not args.report:
-        raise ValueError("--media needs --report")
-    if (args.fail_above or 0) > 2:
-        warn(f"--fail-above {args.fail_above:g} is {args.fail_above:.0%}; write 15% as 0.15")
     check_outputs(args, argv)
+    _refuse_idle_flags(args)
     return args
+
+
+def _refuse_idle_flags(args: Namespace) -> None:
+    """Refuse a flag that could do nothing, since the user must have meant something else."""
+    metrics = list(map(named_record, [*args.metric, *filter(None, [args.level])]))
+    has_gaps = any(not metric.scores_gaps for metric in metrics) or args.report
+    labelled = args.by or args.cluster or args.per_sentence or args.report or args.export
+    needs = {
+        "media": (args.report or args.export, "--report or --export"),
+        "max_rate": (args.export, "--export"),
+        "labels": (labelled, "--by or --cluster, to name one of its columns"),
+        "vocabulary": (args.level in (None, "syllable"), "--level syllable"),
+        "split_visarga": (has_gaps, "a metric of syllables or words"),
+        "split_han": (has_gaps, "a metric of syllables or words"),
+    }
+    for key in SHARED_SETTINGS:
+        takers = [record.name for record in METRICS if key in record.shared]
+        needs[key] = (
+            any(metric.name in takers for metric in metrics),
+            f"one of the metrics {', '.join(takers)}",
+        )
+    for key, (is_met, need) in needs.items():
+        if getattr(args, key) is not None and not is_met:
+            raise ValueError(f"{flags.spell_as_flag(key, None)} needs {need}")
+    if args.model and len({metric.name for metric in metrics if "model" in metric.shared}) > 1:
+        raise ValueError("--model cannot name both a BERT and a Gemini model; run them separately")
 
 
 def _run(args: Namespace, out: Stream, err: Stream) -> list[str]:
     """Do what the flags ask, and return the reasons for which the gates fail."""
     experiment = _read(args)
     if args.media:
+        from tibwer.read.media import media_sources
+
         sources = list(dict.fromkeys(media_sources(experiment.corpus, args.media)))
-        beside_report = (os.path.join(os.path.dirname(args.report), path) for path in sources)
-        spare_inputs(args, [*sources, *beside_report])
+        folder = os.path.dirname(args.report or "")  # a report also looks beside itself
+        spare_inputs(args, [*sources, *(os.path.join(folder, path) for path in sources)])
     if args.fail_if_worse and len(experiment.systems) < 2:
         raise ValueError("--fail-if-worse needs a second system; add --compare FILE")
     metrics = [experiment.scorer(name) for name in args.metric]
@@ -146,7 +190,7 @@ def _run(args: Namespace, out: Stream, err: Stream) -> list[str]:
     # Where stdout is for another program to read, what is for the eye goes to stderr.
     eye = err if args.json == STDOUT or args.format != "text" else out
     shown = [
-        format_worst(experiment, args.show, name, metrics[0], color=eye.has_color)
+        tibwer.format_worst(experiment, args.show, name, metrics[0], color=eye.has_color)
         for name in (experiment.subjects if args.show else ())
     ]
     findings = experiment.findings(metrics, ranked=args.format in ("markdown", "latex"), **asked)
@@ -155,7 +199,14 @@ def _run(args: Namespace, out: Stream, err: Stream) -> list[str]:
 
     # Files first: a closed pipe must not cost them.
     if args.per_sentence:
-        write_sentences(args.per_sentence, experiment, metrics)
+        tibwer.write_sentences(args.per_sentence, experiment, metrics)
+    if args.export:
+        kept = tibwer.write_export(
+            args.export, experiment, metrics[0], max_rate=args.max_rate, media=args.media
+        )
+        hours = f", {kept.hours:.2f} hours," if kept.hours else ""
+        rows = f"{kept.rows} of {len(experiment)} {experiment.corpus.noun}s"
+        shown.append(f"exported {rows}{hours} to {visible(args.export)}\n")
     if args.plot:
         experiment.plot(args.plot, metrics, **statistics)
     if args.report:
@@ -173,11 +224,19 @@ def _read(args: Namespace) -> Experiment:
     options = given(args, flags.READING + flags.SCORING)
     if args.markup == "none":
         options["markup"] = None
-    _check_segmenter_settings(args)
-    labels = [args.by, args.cluster, *(media_labels(args.media) if args.media else ())]
+    if args.consensus:
+        options["consensus"] = args.metric[0]
+    options["name"] = dict(args.name or ())
+    labels = [args.by, args.cluster, *(OF_A_CLIP if args.export else ())]
+    if args.media:
+        from tibwer.read.media import media_labels
+
+        labels += media_labels(args.media)
+    *predictions, references = args.files if args.files[1:] else [*args.files, None]
     return Experiment.read(
-        [args.predictions, *(args.compare or ())],
-        args.references,
+        predictions,
+        references,
+        compare=args.compare or (),
         label_column=list(filter(None, labels)),
         normalize=_normalization(args),
         **options,
@@ -194,27 +253,14 @@ def _normalization(args: Namespace) -> Normalization:
     return steps or bool(args.normalize)
 
 
-def _check_segmenter_settings(args: Namespace) -> None:
-    metrics = list(map(named_record, [*args.metric, args.level or "char"]))
-    for key in (key for key in SHARED_SETTINGS if getattr(args, key)):
-        takers = {metric.name for metric in metrics if key in metric.shared}
-        if not takers:
-            warn(f"--{key} is not used by --metric {','.join(args.metric)}")
-        if key == "model" and len(takers) > 1:
-            raise ValueError(
-                "--model cannot name both a BERT and a Gemini model; run them separately"
-            )
-
-
 def _explanations(args: Namespace, experiment: Experiment) -> dict[str, Any]:
     """The keywords of `Experiment.findings` that ask for analyses and profiles."""
-    asked = {"analysis": args.analysis or (), "profile": args.profile and (args.level or "char")}
+    level = args.level or ("syllable" if args.vocabulary else args.profile and "char")
+    asked = {"analysis": args.analysis or (), "profile": level}
     if args.terms:
         asked["terms"] = read_list(args.terms, args.encoding or "utf-8")
-    if args.vocabulary and args.profile and args.level == "syllable":
+    if args.vocabulary:
         asked["vocabulary"] = _vocabulary(args, experiment)
-    elif args.vocabulary:
-        warn("--vocabulary is used only with --profile --level syllable")
     return asked
 
 

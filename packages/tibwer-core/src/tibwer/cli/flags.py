@@ -99,13 +99,27 @@ def _metrics(text: str) -> list[str]:
     return _names(text)
 
 
-def _rate(text: str) -> float:
-    try:
-        if 0 <= float(text) < math.inf:
-            return float(text)
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"{text!r} is not a rate; write 15% as 0.15")
+def _rate(percentages_from: float = 2) -> Value:
+    def parse(text: str) -> float:
+        try:
+            rate = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+        except ValueError:
+            rate = math.nan
+        if not 0 <= rate < math.inf:
+            raise argparse.ArgumentTypeError(f"{text!r} is not a rate; write 0.15 or 15%")
+        if rate >= percentages_from and not text.endswith("%"):
+            both = f"write {rate:g}% or {rate / 100:g}, or if you mean it, {rate * 100:g}%"
+            raise argparse.ArgumentTypeError(f"{text} would be {rate * 100:g}%; {both}")
+        return rate
+
+    return _setting("RATE", type=parse)
+
+
+def _renaming(text: str) -> tuple[str, str]:
+    old, _, new = text.rpartition("=")
+    if not (old and new):
+        raise argparse.ArgumentTypeError(f"{text!r} is not of the form OLD=NEW")
+    return old, new
 
 
 def _edges(text: str) -> list[float]:
@@ -122,8 +136,9 @@ _SWITCH = Value("setting", {"action": "store_true", "default": None})
 
 # fmt: off
 FILES = (
-    Flag("predictions", _reads("PREDICTIONS"), "a file, a folder of pages, or - for stdin"),
-    Flag("references", _reads("REFERENCES", nargs="?"), "omit if the first is a whole table"),
+    Flag("files", _reads(nargs="+"),
+         "the predictions of each system, then the references: files, folders, or - for stdin. "
+         "A table or a folder that holds both stands alone"),
     Flag("--compare", _reads(action="append"), "another system, as a baseline; repeats"),
 )
 READING = (
@@ -142,12 +157,19 @@ READING = (
          "for a reference with no prediction; default: error"),
     Flag("--whole", _SWITCH, "score each file as one text, without line breaks"),
     Flag("--regions", _setting("TYPE[,TYPE...]", action="append"),
-         "keep only these types of region of PAGE-XML or ALTO"),
-    Flag("--wylie", _choice(get_args(Wylie)), "convert this side from EWTS"),
+         "keep only these types of region of PAGE-XML or ALTO, or these tiers of ELAN"),
+    Flag("--wylie", _choice(get_args(Wylie)),
+         "convert this side from EWTS; default: a side in Wylie opposite one in Tibetan script"),
     Flag("--split", _choice(get_args(Split)),
-         "cut each prediction like its references, by aligning or by the clock; "
-         "default: text, if a file has times"),
-    Flag("--locate", _SWITCH, "find each page in REFERENCES, one e-text"),
+         "cut each prediction like its references, by aligning or by the clock, or cut the "
+         "reference like the prediction; default: text, if a file has times"),
+    Flag("--locate", _SWITCH, "find each page in the references: an e-text, or a folder of them"),
+    Flag("--consensus", _SWITCH,
+         "have no references: every file or column is a system, and their vote stands in"),
+    Flag("--corrections", _reads(**_once("join the files")),
+         "mend the references by the CSV that the audit or the report saved"),
+    Flag("--name", _setting("OLD=NEW", type=_renaming, action="append"),
+         "rename a system; repeats"),
 )
 UNITS = (
     Flag("--metric", _list(_metrics), f"{', '.join(get_args(Metric))}; default: ser"),
@@ -160,12 +182,13 @@ UNITS = (
 )
 SCORING = (
     Flag("--markup", _choice([*get_args(Markup), "none"]),
-         "the marks in the references; default: sclite for trn and STM, else none"),
+         "the marks in the references; default: as their format or page marks show"),
     Flag("--equivalents", _reads(**_once("join the files")),
-         "spellings that count as equal, a class on each line"),
+         "spellings that count as equal, a class on each line, or the built-in list particles"),
     Flag("--costs", _choice(get_args(Costs)), "sclite aligns with its 4, 3, 3; default: unit"),
-    Flag("--cap", _setting("RATE", type=float), "limit each sentence's rate"),
-    Flag("--empty-references", _choice(get_args(EmptyReferences)), "default: skip"),
+    Flag("--cap", _rate(10), "limit each sentence's rate"),
+    Flag("--empty-references", _choice(get_args(EmptyReferences)),
+         "default: skip, but count where tibwer cuts the texts"),
     Flag("--tie-break", _choice(get_args(TieBreak)),
          "which of two equally cheap edits to report; default: insertion"),
     Flag("--detail", _choice(get_args(Detail)), "rates leaves out S/I/D"),
@@ -212,10 +235,12 @@ OUTPUT = (
     Flag("--json", _writes(nargs="?", const=STDOUT), "JSON instead; default: to stdout"),
     Flag("--show", _whole(0), "print the N worst sentences"),
     Flag("--per-sentence", _writes(), "write ids, texts and counts as .csv or .jsonl"),
+    Flag("--export", _writes(), "write the references as training pairs, for NeMo or datasets"),
+    Flag("--max-rate", _rate(), "export only the rows whose rate is at most this"),
     Flag("--media", _reads("SOURCE"),
          "each sentence's audio or page: a column of paths or http(s) addresses, or a template "
          "such as 'clips/{id}.wav'"),
-    Flag("--fail-above", _setting("RATE", type=_rate), "exit 1 if a micro rate is above this"),
+    Flag("--fail-above", _rate(), "exit 1 if a micro rate is above this, as 0.15 or 15%%"),
 )
 # fmt: on
 
@@ -227,7 +252,7 @@ _GROUPS = {
 }
 FLAGS = tuple(flag for group in _GROUPS.values() for flag in group)
 
-_USAGE = """tibwer PREDICTIONS REFERENCES [options]
+_USAGE = """tibwer PREDICTIONS [PREDICTIONS ...] REFERENCES [options]
        tibwer TABLE --ref-column NAME --hyp-column PATTERN [options]"""
 
 _DESCRIPTION = """Error rates for Tibetan speech and text recognition.
@@ -235,7 +260,8 @@ _DESCRIPTION = """Error rates for Tibetan speech and text recognition.
 examples:
   tibwer predictions.txt references.txt --metric cer,ser --show 5
   tibwer whisper.srt reference.srt
-  tibwer pages/ volume.txt --locate --metric cer
+  tibwer pages/ volume.txt --locate --metric cer --preset ocr
+  tibwer first.txt second.txt third.txt --consensus --export labels.jsonl --max-rate 10%
   tibwer runs.csv --ref-column text --hyp-column 'step_*' --cluster speaker --summary
   tibwer new.txt references.txt --compare old.txt --analysis health,diff --report report.html"""
 
@@ -291,4 +317,6 @@ def spell_as_flag(keyword: str, value: object) -> str:
     names = {flag.keyword: flag.name for flag in FLAGS} | _OTHER_KEYWORDS
     if keyword not in names:
         return f"{spell_as_keyword(keyword, value)} (in Python)"
-    return names[keyword] if value is None or value is True else f"{names[keyword]} {value}"
+    if value is None or value is True:
+        return names[keyword]
+    return f'{names[keyword]} "{value}"' if " " in str(value) else f"{names[keyword]} {value}"

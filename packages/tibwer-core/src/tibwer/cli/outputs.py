@@ -9,9 +9,9 @@ from pathlib import Path
 from tibwer.cli.flags import STDOUT, named_files
 from tibwer.model import siblings
 from tibwer.model.writing import check_writable, is_replaced
+from tibwer.read.files import run_in
 from tibwer.read.folders import page_files
-from tibwer.read.source import STDIN
-from tibwer.render.sentences import sentence_format
+from tibwer.read.source import STDIN, shards_in
 
 
 def check_outputs(args: Namespace, argv: Sequence[str]) -> None:
@@ -31,8 +31,10 @@ def check_outputs(args: Namespace, argv: Sequence[str]) -> None:
             f"--json would replace {args.json}, which is not an earlier result; if it is an input, "
             f"put --json last, and to replace it, write --json={args.json}"
         )
-    if args.per_sentence:
-        sentence_format(args.per_sentence)
+    from tibwer.render.sentences import sentence_format
+
+    for path in filter(None, (args.per_sentence, args.export)):
+        sentence_format(path)
     if args.plot:
         siblings.stats.picture_format(args.plot)
 
@@ -59,14 +61,15 @@ def _inputs(args: Namespace) -> Iterator[str | int | Path]:
         elif flag.startswith("--") and flag != "--compare":
             yield from Path(path).rglob("*")
         else:  # of a folder of pages, the other files may well be earlier outputs
-            yield from page_files(path)
+            yield from [*page_files(path), *shards_in(path)]
+            yield from [*run[0], run[1]] if (run := run_in(path)) else ()
 
 
 def _identity(path: str | int | Path) -> object:
     """A value that is the same for every name of one file, links included."""
     if isinstance(path, int) or os.path.exists(path):
         status = os.stat(path)
-        return status.st_dev, status.st_ino
+        return (status.st_dev, status.st_ino) if status.st_ino else path
     return Path(path).resolve()
 
 
@@ -74,9 +77,14 @@ def _could_be_input(args: Namespace, argv: Sequence[str]) -> bool:
     """Whether the file after --json may be meant as an input, as that flag's value is optional."""
     if f"--json={args.json}" in argv:
         return False
-    inputs, before = [args.predictions, args.references], argv[: argv.index("--json")]
+    inputs, before = args.files, argv[: argv.index("--json")]
     is_json = [name.lower().endswith(".json") for name in (args.json, *inputs) if name]
-    return not (all(name in before for name in inputs) and is_json == [True, False, False])
+    return not (
+        all(name in before for name in inputs)
+        and len(inputs) > 1
+        and is_json[0]
+        and not any(is_json[1:])
+    )
 
 
 def _is_precious(path: str) -> bool:

@@ -1,14 +1,15 @@
 """`Experiment`: several systems on one set of references, and all that can be asked of them."""
 
 import copy
+import os
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Self, TypedDict, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, Self, TypedDict, TypeVar, Unpack, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tibwer.experiment.cutting import Cutter
+from tibwer.experiment.checks import check_files, check_marks
 from tibwer.experiment.findings import (
     Findings,
     FindingsOptions,
@@ -17,25 +18,40 @@ from tibwer.experiment.findings import (
     Vocabulary,
     gather,
 )
-from tibwer.model.arguments import Argument, References, Selection, as_argument, selected_rows
-from tibwer.model.errors import check_options, nearest
+from tibwer.model import siblings
+from tibwer.model.arguments import (
+    Argument,
+    Reference,
+    References,
+    Selection,
+    as_argument,
+    selected_rows,
+)
+from tibwer.model.errors import check_options, nearest, option, warn
 from tibwer.model.result import Result
 from tibwer.model.siblings import stats
 from tibwer.read.corpus import Corpus, read_files
-from tibwer.read.options import FilePath, ReadKeywords
+from tibwer.read.options import FilePath, ReadKeywords, Source
 from tibwer.read.python import Labels, Systems, corpus_from_python
 from tibwer.scoring.edits import Edits
 from tibwer.scoring.engine import Engine, announce
-from tibwer.scoring.metrics import SHARED_SETTINGS, named_record
-from tibwer.scoring.options import ExperimentOptions, check_keywords, checked_options, split_options
+from tibwer.scoring.metrics import SHARED_SETTINGS, Metric, named_record
+from tibwer.scoring.options import (
+    ExperimentOptions,
+    Options,
+    check_keywords,
+    checked_options,
+    split_options,
+)
 from tibwer.scoring.plan import Plan
 from tibwer.scoring.scorer import AnyMetric, Scorer, scorer_of
-from tibwer.text.segmenters import Characters, Segmenter
+from tibwer.text.segmenters import Characters, Segmenter, Syllables
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     import tibwer_stats
+    from tibwer.alignment.lines import Line
     from tibwer_stats import Breakdown, Ranking, Summary, Table
 
 T = TypeVar("T")
@@ -84,27 +100,43 @@ class Experiment:
         **options: Unpack[ExperimentOptions],
     ) -> None:
         fixed = _fixed(options, _SCORING, "an experiment")
-        self._start(
-            corpus_from_python(systems, references, {} if labels is None else labels, ids), fixed
-        )
+        corpus = corpus_from_python(systems, references, {} if labels is None else labels, ids)
+        if "markup" not in options:
+            check_marks(corpus)
+        self._start(corpus, fixed)
 
     @classmethod
     def read(
         cls,
-        predictions: FilePath | Iterable[FilePath],
-        references: FilePath | None = None,
+        predictions: Source | Iterable[Source],
+        references: Source | None = None,
         **options: Unpack[ExperimentReadOptions],
     ) -> Self:
-        """Read files or folders. The options are those of `read_corpus` and of `Experiment`."""
-        if hasattr(predictions, "columns"):
-            raise TypeError("predictions is a table, not a file; pass its columns to Experiment")
+        """Read files, folders, or tables of pandas, polars, Arrow or datasets.
+
+        The options are those of `read_corpus` and of `Experiment`.
+        """
         scoring = _fixed(options, (*_READING, *_SCORING), "Experiment.read")
         reading = {key: value for key, value in options.items() if key in _READING}
         if isinstance(normalize := options.get("normalize"), Mapping):
             reading.setdefault("wylie_ignore", normalize.get("ignore"))
-        experiment = cls.__new__(cls)
         corpus = read_files(predictions, references, **reading)
-        experiment._start(corpus, {"markup": corpus.markup} | scoring)
+        scoring["markup"] = corpus.markup
+        if corpus.excerpts or options.get("locate"):  # where we cut, nothing predicted is free
+            scoring.setdefault("empty_references", "count")
+        experiment = cls.__new__(cls)
+        experiment._start(corpus, scoring)
+        check_files(experiment.corpus, bool(options.get("input_format")))
+        if "markup" not in options:
+            check_marks(experiment.corpus)
+        if vote := options.get("consensus"):
+            experiment._take_vote("ser" if vote is True else cast(Metric, vote))
+        if (path := options.get("corrections")) is not None:
+            from tibwer.read.corrections import corrected
+
+            experiment.corpus = corrected(experiment.corpus, os.fspath(path))
+        for caveat in corpus.caveats:
+            warn(caveat)
         return experiment
 
     def _start(self, corpus: Corpus, options: Mapping[str, Any]) -> None:
@@ -112,12 +144,33 @@ class Experiment:
         self._options, self._shared = split_options(options)
         self._scorers: list[tuple[AnyMetric, Scorer]] = []
         self._memory: dict[Hashable, Any] = {}
+        self._is_quiet = False
         self._part_of: tuple[Experiment, NDArray[np.intp]] | None = None
-        self._cutter = Cutter()
         if corpus.excerpts:
-            by_syllable = Scorer("ser", markup=self._options.get("markup"))
-            cut = {n: self._cutter.texts(each, by_syllable) for n, each in corpus.excerpts.items()}
-            self.corpus = replace(corpus, systems={**cut})
+            from tibwer.experiment.cutting import Cutter
+
+            self._cutter = Cutter()
+            by_syllable = scorer_of(Plan(Syllables(), Options(**self._options)))
+            cut = {
+                side: self._cutter.texts(own, by_syllable) for side, own in corpus.excerpts.items()
+            }
+            systems = {name: cut.get(name, texts) for name, texts in corpus.systems.items()}
+            self.corpus = replace(
+                corpus, references=cut.get(None, corpus.references), systems=systems
+            )
+
+    def _take_vote(self, metric: Metric) -> None:
+        """Put the consensus of the systems in the place of the references."""
+        scorer = self.scorer(metric)
+        siblings.load(siblings.STATS, option("consensus", True))
+        voted = stats.consensus({n: self.predictions(n, scorer) for n in self.systems}, scorer)
+        own = {
+            key: {k: v for k, v in getattr(self.corpus, key).items() if k is not None}
+            for key in ("fields", "breaks")
+        }
+        self.corpus = replace(
+            self.corpus, references=list(voted), fields=own["fields"], breaks=own["breaks"]
+        )
 
     @property
     def systems(self) -> list[str]:
@@ -127,13 +180,13 @@ class Experiment:
     @property
     def subjects(self) -> list[str]:
         """The systems under study, as against the baselines that further files brought."""
-        return [name for name, source in self.corpus.sources.items() if source == 0]
+        return [name for name in self.systems if name not in self.corpus.baselines]
 
     def __len__(self) -> int:
         return len(self.corpus.ids)
 
     def __repr__(self) -> str:
-        return f"<Experiment of {len(self)} sentences: {', '.join(self.systems)}>"
+        return f"<Experiment of {len(self)} {self.corpus.noun}s: {', '.join(self.systems)}>"
 
     def scorer(self, metric: AnyMetric = "ser") -> Scorer:
         """The scorer of a metric, with this experiment's options. A `Scorer` keeps its own."""
@@ -155,9 +208,16 @@ class Experiment:
         """
         system, scorer = self._named(system), self.scorer(metric)
         if (excerpts := self.corpus.excerpts.get(system)) is None:
-            return self.corpus.systems[system]
+            return self._texts(system, self.corpus.systems[system], scorer)
         key = "predictions", system, scorer
         return self._remember(key, lambda: self._cutter.texts(excerpts, scorer))
+
+    def references(self, metric: AnyMetric = "ser") -> Sequence[Reference]:
+        """The references as a metric gets them. Only `whitespace` sees the fields of an STM."""
+        return self._texts(None, self.corpus.references, self.scorer(metric))
+
+    def _texts(self, side: str | None, texts: Sequence[T], scorer: Scorer) -> Sequence[T]:
+        return self.corpus.fields.get(side, texts) if scorer._plan.record.sees_fields else texts
 
     def result(self, system: str | None = None, metric: AnyMetric = "ser") -> Result:
         """A system's result."""
@@ -174,10 +234,40 @@ class Experiment:
 
         def trace() -> Edits:
             edits = self._engine(scorer).edits(self._checked(system, scorer))
-            announce(edits.result, self._references())
+            self._announce(edits.result, scorer)
             return edits
 
         return self._remember(("edits", system, scorer), trace)
+
+    def lines(self, system: str | None = None) -> "list[list[Line]]":
+        """For each page, the lines that a system read, dropped or added, with their places.
+
+        Where the rows are not pages, each is one line that was read.
+        """
+        from tibwer.experiment.layout import find_lines
+
+        system = self._named(system)
+        return self._remember(("lines", system), lambda: find_lines(self.corpus, system))
+
+    def lines_read(self, system: str | None = None) -> Self:
+        """The experiment on one system, without the lines that it dropped or added.
+
+        Its edits are the misreadings, with no fault of layout among them.
+        """
+        if self.corpus.noun != "page":
+            return self
+        from tibwer.experiment.layout import without_faults
+
+        def leave_out() -> Any:
+            if (corpus := without_faults(self.corpus, name, self.lines(name))) is None:
+                return self
+            part = copy.copy(self)
+            part.corpus, part._memory, part._part_of = corpus, {}, None
+            part._is_quiet = True  # a page that was dropped whole is no empty reference to warn of
+            return part
+
+        name = self._named(system)
+        return cast(Self, self._remember(("lines read", name), leave_out))
 
     def label(self, name: str, metric: AnyMetric = "ser") -> list[Any]:
         """Return each sentence's label of that name. "length" is `lengths`, unless it is one."""
@@ -257,8 +347,8 @@ class Experiment:
         **options: Unpack[ProfileOptions],
     ) -> dict[str, Any]:
         """Describe the kinds of error that a system makes, with the keys of `error_profile`."""
-        scorer = self.scorer(level)
-        texts = self.predictions(system, scorer), self.corpus.references
+        scorer, read = self.scorer(level), self.lines_read(system)
+        texts = read.predictions(system, scorer), read.references(scorer)
         name = level if isinstance(level, str) else scorer.settings.metric
         return stats.profile_edits(scorer.edits(*texts, every_pair=True), name, **options)
 
@@ -331,18 +421,21 @@ class Experiment:
         new = [system for system, result in found.items() if result is None]
         if new:
             scored = self._engine(scorer).results([self._checked(system, scorer) for system in new])
-            found |= {
-                name: announce(r, self._references()) for name, r in zip(new, scored, strict=True)
-            }
+            found |= {name: self._announce(r, scorer) for name, r in zip(new, scored, strict=True)}
         self._memory |= {("result", system, scorer): result for system, result in found.items()}
         return {system: self._memory["result", system, scorer] for system in systems}
 
-    def _references(self) -> Argument:
-        references = as_argument(self.corpus.references, "references")
+    def _references(self, scorer: Scorer) -> Argument:
+        references = as_argument(self.references(scorer), "references")
         return references._replace(place=self.corpus.place)
 
+    def _announce(self, result: Result, scorer: Scorer) -> Result:
+        return result if self._is_quiet else announce(result, self._references(scorer))
+
     def _engine(self, scorer: Scorer) -> Engine:
-        return self._remember(("engine", scorer), lambda: Engine(scorer._plan, self._references()))
+        return self._remember(
+            ("engine", scorer), lambda: Engine(scorer._plan, self._references(scorer))
+        )
 
     def _checked(self, system: str, scorer: Scorer) -> Sequence[str]:
         return as_argument(self.predictions(system, scorer), "predictions").texts()
@@ -393,8 +486,8 @@ def _frozen(value: object) -> object:
 
 
 def read_corpus(
-    predictions: FilePath | Iterable[FilePath],
-    references: FilePath | None = None,
+    predictions: Source | Iterable[Source],
+    references: Source | None = None,
     **options: Unpack[ReadKeywords],
 ) -> Corpus:
     """Read and pair files or folders as the command does; its flags are these keywords.

@@ -1,11 +1,12 @@
 """Holds all that was asked of an experiment, for the command and the report to show."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, cast
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, TypedDict, cast
 
-from tibwer.experiment.checks import hints
+from tibwer.experiment.checks import surprises
 from tibwer.model import siblings
 from tibwer.model.errors import InputError, check_options, option, warn
 from tibwer.model.result import Result
@@ -52,6 +53,14 @@ class FindingsOptions(Resampling, total=False):
     terms: Iterable[str] | None
 
 
+class LineFaults(NamedTuple):
+    """How many lines a system dropped and added, and its micro rate on those that it read."""
+
+    dropped: int
+    added: int
+    micro: float
+
+
 @dataclass
 class Scores:
     """Every system under one metric, with whichever statistics were asked for."""
@@ -63,6 +72,8 @@ class Scores:
     statistic: str | None = None
     """The rate that orders the systems, if the user chose one."""
     assessment: "Assessment | None" = None
+    lines: dict[str, LineFaults] = field(default_factory=dict)
+    """For each system, if the rows are pages."""
 
     @property
     def metric(self) -> str:
@@ -126,6 +137,16 @@ class Findings:
         """What a row is called, such as "sentence" or "page"."""
         return self.experiment.corpus.noun
 
+    @property
+    def notes(self) -> list[str]:
+        """What a reader should know of the files that was no warning, the coverage first."""
+        corpus = self.experiment.corpus
+        if corpus.coverage is None:
+            return list(corpus.notes)
+        volumes = len(set(corpus.labels["volume"]) - {""})
+        whole = "the volume" if volumes == 1 else f"their {volumes} volumes"
+        return [f"the pages cover {corpus.coverage:.1%} of {whole}", *corpus.notes]
+
     def failures(self, fail_above: float | None = None, fail_if_worse: bool = False) -> list[str]:
         """List the reasons why the gates fail. Baselines from further files are exempt."""
         subjects, found = self.experiment.subjects, []
@@ -141,7 +162,8 @@ class Findings:
 
     def caveats(self, *scores: Scores) -> list[str]:
         """List the caveats about the files and these scores. The statistics have their own."""
-        return self.experiment.corpus.caveats + [c for some in scores for c in some.caveats]
+        corpus = self.experiment.corpus
+        return [*corpus.caveats, *self.notes, *(c for some in scores for c in some.caveats)]
 
 
 def gather(experiment: "Experiment", metrics: Metrics, options: FindingsOptions) -> Findings:
@@ -154,8 +176,12 @@ def gather(experiment: "Experiment", metrics: Metrics, options: FindingsOptions)
     analyses, tested = _analyses(options), _needs_tests(experiment, options)
     findings = Findings(experiment, [], options.get("by"), options.get("cluster"))
     for scorer in scorers:
-        results, found = experiment.results(scorer), hints(experiment, scorer)
+        results, found = experiment.results(scorer), surprises(experiment, scorer)
         findings.scores.append(Scores(scorer, results, found, options.get("statistic")))
+        for name in results if experiment.corpus.noun == "page" else ():
+            kinds = Counter(line.kind for page in experiment.lines(name) for line in page)
+            rate = experiment.lines_read(name).result(name, scorer).micro
+            findings.scores[-1].lines[name] = LineFaults(kinds["dropped"], kinds["added"], rate)
         for hint in found:
             warn(hint)
     if tested:
@@ -204,7 +230,7 @@ def _assess(
 ) -> "Assessment":
     shared, baseline = _resampling(options), options.get("baseline")
     # Two files under one metric get tibetan-wer's comparison, and other systems a ranking.
-    pair = metrics == 1 and list(experiment.corpus.sources.values()) == [0, 1]
+    pair = metrics == 1 and len(experiment.systems) == 2 and bool(experiment.corpus.baselines)
     asked = options.get("ranked") or options.get("summary") or baseline is not None
     ranking = breakdown = None
     if asked or (len(experiment.systems) > 1 and not pair):

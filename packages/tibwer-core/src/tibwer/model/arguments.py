@@ -1,14 +1,17 @@
 """Checking what callers pass: texts, lists of tokens, several references, and selections."""
 
 import reprlib
+import zlib
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from itertools import chain, islice
-from typing import Any, NamedTuple, TypeAlias, overload
+from typing import Any, NamedTuple, TypeAlias, cast, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tibwer.model._measure import first_unfit
+from tibwer.model.errors import InputError
 from tibwer.model.lines import FileLines
 
 MAX_LENGTH = 2_000_000
@@ -47,6 +50,20 @@ Selection: TypeAlias = Iterable[Any] | slice
 
 def options_of(reference: Reference) -> tuple[str, ...]:
     return reference.options if isinstance(reference, AnyOf) else (reference,)
+
+
+def checksum_of(reference: Reference) -> str:
+    """What the audit saves of a reference, to tell later whether it has changed."""
+    return f"c{zlib.crc32(str(reference).encode(errors='surrogatepass')):08x}"
+
+
+def change_texts(change: Callable[[str], str], reference: Reference) -> Reference:
+    """Apply a change to a reference, or to each of its alternatives."""
+    return (
+        AnyOf(*map(change, reference.options))
+        if isinstance(reference, AnyOf)
+        else change(reference)
+    )
 
 
 @overload
@@ -140,6 +157,7 @@ def pair_arguments(
             Argument(names[0], tuple(predictions[key] for key in keys), keys),
             Argument(names[1], tuple(references.values()), keys),
         )
+    _check_indexes(predictions, references, names)
     left, right = as_argument(predictions, names[0]), as_argument(references, names[1])
     if len(left.items) != len(right.items):
         raise ValueError(
@@ -166,6 +184,19 @@ def _check_keys(having: dict[Any, Any], lacking: dict[Any, Any], name: str, othe
         raise ValueError(
             f"{other} lacks {len(absent)} of the keys of {name}: {reprlib.repr(absent)}; "
             "give both the same keys"
+        )
+
+
+def _check_indexes(predictions: Any, references: Any, names: tuple[str, str]) -> None:
+    """Refuse two pandas Series that pair one way by position, and another by their index."""
+    left, right = (getattr(side, "index", None) for side in (predictions, references))
+    if not (hasattr(left, "is_unique") and hasattr(right, "is_unique")):
+        return
+    first, second = list(cast(Any, left)), list(cast(Any, right))
+    if first != second and Counter(first) == Counter(second):
+        raise InputError(
+            f"{names[0]} and {names[1]} have the same index in different orders; pass .to_dict() "
+            "of each to pair them by index, or .to_list() to pair them by position"
         )
 
 

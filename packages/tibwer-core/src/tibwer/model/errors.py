@@ -1,18 +1,22 @@
-"""How the library objects: errors, warnings, and the options that they name as the remedy."""
+"""What the library tells its caller: errors, warnings and progress, and the options they name."""
 
 import importlib
 import inspect
 import reprlib
 import warnings
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextvars import ContextVar
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 _PACKAGES = ("tibwer", "tibwer_segment", "tibwer_stats", "tibwer_hf")
 
 
 def spell_as_keyword(name: str, value: object) -> str:
+    if (name, value) == ("markup", "none"):
+        return "markup=None"
     spelled = f'"{value}"' if isinstance(value, str) else "" if value is None else repr(value)
     return f"{name}={spelled}"
 
@@ -121,3 +125,16 @@ def require(module: str, needed_for: str, package: str) -> Any:
 def place(name: str, origin: int | str) -> str:
     """Say where a text was read. `origin` is a line of the file `name`, or is the whole place."""
     return origin if isinstance(origin, str) else f"{name}, line {origin}"
+
+
+PROGRESS: ContextVar[Callable[[str], None] | None] = ContextVar("progress", default=None)
+"""Where long work says how far it has come. The command sets it."""
+
+
+def progress(items: Sequence[T], task: str, unit: str) -> Iterator[T]:
+    """Go through the items, and report before each how many are done."""
+    report = PROGRESS.get()
+    for done, item in enumerate(items):
+        if report:
+            report(f"{task}: {done:,} of {len(items):,} {unit}")
+        yield item

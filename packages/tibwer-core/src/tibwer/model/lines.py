@@ -83,10 +83,10 @@ class FileLines(Sequence[str]):
 
 def pick(values: Sequence[Any], rows: Sequence[int | None]) -> Sequence[Any]:
     """The values at these rows, and None for a row that is None. A file's lines stay in it."""
-    if isinstance(rows, range) and rows == range(len(rows)):
+    if isinstance(rows, range) and rows.step == 1:
         if isinstance(values, FileLines):
-            return FileLines(values.file, values.offsets[: len(rows) + 1])
-        return values[: len(rows)]
+            return FileLines(values.file, values.offsets[rows.start : rows.stop + 1])
+        return values[rows.start : rows.stop]
     if isinstance(values, FileLines) and len(rows) > len(values) / 10:
         values = list(values)  # quicker than going to the disk for each
     return [None if row is None else values[row] for row in rows]

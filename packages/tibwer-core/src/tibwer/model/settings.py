@@ -66,7 +66,16 @@ class Settings:
     @property
     def title(self) -> str:
         """The name of the rate, for a heading."""
-        return TITLES.get(self.metric.partition("(")[0], self.unit.upper())
+        title = TITLES.get(self.metric.partition("(")[0], self.unit.upper())
+        if not self.is_consensus:
+            return title
+        units = {"CER": "character", "SER": "syllable", "WER": "word", "ER": ""}
+        return " ".join([*filter(None, (units.get(w, w) for w in title.split())), "disagreement"])
+
+    @property
+    def is_consensus(self) -> bool:
+        """Whether the systems' consensus stood in for references, so that no rate is of errors."""
+        return any(field.startswith("references:consensus") for field in self.reading)
 
     @cached_property
     def shortest_counted(self) -> int:

@@ -56,6 +56,8 @@ def check_writable(path: str | os.PathLike[str]) -> None:
         return
     if not target.parent.is_dir():
         raise FileNotFoundError(f"cannot write {path}: its folder does not exist; create it")
+    if sys.platform == "win32" and target.exists():
+        open(path, "r+b").close()  # fails while another program holds it
     if not os.access(target.parent, os.W_OK) or (
         target.exists() and not os.access(target, os.W_OK)
     ):
@@ -71,7 +73,8 @@ def _stream(path: str | os.PathLike[str]) -> str | int | None:
     """What to open if the path must never be replaced: a pipe, a device, or our own output."""
     for descriptor in (1, 2):
         with suppress(OSError):
-            if os.path.samestat(os.stat(path), os.fstat(descriptor)):
+            # On Windows, NUL and every pipe have the number 0, and so would seem to be one file.
+            if os.stat(path).st_ino and os.path.samestat(os.stat(path), os.fstat(descriptor)):
                 return descriptor
     return os.fspath(path) if os.path.exists(path) and not os.path.isfile(path) else None
 

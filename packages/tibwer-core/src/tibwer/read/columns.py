@@ -4,13 +4,15 @@ A column that the user did not name is chosen only where it is obvious.
 """
 
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 from tibwer.model.errors import InputError, option
-from tibwer.read.contents import holds_numbers, holds_transcripts, is_tibetan
+from tibwer.read.contents import holds_numbers, holds_transcripts, is_tibetan, sample
 from tibwer.read.options import ReadOptions
-from tibwer.read.rows import UNNAMED, Rows, Sheet, offer, plain
+from tibwer.read.rows import UNNAMED, LazyColumn, Rows, Sheet, offer, plain
 
 _REFERENCES = {"reference", "references", "ref", "target", "gold", "ground_truth", "truth", "gt"}
 _PREDICTIONS = {"prediction", "predictions", "pred", "pred_text", "hypothesis", "hyp", "output"}
@@ -18,6 +20,7 @@ _EITHER = {"text", "sentence", "transcript", "transcription"}
 _TEXTS = _REFERENCES | _PREDICTIONS | _EITHER
 _IDS = {"utt_id", "utterance_id", "key", "audio_filepath", "file_name", "filename", "path", "page"}
 _HINT_OF_OUTPUT = re.compile("pred|hyp|output|transcri")
+INDEX = f"{UNNAMED}0"
 _OFFSET = re.compile(r"/(\d+\.?\d*(?:[eE][-+]?\d+)?|)$")
 
 
@@ -27,12 +30,20 @@ def is_title(cell: str, options: ReadOptions) -> bool:
     return is_id(cell) or plain(cell) in {*map(plain, given), *_TEXTS}
 
 
+def is_header(line: str) -> bool:
+    """Whether a line of a file without columns holds nothing but the usual names of some."""
+    words = line.replace('"', "").split()
+    return is_title(" ".join(words), ReadOptions()) or (
+        len(words) == 2 and is_id(words[0]) and plain(words[1]) in _TEXTS
+    )
+
+
 def is_id(title: str) -> bool:
     return plain(title) in {"id", *_IDS}
 
 
 def choose_columns(
-    references: Sheet | Rows, predictions: Sequence[Sheet | Rows], options: ReadOptions
+    references: Sheet | Rows | None, predictions: Sequence[Sheet | Rows], options: ReadOptions
 ) -> tuple[list[Rows], list[list[Rows]]]:
     """Each column of references, and the systems in each of `predictions`."""
     tables = [each for each in (references, *predictions) if isinstance(each, Sheet)]
@@ -40,11 +51,10 @@ def choose_columns(
         if all(table.find(name) is None for table in tables):
             raise tables[0].lacks(name, "id_column")
     taken: list[int] = []
+    truth = [references] if isinstance(references, Rows) else []
     if isinstance(references, Sheet):
         taken = Columns(references, options).references()
         truth = Columns(references, options).rows(taken)
-    else:
-        truth = [references]
     offered = {
         k: Columns(each, options, taken if each is references else [])
         for k, each in enumerate(predictions)
@@ -54,7 +64,7 @@ def choose_columns(
         if not any(columns.matches(pattern) for columns in offered.values()):
             raise next(iter(offered.values())).table.lacks(pattern, "hyp_column")
     return truth, [
-        [each] if isinstance(each, Rows) else offered[k].systems(truth[0])
+        [each] if isinstance(each, Rows) else offered[k].systems(truth[0].texts if truth else None)
         for k, each in enumerate(predictions)
     ]
 
@@ -69,11 +79,13 @@ class Columns:
     """The columns of this same table that hold the references, if it has them."""
 
     def ids(self) -> list[int]:
-        """No columns if the table has no obvious id."""
+        """The columns of the id. There are none if the table has no obvious one."""
         table, named = self.table, self.options.id_column
         found = table.among({"id"}) or table.among(_IDS)
         if len(named) == len(found) == 1 and table.find(named[0]) is None:
             return found  # the name is another table's
+        if named == (INDEX,) and table.find(INDEX) is None:
+            return []  # pandas did not save its plain row numbers
         if named:
             return [table.named(name, "id_column") for name in named]
         if len(found) == 1 and found == table.among({"audio_filepath"}):
@@ -95,7 +107,7 @@ class Columns:
             raise self._ask("references", "ref_column")
         return found
 
-    def systems(self, references: Rows) -> list[Rows]:
+    def systems(self, references: Sequence[Any] | None) -> list[Rows]:
         patterns, table = self.options.hyp_column, self.table
         if not patterns:
             return self.rows(self._usual_system())
@@ -103,32 +115,38 @@ class Columns:
         if not found:
             raise table.lacks(patterns[0], "hyp_column")
         exact = set(map(table.find, patterns))
-        kept = [
-            k for k in found if k in exact or holds_transcripts(table.columns[k], references.texts)
-        ]
+        if references is None:  # any column in Tibetan shows what a transcript is like
+            columns = (table.columns[k] for k in found)
+            references = max(
+                filter(is_tibetan, columns), key=lambda c: len(set(sample(c))), default=()
+            )
+        kept = [k for k in found if k in exact or holds_transcripts(table.columns[k], references)]
         others = [table.header[k] for k in found if k not in kept]
         if not kept:
             cause = f"{table.name}: no column that matches holds transcripts"
             raise InputError(cause, *offer("hyp_column", table.header))
-        caveat = (
+        note = (
             f"{table.name}: left out {', '.join(others)}, which hold no transcripts; "
             f"to score one, give {option('hyp_column')} its exact name"
         )
-        return [rows.noting(caveat) if others else rows for rows in self.rows(kept)]
+        return [replace(rows, notes=(note,) * bool(others)) for rows in self.rows(kept)]
 
     def matches(self, pattern: str) -> list[int]:
-        """A pattern with `*` passes over the columns that have another part to play."""
+        """The columns that a name or pattern gives. `*` passes over those with another part."""
         table = self.table
         if "*" not in pattern or pattern in table.header:
             return [] if (column := table.find(pattern)) is None else [column]
         shape = re.compile(".*".join(map(re.escape, plain(pattern).split("*"))))
-        free = self._others(*self.taken, *map(table.find, self.options.ref_column))
+        truth = table.among(_REFERENCES) if self.options.consensus else []
+        free = self._others(*self.taken, *truth, *map(table.find, self.options.ref_column))
         return [k for k in self._titled(free) if shape.fullmatch(plain(table.header[k]))]
 
     def rows(self, columns: list[int]) -> list[Rows]:
         """The rows of each of these columns of texts."""
         table, keys = self.table, self.ids()
-        ids = self.spell_ids(keys) if keys else None
+        ids, index = self.spell_ids(keys) if keys else None, self._index()
+        if not keys and self.options.id_column == (INDEX,):
+            ids = list(map(str, range(len(table))))
         clips = len(keys) == 2 and keys[1:] == table.among({"offset"})
         wanted = {name: table.find(name) for name in self.options.label_column}
         labels = {name: table.cells(k) for name, k in wanted.items() if k is not None}
@@ -140,10 +158,16 @@ class Columns:
                 table.origins,
                 ids,
                 labels=labels,
-                caveats=table.caveats,
                 column=table.header[column],
                 spare=spare,
                 padded=len(table.header) == 1,
+                fields=table.fields,
+                index=None if index is None else table.columns[index],
+                absences={
+                    at: why
+                    for (at, title), why in table.absences.items()
+                    if title == table.header[column]
+                },
                 loose_id=_without_zeros if clips else None,
             )
             for column in columns
@@ -169,7 +193,13 @@ class Columns:
         return [k for k in columns if not self.table.header[k].startswith(UNNAMED)]
 
     def _spare(self, texts: list[int]) -> list[int]:
-        return self._others(*texts, *self.table.among(_TEXTS))
+        return self._others(*texts, self._index(), *self.table.among(_TEXTS))
+
+    def _index(self) -> int | None:
+        """The column of row numbers that pandas or R saved, if there is one."""
+        column = self.table.find(INDEX)
+        cells = () if column is None else self.table.columns[column]
+        return column if all(str(cell).isdecimal() for cell in cells) else None
 
     def _sole_text(self, unless: set[str]) -> list[int]:
         # Without a known name beside it, the "header" might be the first row of data.
@@ -191,5 +221,30 @@ class Columns:
 
 
 def _without_zeros(id: str) -> str:
-    """An offset is a number, and none is 0: `a.wav/0.0`, `a.wav/0` and `a.wav` are one clip."""
+    """Spell an id so that `a.wav/0.0`, `a.wav/0` and `a.wav`, which are one clip, are equal."""
     return _OFFSET.sub(lambda found: f"/{float(found[1])}" if float(found[1] or 0) else "", id)
+
+
+def as_sheet(table: Any, name: str) -> Sheet:
+    """Read a table of pandas, polars, Arrow or datasets by what they have in common."""
+    titles = table.column_names if hasattr(table, "column_names") else table.columns
+    if isinstance(titles, Mapping) or not hasattr(table, "__len__") or hasattr(table, "compute"):
+        raise TypeError(f"{name} is a {type(table).__name__}; pass one split, as a table in memory")
+    if len(set(titles)) < len(titles):
+        raise InputError(f"{name} has two columns of one name; rename them")
+    columns = {str(title): LazyColumn(partial(_cells, table, title)) for title in titles}
+    index = getattr(table, "index", None)
+    if index is not None and hasattr(index, "is_unique"):  # pandas keeps it beside the columns
+        labels = list(map(str, index))
+        is_key = not all(map(str.isdecimal, labels)) and not any(map(is_id, columns))
+        columns.setdefault(index.name or ("id" if is_key else INDEX), LazyColumn(labels.copy))
+    origins = [f"{name}, row {row}" for row in range(len(table))]
+    return Sheet(name, list(columns), list(columns.values()), origins)
+
+
+def _cells(table: Any, title: Any) -> Iterable[Any]:
+    if hasattr(table, "with_format"):  # a dataset would decode its audio and images
+        table = table.with_format("arrow")
+    column = table[title]
+    cells: Iterable[Any] = column.to_pylist() if hasattr(column, "to_pylist") else column.to_list()
+    return cells

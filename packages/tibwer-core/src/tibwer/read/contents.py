@@ -5,33 +5,35 @@ from collections.abc import Sequence
 from typing import Any
 
 from tibwer.model.arguments import AnyOf
+from tibwer.text.segmenters import syllable_segment
 
 _SAMPLE = 200
-_TIBETAN = re.compile("[\u0f00-\u0fff]")
-_LETTER = re.compile("[\u0f00-\u0fff]|[^\\W\\d_]")
-_NUMBER = re.compile(r"[-+]?[\d.,:/ -]*\d(?:[eE][-+]?\d+)?\s*%?|nan|inf|n/?a", re.ASCII | re.I)
-_WYLIE_SYLLABLE = re.compile(r"[bcdghj-pr-twyz'.+]*[aeiou](?:ng?|[gdbmrl'])?[sd]?(?:'[aeiou]m?)*")
-_WORD = re.compile(r"[^\s/;|]+")
-_WORDS_OF_A_LABEL = 3
-_REPEATS_OF_A_LABEL = 4
+_NUMBER = r"(?ai)[-+]?[\d.,:/ -]*\d(?:e[-+]?\d+)?\s*%?|nan|inf|n/?a"
+_WYLIE_SYLLABLE = r"[bcdghj-pr-twyz'.+]*[aeiou](?:ng?|[gdbmrl'])?[sd]?(?:'[aeiou]m?)*"
+
+
+def spread(rows: Sequence[int], size: int = _SAMPLE) -> Sequence[int]:
+    """At most `size` of these rows, at even steps. Every guess about a corpus samples it so."""
+    return rows[:: 1 + len(rows) // max(1, size)]
 
 
 def sample(cells: Sequence[Any]) -> list[str]:
     """The start of some texts that are not blank, from all over the column."""
-    spread = (cells[row] for row in range(0, len(cells), 1 + len(cells) // _SAMPLE))
-    texts = (str(cell)[:200].strip() for cell in spread if isinstance(cell, str | AnyOf))
+    some = (cells[row] for row in spread(range(len(cells))))
+    texts = (str(cell)[:200].strip() for cell in some if isinstance(cell, str | AnyOf))
     return list(filter(None, texts))
 
 
 def tibetan_share(cells: Sequence[Any]) -> float:
-    """Among the letters; -1 if there are none."""
+    """The share of the letters that are Tibetan, or -1 if there are none."""
     text = "".join(sample(cells))
-    letters = len(_LETTER.findall(text))
-    return len(_TIBETAN.findall(text)) / letters if letters else -1
+    others = re.sub("[\u0f00-\u0fff]+", "", text)
+    letters = len(text) - len(others) + sum(map(str.isalpha, others))
+    return (len(text) - len(others)) / letters if letters else -1
 
 
 def is_text(cells: Sequence[Any]) -> bool:
-    return {str, type(None)}.issuperset(map(type, cells))
+    return all(issubclass(kind, str | AnyOf | None) for kind in set(map(type, cells)))
 
 
 def is_tibetan(cells: Sequence[Any]) -> bool:
@@ -39,8 +41,8 @@ def is_tibetan(cells: Sequence[Any]) -> bool:
 
 
 def is_wylie(cells: Sequence[Any]) -> bool:
-    words = _WORD.findall(" ".join(sample(cells)).lower())
-    return sum(bool(_WYLIE_SYLLABLE.fullmatch(word)) for word in words) > len(words) / 2
+    words = re.findall(r"[^\s/;|_]+", " ".join(sample(cells)).lower())
+    return sum(bool(re.fullmatch(_WYLIE_SYLLABLE, word)) for word in words) > 0.75 * len(words)
 
 
 def has_digit(text: str) -> bool:
@@ -49,35 +51,24 @@ def has_digit(text: str) -> bool:
 
 def holds_numbers(cells: Sequence[Any]) -> bool:
     texts = sample(cells)
-    return bool(texts) and all(map(_NUMBER.fullmatch, texts))
+    return bool(texts) and all(re.fullmatch(_NUMBER, text) for text in texts)
 
 
 def holds_transcripts(cells: Sequence[Any], references: Sequence[Any]) -> bool:
-    """False only if it plainly does not: numbers, a few values over and over, names or paths."""
-    texts = sample(cells)
-    if not texts:  # a system that failed throughout must still be charged
+    """Whether a column may be a system's. Numbers, names, paths and a few short values are not.
+
+    A system that failed throughout, or collapsed to one sentence, must still be charged.
+    """
+    if not (texts := sample(cells)):
         return is_text(cells)
-    distinct = min(len(texts), len(set(sample(references))))
-    if (
-        holds_numbers(texts)
-        or len(set(texts)) * _REPEATS_OF_A_LABEL <= distinct > _WORDS_OF_A_LABEL
-    ):
+    if holds_numbers(texts):
         return False
-    latin = not _LETTER.search(re.sub("[\0-\u024f]", "", "".join(texts)))
-    short = sum(len(text.split()) for text in texts) <= _WORDS_OF_A_LABEL * len(texts)
+    values = set(texts)
+    is_short = sum(len(syllable_segment(text)) for text in texts) <= 3 * len(texts)
+    if len(values) == 1 and (is_tibetan(texts) or re.search(r"\s.*[.!?]$", texts[0])):
+        return True
+    if is_short and 4 * len(values) <= min(len(texts), len(set(sample(references)))):
+        return False
+    is_latin = not any(letter.isalpha() and letter > "\u024f" for letter in "".join(values))
     in_tibetan = is_tibetan(references) or is_wylie(references)
-    return not (latin and short and in_tibetan and not is_wylie(texts))
-
-
-def is_keyed(head: str, pattern: re.Pattern[str]) -> bool:
-    """Whether most of a file's first lines have an id of their own, which `pattern` captures."""
-    lines = [line for line in head.split("\n")[:_SAMPLE] if line.strip()]
-    return len({match[1] for line in lines if (match := pattern.match(line))}) > 0.6 * len(lines)
-
-
-def is_bare(head: str) -> bool:
-    """Whether nearly all of a file's first lines are without any ASCII but spaces."""
-    lines = [line for line in head.split("\n")[:_SAMPLE] if line.strip()]
-    return (
-        bool(lines) and sum(bool(re.search("[!-~\t]", line)) for line in lines) <= len(lines) / 20
-    )
+    return not (is_latin and is_short and in_tibetan and not is_wylie(texts))

@@ -1,27 +1,34 @@
-"""Reading an experiment: references, systems and labels, row for row."""
+"""The corpus: references, systems and labels, row for row, and the stages that read one."""
 
-import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from itertools import chain
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
-from tibwer.model.arguments import Reference
-from tibwer.model.errors import InputError, nearest, option, place, warn
+from tibwer.model.arguments import Reference, change_texts
+from tibwer.model.errors import InputError, nearest, option, place
 from tibwer.model.lines import FileLines, pick
-from tibwer.read.files import read_sources
+from tibwer.read.contents import sample, spread
+from tibwer.read.files import read_sources, run_in
 from tibwer.read.labels import gather_labels, join_labels
-from tibwer.read.options import FilePath, ReadOptions, Wylie, several
+from tibwer.read.options import ReadOptions, Source, several
 from tibwer.read.pairing import composed, handle_missing, pair_rows
-from tibwer.read.recordings import Excerpt, pair_recordings
-from tibwer.read.rows import Rows
-from tibwer.read.suspicions import check_texts
-from tibwer.read.texts import cut_pages, from_wylie, merge, unwrap
-from tibwer.read.volumes import pair_pages
+from tibwer.read.rows import Rows, Time, paged
+from tibwer.read.source import unpacked
+from tibwer.read.texts import prepare_texts, unbreak_sides
+from tibwer.text.joining import join_fields
+from tibwer.text.markup import Markup
+
+if TYPE_CHECKING:
+    from tibwer.read.recordings import Excerpt
+
+SideName: TypeAlias = str | None
+"""A system's name, or None for the references."""
 
 
 @dataclass(frozen=True, repr=False)
 class Corpus:
-    """Lists of equal length, in the order of the references."""
+    """Sequences of equal length, in the order of the references."""
 
     ids: Sequence[str] | Sequence[int]
     """Each sentence's id, or its line number where the references have no ids."""
@@ -30,28 +37,36 @@ class Corpus:
     """The predictions of each system, by its file or column."""
     labels: dict[str, list[Any]] = field(default_factory=dict)
     caveats: list[str] = field(default_factory=list)
-    """What was left out or looked wrong. Each was also a warning."""
+    """What was left out or may surprise. Each was also a warning."""
     sources: dict[str, int] = field(default_factory=dict)
     """For each system, which of the prediction files held it, counting from 0."""
-    times: Sequence[tuple[float, float]] | None = None
+    times: Sequence[Time] | None = None
     """Each sentence's start and end in its recording, in seconds, if the references have them."""
-    markup: str | None = None
-    """What the format of the references says that they are marked up in."""
+    markup: Markup | None = None
+    """The marks that the references are read with."""
     reading: tuple[str, ...] = ()
     """The signature's `key:value` for each reading option in use that changes the number."""
     coverage: float | None = None
-    """Under `locate`, the share of the volume in which pages were found."""
+    """Under `locate`, the share of the volumes that the pages cover."""
     noun: str = "sentence"
     """What a row is called in headings, tables and the report. Its plural adds an s."""
+    notes: tuple[str, ...] = ()
+    """What a reader may want to know beside the rates, though it is nothing to warn of."""
+    baselines: frozenset[str] = frozenset()
+    """The systems that are only there to be compared with."""
     label_orders: dict[str, list[Any]] = field(default_factory=dict)
     """The values of a label in the order in which they are shown, if it has one."""
     origins: tuple[str, Sequence[int] | Sequence[str]] | None = None
     """The file of the references, and the line or place of each in it."""
-    excerpts: dict[str, Sequence[Excerpt | str]] = field(default_factory=dict)
-    """For each system that transcribed whole recordings, what an experiment cuts its texts from."""
+    excerpts: dict[SideName, Sequence["Excerpt | str"]] = field(default_factory=dict)
+    """For each side that is whole recordings, what an experiment cuts its texts from."""
+    fields: dict[SideName, Sequence[Any]] = field(default_factory=dict)
+    """For each side whose words were in separate fields, its texts before they were joined."""
+    breaks: dict[SideName, Sequence[Sequence[int]]] = field(default_factory=dict)
+    """For each side whose line breaks were taken out, where they were in each text."""
 
     def __repr__(self) -> str:
-        return f"<Corpus of {len(self.ids)} sentences: {', '.join(self.systems)}>"
+        return f"<Corpus of {len(self.ids)} {self.noun}s: {', '.join(self.systems)}>"
 
     def label(self, name: str) -> list[Any]:
         """Each sentence's label of that name."""
@@ -72,87 +87,146 @@ class Corpus:
     def select(self, rows: Iterable[int]) -> Self:
         """The sentences at these indices, in this order."""
         rows = list(rows)
+
+        def picked(columns: Mapping[Any, Sequence[Any]]) -> dict[Any, Any]:
+            return {key: pick(values, rows) for key, values in columns.items()}
+
         return replace(
             self,
             ids=pick(self.ids, rows),
             references=pick(self.references, rows),
-            systems={name: pick(texts, rows) for name, texts in self.systems.items()},
-            labels={name: list(pick(values, rows)) for name, values in self.labels.items()},
             times=self.times and pick(self.times, rows),
+            coverage=None,
             origins=self.origins and (self.origins[0], pick(self.origins[1], rows)),
-            excerpts={name: pick(each, rows) for name, each in self.excerpts.items()},
+            systems=picked(self.systems),
+            labels=picked(self.labels),
+            excerpts=picked(self.excerpts),
+            fields=picked(self.fields),
+            breaks=picked(self.breaks),
         )
 
 
 def read_files(
-    predictions: FilePath | Iterable[FilePath], truth: FilePath | None = None, **keywords: Any
+    predictions: Source | Iterable[Source], truth: Source | None = None, **keywords: Any
 ) -> Corpus:
-    """Read and pair the files. Whole recordings are left uncut, and a large file on the disk."""
-    options = ReadOptions(**keywords)
-    paths = [os.fspath(path) for path in several(predictions)]
-    columns, files = read_sources(paths, None if truth is None else os.fspath(truth), options)
-    sources = _name_systems(files)
-    found = [_prepare(rows, "predictions", options) for file in files for rows in file]
-    if options.markup == "derge" and not options.locate:
-        columns = [cut_pages(rows, found) for rows in columns]
-    references = merge([_prepare(rows, "references", options) for rows in columns])
-    if any(rows.times for rows in (references, *found)) and not (options.split or options.locate):
-        options = replace(options, split="text")
-    references, found = _pair(references, found, options)
+    """Read and pair the files. Whole recordings are left uncut, and a large file on the disk.
+
+    Under `consensus`, one system stands in for the references until an experiment takes the vote.
+    """
+    options, sources = ReadOptions(**keywords), list(several(predictions))
+    if options.consensus and truth is not None and not options.locate:
+        sources, truth = [*sources, truth], None
+    is_run = len(sources) == 1 and truth is None and (run := run_in(sources[0]))
+    if is_run and run:
+        sources, truth = run[0], None if options.consensus else run[1]
+    subjects = len(sources) if is_run or options.consensus or options.compare is not None else 1
+    columns, files = read_sources([*sources, *several(options.compare)], truth, options)
+    names = _name_systems(files, options.name or {}, by_stem=bool(is_run))
+
+    references, found, options = prepare_texts(columns, list(chain(*files)), options)
+    references, found, options = _pair(references, found, options)
     if options.labels is not None:
-        references = join_labels(references, os.fspath(options.labels), options)
-    systems = dict(zip(sources, found, strict=True))
-    references, systems = handle_missing(references, systems, options.missing)
-
-    sides = [references, *systems.values()]
-    caveats = [caveat for rows in sides for caveat in rows.caveats]
-    said = dict(zip(sources, found, strict=True))
-    caveats += check_texts(references, said)
-    texts = {name: _listed(rows.texts) for name, rows in systems.items()}
-    corpus = Corpus(
-        list(map(composed, references.ids)) if references.ids else references.numbers,
-        _listed(references.texts),
-        dict.fromkeys(texts, ()) if options.split else texts,
-        gather_labels(sides, options),
-        list(dict.fromkeys(caveats)),
-        sources,
-        references.times,
-        references.markup,
-        options.signature,
-        references.coverage,
-        origins=(references.name, references.origins),
-        excerpts=texts if options.split else {},
+        references = join_labels(references, options.labels, options)
+    references, systems = handle_missing(
+        references, dict(zip(names, found, strict=True)), options.missing
     )
-    for caveat in corpus.caveats:
-        warn(caveat)
-    return corpus
+
+    corpus = _assemble(references, systems, options)
+    baselines = frozenset(name for name, source in names.items() if source >= subjects)
+    return replace(corpus, sources=names, baselines=baselines)
 
 
-def _listed(texts: Sequence[Any]) -> Sequence[Any]:
-    return texts if isinstance(texts, FileLines) else list(texts)
+def _pair(
+    references: Rows | None, systems: list[Rows], options: ReadOptions
+) -> tuple[Rows, list[Rows], ReadOptions]:
+    """Put all sides row for row, in the way that the options and the formats call for."""
+    if references is None:
+        fullest = max(systems, key=len)
+        references = replace(fullest, texts=[text or "" for text in fullest.texts], markup=None)
+    sides = [references, *systems]
+    is_timed = any(rows.times is not None for rows in sides)
+    if is_timed and not (options.split or options.whole or options.locate):
+        options = replace(options, split="text")
+    # The modules for recordings and volumes are slow to import, and most runs need neither.
+    if options.locate:
+        from tibwer.read.volumes import pair_pages
+
+        return *pair_pages(references, systems, options), options
+    if options.split or options.whole:
+        from tibwer.read.recordings import pair_recordings, pair_wholes
+
+        pair = pair_wholes if options.whole else pair_recordings
+        return *pair(references, systems, options), options
+    if any(rows.kind == "pages" and len(rows) > 1 for rows in sides):  # form feeds part pages too
+        references, *systems = (paged(r) if "\f" in "".join(sample(r.texts)) else r for r in sides)
+    return *pair_rows(references, systems, options), options
 
 
-def _prepare(rows: Rows, side: Wylie, options: ReadOptions) -> Rows:
-    if options.whole and not options.locate:
-        rows = unwrap(rows, options.markup if side == "references" else None)
-    return from_wylie(rows, options.wylie_ignore) if options.wylie in (side, "both") else rows
+def _assemble(references: Rows, systems: dict[str, Rows], options: ReadOptions) -> Corpus:
+    sides: dict[SideName, Rows] = {None: references, **systems}  # type: ignore[dict-item]
+    texts: dict[SideName, Sequence[Any]] = {
+        side: r.texts if isinstance(r.texts, FileLines) else list(r.texts)
+        for side, r in sides.items()
+    }
+    excerpts = {side: texts[side] for side, rows in sides.items() if rows.is_uncut}
+    breaks = unbreak_sides(texts, options.markup) if options.whole or options.locate else {}
+    fields = {
+        side: texts[side] for side, rows in sides.items() if rows.fields and not rows.is_uncut
+    }
+    texts |= {
+        side: [change_texts(join_fields, text) for text in own] for side, own in fields.items()
+    }
+    return Corpus(
+        list(map(composed, references.ids)) if references.ids else references.numbers,
+        texts[None],
+        {name: texts[name] for name in systems},
+        gather_labels(list(sides.values()), options),
+        list(dict.fromkeys(caveat for rows in sides.values() for caveat in rows.caveats)),
+        times=references.times,
+        markup=references.markup,
+        reading=options.signature,
+        coverage=references.coverage,
+        noun=_noun(references),
+        notes=tuple(dict.fromkeys(note for rows in sides.values() for note in rows.notes)),
+        origins=(references.name, references.origins),
+        excerpts=excerpts,
+        fields=fields,
+        breaks=breaks,
+    )
 
 
-def _pair(references: Rows, systems: list[Rows], options: ReadOptions) -> tuple[Rows, list[Rows]]:
-    """Each way of pairing has this signature, and gives everything back row for row."""
-    pair = pair_pages if options.locate else pair_recordings if options.split else pair_rows
-    return pair(references, systems, options)
+def _noun(references: Rows) -> str:
+    """What the rows are. Texts of several lines are pages, in a folder and in a table alike."""
+    if references.noun or references.kind == "lines":
+        return references.noun or "sentence"
+    some = [str(references.texts[row]).strip() for row in spread(range(len(references)), 20)]
+    if references.kind == "pages":
+        return "page" if any("\n" in text or len(text) > 400 for text in some) else "sentence"
+    return "page" if 2 * sum(text.count("\n") > 1 for text in some) > len(some) else "sentence"
 
 
-def _name_systems(files: list[list[Rows]]) -> dict[str, int]:
-    """By column for a single table, and otherwise by file, with the column if it has several."""
+def _name_systems(
+    files: list[list[Rows]], new_names: Mapping[str, str], by_stem: bool
+) -> dict[str, int]:
+    """The name of each system, and the index of its file.
+
+    A single table's go by their columns, and others by their files, with the column if need be.
+    """
     sources: dict[str, int] = {}
     for source, file in enumerate(files):
         for rows in file:
-            name = rows.name if len(file) == 1 else f"{rows.name}:{rows.column}"
-            if rows.column and len(files) == 1:
+            name = unpacked(rows.name).stem if by_stem else rows.name
+            name = name if len(file) == 1 else f"{name}:{rows.column}"
+            if rows.column and len(files) == 1 and not by_stem:
                 name = rows.column
             while name in sources:
                 name += " (again)"
             sources[name] = source
-    return sources
+    for old in new_names.keys() - sources.keys():
+        raise InputError(
+            option("name"), f" renames {old!r}, which is no system; {nearest(old, sources)}"
+        )
+    renamed = {new_names.get(name, name): source for name, source in sources.items()}
+    if len(renamed) < len(sources):
+        raise InputError(option("name"), " gives two systems one name; give each its own")
+    return renamed

@@ -1,66 +1,106 @@
-"""From paths to rows: each in its format, and each table by its columns."""
+"""From paths and tables to rows: each file in its format, and each table by its columns."""
 
+import os
+import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 from tibwer.model.errors import InputError, nearest, option
-from tibwer.read.columns import choose_columns
-from tibwer.read.contents import is_bare
+from tibwer.read.columns import as_sheet, choose_columns
 from tibwer.read.folders import read_folder
-from tibwer.read.formats import BY_NAME, LINES, Format, named_format, recognise, resemblances
-from tibwer.read.formats.pages import PAGE_TYPES
-from tibwer.read.options import ReadOptions
-from tibwer.read.rows import Rows, Sheet, offer
-from tibwer.read.source import STDIN, File
-from tibwer.read.suspicions import unread_format
+from tibwer.read.formats import BY_NAME, LINES, Format, check_plain, named_format, recognise
+from tibwer.read.options import ReadOptions, Source, is_table
+from tibwer.read.rows import Rows, Sheet, natural, offer
+from tibwer.read.source import SHARD, STDIN, File, shards_in
 
 
 def read_sources(
-    predictions: Sequence[str], references: str | None, options: ReadOptions
+    predictions: Sequence[Source], references: Source | None, options: ReadOptions
 ) -> tuple[list[Rows], list[list[Rows]]]:
     """Each column of references, and the systems that each of `predictions` holds."""
     if not predictions:
         raise InputError("predictions is empty; name at least one file or folder")
-    if [*predictions, references].count(STDIN) > 1:
-        raise InputError("standard input can be only one of the files; save the other")
+    _check_paths([os.fspath(each) for each in (*predictions, references) if _is_path(each)])
+    has_references = not options.consensus or options.locate
     truth = predictions[0] if references is None else references
-    source, others = _read_sides(predictions, truth, options)
-    _check_regions([each for each in (source, *others) if isinstance(each, Rows)], options)
+    source, others = _read_sides(predictions, truth if has_references else None, options)
+    sides = [each for each in (source, *others) if each is not None]
+    _check_regions([each for each in sides if isinstance(each, Rows)], options)
     named = options.ref_column or options.hyp_column or options.id_column
-    if named and not any(isinstance(each, Sheet) for each in (source, *others)):
-        raise InputError(f"columns were named, but {source.name} has none; ", *_as_table(source))
+    as_table = "if it is a table, pass ", option("input_format", "csv")
+    if named and not any(isinstance(each, Sheet) for each in sides):
+        raise InputError(f"columns were named, but {sides[0].name} has none; ", *as_table)
     if references is None and isinstance(source, Rows) and source.origins == others[0].origins:
         cause = f"{source.name} is not a table of both sides; name the references as a second file"
-        raise InputError(cause, *(", or ", *_as_table(source)) if source.kind == "lines" else ())
+        raise InputError(cause, *(", or ", *as_table) if source.kind == "lines" else ())
+    if not has_references and len(others) == 1 and not options.hyp_column:
+        options = replace(options, hyp_column=("*",))
     return choose_columns(source, others, options)
 
 
+def run_in(folder: Source) -> tuple[list[str], str] | None:
+    """The systems' files and the references, if a folder holds `references.*` beside them."""
+    if is_table(folder) or len(truth := list(Path(folder).glob("references.*"))) != 1:
+        return None
+    files = Path(folder).glob("[!.]*" + truth[0].name.removeprefix("references"))
+    return sorted((str(path) for path in files if path != truth[0]), key=natural), str(truth[0])
+
+
 def _read_sides(
-    predictions: Sequence[str], truth: str, options: ReadOptions
-) -> tuple[Rows | Sheet, list[Rows | Sheet]]:
-    files = {path: File(path, options) for path in predictions}
-    files.setdefault(truth, File(truth, options, "ref_encoding"))
+    predictions: Sequence[Source], truth: Source | None, options: ReadOptions
+) -> tuple[Rows | Sheet | None, list[Rows | Sheet]]:
+    files = {
+        os.fspath(each): File(os.fspath(each), options) for each in filter(_is_path, predictions)
+    }
+    if truth is not None and _is_path(truth):
+        files.setdefault(os.fspath(truth), File(os.fspath(truth), options, is_reference=True))
     forced = _forced_formats(list(files.values()), options.input_format)
 
-    def read(file: File, is_truth: bool) -> Rows | Sheet:
-        if not file.is_folder:
+    def read(source: Source, is_truth: bool) -> Rows | Sheet:
+        if is_table(source):
+            return as_sheet(source, "the references" if is_truth else "the table")
+        file = files[os.fspath(source)]
+        file = file if file.is_reference == is_truth else replace(file, is_reference=is_truth)
+        if not file.is_folder or shards_in(file.path):
             return read_file(file, forced.get(file.path))
-        opposite = [files[path] for path in (predictions if is_truth else [truth])]
-        shared = any(each.is_folder and Path(each.path).samefile(file.path) for each in opposite)
-        return read_folder(file, _read_as, is_truth, shared)
+        opposite = filter(_is_path, predictions if is_truth else [truth])
+        shared = any(os.path.isdir(each) and os.path.samefile(each, file.path) for each in opposite)
+        return read_folder(file, _read_as, shared)
 
     # Predictions first: if only the references then fail to decode, the remedy is `ref_encoding`.
-    others = [read(files[path], False) for path in predictions]
-    if truth in predictions and not files[truth].is_folder:
-        return others[predictions.index(truth)], others
-    return read(files[truth], True), others
+    others = [read(each, False) for each in predictions]
+    for each, content in zip(predictions, others, strict=True):
+        both_paths = _is_path(each) and _is_path(truth)
+        is_both = each is truth or (both_paths and os.fspath(each) == os.fspath(cast(str, truth)))
+        if is_both and (isinstance(content, Sheet) or each == STDIN):
+            return content, others
+    return None if truth is None else read(truth, True), others
+
+
+def _is_path(source: Source) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def _check_paths(paths: list[str]) -> None:
+    if paths.count(STDIN) > 1:
+        raise InputError("standard input can be only one of the files; save the other")
+    tables = Counter(found[1] for path in set(paths) if (found := re.match(SHARD, path)))
+    if shared := [name for name, shards in tables.items() if shards > 1]:
+        raise InputError(f"{shared[0]}-* are the shards of one table; name their folder")
 
 
 def read_file(file: File, format: Format | None = None, as_table: bool = False) -> Rows | Sheet:
-    format = format or recognise(file)
-    content = _read_as(file, BY_NAME["csv"] if as_table and format is LINES else format)
-    if not content:
+    """Read one file, in its own format unless `format` is given. An empty one is refused."""
+    format = BY_NAME["parquet"] if file.is_folder else format or recognise(file)
+    format = BY_NAME["csv"] if as_table and format is LINES else format
+    if format is LINES and file.options.input_format != LINES.name:
+        check_plain(file)
+    content = _read_as(file, format)
+    # A recogniser that heard nothing writes an empty CTM.
+    if not content and (format.name != "ctm" or file.is_reference):
         headed = isinstance(content, Sheet) and content.header
         state = "has a header but no rows" if headed else "is empty"
         if isinstance(content, Rows) and content.kind == "pages":
@@ -71,25 +111,20 @@ def read_file(file: File, format: Format | None = None, as_table: bool = False) 
 
 def _read_as(file: File, format: Format) -> Rows | Sheet:
     rows = format.read(file)
-    if not isinstance(rows, Rows):
+    if not (isinstance(rows, Rows) and file.options.regions and rows.kind == "pages"):
         return rows
-    if file.options.regions and not rows.region_types and any(rows.texts):
-        rows = rows.noting(f"{file.name} has no types of region, so all of its text was kept")
-    if format is not LINES or file.options.input_format == LINES.name:
-        return rows
-    if (other := _seems_to_be(file)) is None:
-        return rows
-    remedy = f"pass {option('input_format', other)}" if other in BY_NAME else "take its text out"
-    return replace(rows, resembles=other if other in BY_NAME else None).noting(
-        f"{file.name} is being scored as plain text, but looks like {other}; "
-        f"{remedy}, or if it is plain text, pass {option('input_format', 'lines')}"
-    )
+    if not rows.region_types and any(rows.texts):
+        return rows.noting(f"{file.name} has no types of region, so all of its text was kept")
+    return rows
 
 
 def _check_regions(sides: list[Rows], options: ReadOptions) -> None:
-    """A misspelled type would empty every page."""
-    types = sorted(frozenset().union(*(rows.region_types for rows in sides)))
-    if options.regions and not types:
+    """Refuse a type of region that no page has, since a misspelled one would empty every page."""
+    if not options.regions:
+        return
+    from tibwer.read.formats.layout import PAGE_TYPES
+
+    if not (types := sorted(frozenset().union(*(rows.region_types for rows in sides)))):
         cause = " is for PAGE-XML or ALTO with types of region, and no file here has any"
         raise InputError(option("regions"), f"{cause}; omit it")
     for name in options.regions:
@@ -98,25 +133,19 @@ def _check_regions(sides: list[Rows], options: ReadOptions) -> None:
 
 
 def _forced_formats(files: list[File], name: str | None) -> dict[str, Format]:
-    """`input_format` goes to the files that leave their format in doubt; if none does, to all."""
+    """Give `input_format` to the files that leave their format in doubt, or else to all."""
     if name is None:
         return {}
     if (format := BY_NAME.get(name)) is None:
         raise InputError(option("input_format", name), f" is unknown; {nearest(name, BY_NAME)}")
     unnamed = [f for f in files if (format.document if f.is_folder else named_format(f) is LINES)]
-    if format is LINES:
-        meant = [file for file in unnamed if not file.is_folder and _seems_to_be(file)]
-    else:  # Lines of Tibetan alone have no ids or fields, so it was meant for the other file.
-        meant = [file for file in unnamed if file.is_folder or not is_bare(file.head)] or unnamed
-    return {file.path: format for file in meant or files}
+    # Lines of Tibetan alone have no ids or fields, so it was meant for the other file.
+    meant = [file for file in unnamed if file.is_folder or not _is_bare(file.head)]
+    return {file.path: format for file in meant or (format is not LINES and unnamed) or files}
 
 
-def _seems_to_be(file: File) -> str | None:
-    """The format that a plain file looks like, whether it has a reader or not."""
-    return unread_format(file.head) or next((each.name for each in resemblances(file)), None)
-
-
-def _as_table(source: Rows | Sheet) -> tuple[str, ...]:
-    seen = source.resembles if isinstance(source, Rows) else None
-    format = seen if seen in ("tsv", "jsonl", "json") else "csv"
-    return "if it is a table, pass ", option("input_format", format)
+def _is_bare(head: str) -> bool:
+    """Whether nearly all of a file's first lines are without any ASCII but spaces."""
+    lines = [line for line in head.split("\n") if line.strip()]
+    marked = sum(bool(re.search("[!-~\t]", line)) for line in lines)
+    return bool(lines) and marked <= len(lines) / 20

@@ -1,15 +1,16 @@
 """A folder, in which each file is a page or a recording."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import PurePath
 from typing import NamedTuple, NoReturn, cast
 
-from tibwer.model.errors import InputError, option
-from tibwer.read.formats import BY_NAME, FORMATS, LINES, Format, recognise
+from tibwer.model.errors import InputError, option, progress
+from tibwer.read.formats import BY_NAME, FORMATS, LINES, Format, check_plain, recognise
 from tibwer.read.options import ReadOptions
-from tibwer.read.rows import Rows, Sheet
-from tibwer.read.source import File, join_lines
+from tibwer.read.rows import Rows, Sheet, paged
+from tibwer.read.source import File
 
 _TRUTH = ".gt"  # as Tesseract and kraken name their references
 _OUTPUT = (".pred", ".ocr")
@@ -32,13 +33,17 @@ def page_files(folder: str) -> list[str]:
     return [member.file.path for member in _members(File(folder, ReadOptions()))]
 
 
-def read_folder(
-    folder: File, read: Callable[[File, Format], Rows | Sheet], truth: bool, shared: bool
-) -> Rows:
-    """Its references if `truth`, or else its predictions. A `shared` folder is both sides."""
-    members = _one_side(_members(folder), truth, shared)
-    members, caveats = _one_format(members, folder)
-    parts = [(each.id, _as_one(cast(Rows, read(each.file, each.format)))) for each in members]
+def read_folder(folder: File, read: Callable[[File, Format], Rows | Sheet], shared: bool) -> Rows:
+    """Read the pages or recordings of one side. A `shared` folder holds both sides."""
+    truth = folder.is_reference
+    members = _one_format(_one_side(_members(folder), truth, shared), folder)
+    for each in members if folder.options.input_format != LINES.name else ():
+        if each.format is LINES:
+            check_plain(each.file, is_page=True)
+    parts = [
+        (each.id, paged(cast(Rows, read(each.file, each.format))))
+        for each in progress(members, f"reading {folder.name}", "files")
+    ]
     if not (parts := [(id, rows) for id, rows in parts if rows]):
         side = "references" if truth else "predictions"
         raise InputError(f"{folder.name} holds no pages or recordings of {side}; name their folder")
@@ -55,7 +60,7 @@ def read_folder(
         folder.name,
         [text for _, rows in parts for text in rows.texts],
         [rows.place(row) for _, rows in parts for row in range(len(rows))],
-        [id for _, rows in parts for id in rows.ids or ()] or paths,
+        [id for path, rows in parts for id in _ids(path, rows)],
         [time for _, rows in parts for time in rows.times or ()] or None,
         labels | {"folder": [path.rpartition("/")[0] or "." for path in paths]},
         first.kind,
@@ -63,17 +68,28 @@ def read_folder(
         words=[words for _, rows in parts for words in rows.words or [()] * len(rows)]
         if any(rows.words for _, rows in parts)
         else None,
+        channels=[channel for _, rows in parts for channel in rows.channels or ()] or None,
+        fields=first.fields,
+        by_clock=first.by_clock,
         loose_id=first.loose_id,
         region_types=frozenset().union(*(rows.region_types for _, rows in parts)),
-        caveats=(*caveats, *_few([caveat for _, rows in parts for caveat in rows.caveats])),
+        caveats=tuple(_few([caveat for _, rows in parts for caveat in rows.caveats])),
     )
 
 
+def _ids(path: str, rows: Rows) -> Sequence[str]:
+    """The ids of a file's rows. One of several pages is named after its file and its number."""
+    if rows.times:
+        return rows.ids or [path] * len(rows)
+    pages = rows.ids or range(1, len(rows) + 1)
+    return [path] if len(rows) == 1 else [f"{path}/{page}" for page in pages]
+
+
 def _members(folder: File) -> list[_Member]:
-    """CTM and STM count only in a folder that has no other texts."""
+    """The files that hold texts. CTM and STM count only in a folder that has no others."""
     members, others = [], []
     for names, path in sorted(_walk(folder.path)):
-        file = File(path, folder.options, folder.encoding_option)
+        file = replace(folder, path=path)
         if (extension := file.extension) not in _EXTENSIONS:
             continue
         id = "/".join(names)[: -len(extension + ".gz" * file.is_packed)]
@@ -95,7 +111,10 @@ def _walk(folder: str) -> Iterator[tuple[tuple[str, ...], str]]:
     def fail(error: OSError) -> NoReturn:
         raise error  # an unreadable subfolder must not pass for an empty one
 
+    seen: dict[str, str] = {}
     for parent, folders, names in os.walk(folder, onerror=fail, followlinks=True):
+        if (first := seen.setdefault(os.path.realpath(parent), parent)) != parent:
+            raise InputError(f"{parent} is a link to {first}, which was read already; remove it")
         folders[:] = [name for name in folders if not name.startswith(".")]
         # Made once: a `PurePath` for each file would take longer than reading a small page.
         within, start = PurePath(parent).relative_to(folder).parts, str(PurePath(parent, "_"))[:-1]
@@ -103,7 +122,7 @@ def _walk(folder: str) -> Iterator[tuple[tuple[str, ...], str]]:
 
 
 def _one_side(members: list[_Member], truth: bool, shared: bool) -> list[_Member]:
-    """In a folder that holds both sides, the references are the files marked so."""
+    """The files of one side. In a folder that holds both, the references are marked so."""
     marked = {member.id for member in members if member.mark == _TRUTH}
     others = [member for member in members if member.mark != _TRUTH]
     if marked and (shared or any(member.mark or member.id in marked for member in others)):
@@ -114,23 +133,16 @@ def _one_side(members: list[_Member], truth: bool, shared: bool) -> list[_Member
     return members
 
 
-def _one_format(members: list[_Member], folder: File) -> tuple[list[_Member], list[str]]:
-    """Recognisers write each page in several formats at once."""
+def _one_format(members: list[_Member], folder: File) -> list[_Member]:
+    """One file for each page, since recognisers write it in several formats at once."""
     options = folder.options
     members = [each for each in members if each.format.name == options.input_format] or members
-    if options.split == "time":
+    if options.split in ("time", "reference"):
         members = [each for each in members if each.format is not LINES] or members
     best: dict[str, _Member] = {}
     for member in (each for format in FORMATS for each in members if each.format is format):
         best.setdefault(member.id, member)
-    others = [member for member in members if member.format is not best[member.id].format]
-    if not others:
-        return members, []
-    other = others[0]
-    return [member for member in members if member.format is best[member.id].format], [
-        f"{folder.name} has texts in several formats: read {best[other.id].file.name}, not "
-        f"{other.file.name}; to read those, pass {option('input_format', other.format.name)}"
-    ]
+    return [member for member in members if member.format is best[member.id].format]
 
 
 def _check_recordings(parts: list[tuple[str, Rows]], members: list[_Member], folder: File) -> None:
@@ -147,17 +159,8 @@ def _check_recordings(parts: list[tuple[str, Rows]], members: list[_Member], fol
                 raise InputError(f"{cause}; join them, or move one away")
 
 
-def _as_one(rows: Rows) -> Rows:
-    """A plain file in a folder is a page."""
-    if rows.kind != "lines":
-        return rows
-    return Rows(
-        rows.name, [join_lines(rows.texts)], [rows.name], kind="pages", caveats=rows.caveats
-    )
-
-
 def _few(caveats: list[str]) -> list[str]:
-    """A fault of an export is in every page of it."""
+    """Shorten a list of caveats, since a fault of an export is in every page of it."""
     if len(caveats) <= 3:
         return caveats
     return [f"{caveats[0]} (and {len(caveats) - 1} more warnings about pages of that folder)"]

@@ -1,21 +1,24 @@
 """The labels of each row, such as its speaker, and the audio or scan that they name."""
 
+import os
 import posixpath
 from collections.abc import Sequence
 from dataclasses import replace
 
 from tibwer.model.errors import InputError, option
 from tibwer.model.lines import pick
-from tibwer.read.columns import Columns
+from tibwer.read.columns import INDEX, Columns, as_sheet
 from tibwer.read.contents import is_text
 from tibwer.read.files import read_file
-from tibwer.read.options import ReadOptions
+from tibwer.read.options import ReadOptions, Source, is_table
 from tibwer.read.pairing import composed, index_ids
 from tibwer.read.rows import Rows, Sheet, offer, plain
 from tibwer.read.source import File
 
 BUILT_IN = ("length",)
 """Labels that an experiment works out for itself, unless a file has them."""
+OF_A_CLIP = ("audio_filepath", "offset", "duration")
+"""Labels that an export passes on, if a file has them."""
 
 
 def gather_labels(sides: Sequence[Rows], options: ReadOptions) -> dict[str, list[str]]:
@@ -28,7 +31,7 @@ def gather_labels(sides: Sequence[Rows], options: ReadOptions) -> dict[str, list
         ]:
             labels.pop(same[0], None)
             labels[name] = found[same[0]]
-        elif name not in BUILT_IN:
+        elif name not in (*BUILT_IN, *OF_A_CLIP):
             known = dict.fromkeys([*found, *(title for rows in sides for title in rows.spare)])
             cause = f"{sides[0].name} has no column {name!r}"
             if not known:
@@ -37,9 +40,12 @@ def gather_labels(sides: Sequence[Rows], options: ReadOptions) -> dict[str, list
     return {name: [(cell or "").strip() for cell in cells] for name, cells in labels.items()}
 
 
-def join_labels(references: Rows, path: str, options: ReadOptions) -> Rows:
+def join_labels(references: Rows, source: Source, options: ReadOptions) -> Rows:
     """Add the columns of a table of metadata. Its ids may name sentences, recordings or folders."""
-    table = read_file(File(path, options, "ref_encoding"), as_table=True)
+    if is_table(source):
+        table: Rows | Sheet = as_sheet(source, "the labels")
+    else:
+        table = read_file(File(os.fspath(source), options, is_reference=True), as_table=True)
     if not isinstance(table, Sheet):
         cause = f"{table.name} is not a table"
         raise InputError(f"{cause}; give ", option("labels"), " a header with id and each label")
@@ -62,9 +68,9 @@ def join_labels(references: Rows, path: str, options: ReadOptions) -> Rows:
     found = {
         title: pick(table.columns[k], rows)
         for k, title in enumerate(table.header)
-        if (k not in keys or len(keys) > 1) and is_text(table.columns[k])
+        if (k not in keys or len(keys) > 1) and title != INDEX and is_text(table.columns[k])
     }
-    references = replace(references, labels={**references.labels, **found}).noting(*table.caveats)
+    references = replace(references, labels={**references.labels, **found})
     if None not in rows:
         return references
     return references.noting(

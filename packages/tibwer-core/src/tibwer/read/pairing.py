@@ -1,22 +1,29 @@
 """Finding each reference's row among the predictions, by id or else by position."""
 
+import re
 import reprlib
 import unicodedata
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
 from tibwer.model.errors import InputError, option
-from tibwer.read.contents import sample
+from tibwer.read.columns import INDEX
 from tibwer.read.options import Missing, ReadOptions
-from tibwer.read.rows import Rows, offer
+from tibwer.read.rows import Rows, natural, offer
 from tibwer.read.source import filled_length
-from tibwer.text.markup import DERGE_TELLTALE
+
+_EXTENSION = re.compile(
+    r"(?i)\.(wav|mp[34]|flac|ogg|opus|m4a|aac|sph|webm|mkv|png|jpe?g|jp2|tiff?|webp|txt)$"
+)
 
 
 def pair_rows(
     references: Rows, systems: list[Rows], options: ReadOptions
 ) -> tuple[Rows, list[Rows]]:
-    """All of them row for row. A prediction that is missing is None."""
+    """Put all sides row for row. A prediction that is missing is None."""
+    if not all(rows.ids for rows in (references, *systems)):
+        references, *systems = map(in_natural_order, (references, *systems))
     wanted = index_ids(references)
     by_id = [bool(wanted and rows.ids) for rows in systems]
     unkeyed = [rows for rows, keyed in zip(systems, by_id, strict=True) if not keyed]
@@ -26,6 +33,40 @@ def pair_rows(
         _pair_by_id(rows, references, wanted) if keyed else rows.take(every_row)
         for rows, keyed in zip(systems, by_id, strict=True)
     ]
+
+
+def in_natural_order(rows: Rows) -> Rows:
+    """Sort a folder's files with 2 before 10. A table or a file keeps its own order."""
+    if "folder" not in rows.labels or rows.kind != "pages" or not rows.ids:
+        return rows
+    keys = list(map(natural, rows.ids))
+    return rows.take(sorted(range(len(keys)), key=keys.__getitem__))
+
+
+def match_ids(wanted: Collection[str], found: Collection[str], *sides: Rows) -> dict[str, str]:
+    """The id in `found` of each one that is `wanted` and has any.
+
+    An id that has no equal may differ in ways that leave no doubt: as its format allows, by a
+    file's extension, or by the folders that only one side names.
+    """
+    matched = {id: id for id in wanted if id in found}
+    own = next((rows.loose_id for rows in sides if rows.loose_id), str)
+    spellings: list[Callable[[str], str]] = [own, lambda id: own(_EXTENSION.sub("", id))]
+    if not all(any("/" in id or "\\" in id for id in ids) for ids in (wanted, found)):
+        spellings.append(lambda id: spellings[1](re.split(r"[/\\]", id)[-1]))
+    for spell in spellings if len(matched) < min(len(wanted), len(found)) else ():
+        left, right = _unique(wanted, spell), _unique(found, spell)
+        taken = set(matched.values())
+        pairs = ((left[key], right[key]) for key in left.keys() & right.keys())
+        matched |= {id: other for id, other in pairs if id not in matched and other not in taken}
+    return matched
+
+
+def _unique(ids: Iterable[str], spell: Callable[[str], str]) -> dict[str, str]:
+    """The ids by their spelling, without those that share one."""
+    spelled = [(spell(id), id) for id in ids]
+    counts = Counter(key for key, _ in spelled)
+    return {key: id for key, id in spelled if counts[key] == 1}
 
 
 def index_ids(rows: Rows) -> dict[str, int]:
@@ -51,16 +92,14 @@ def _pair_by_id(rows: Rows, references: Rows, wanted: dict[str, int]) -> Rows:
     if rows.origins is references.origins:  # two columns of one table
         return rows
     left = index_ids(rows)
-    found = [left.pop(id, None) for id in wanted]
-    if left and (loosen := rows.loose_id or references.loose_id):
-        spellings = {loosen(id): id for id in left}
-        for row, id in enumerate(wanted):
-            if found[row] is None and loosen(id) in spellings:
-                found[row] = left.pop(spellings.pop(loosen(id)))
+    matched = match_ids(wanted, left, rows, references)
+    found = [left.pop(matched[id]) if id in matched else None for id in wanted]
     if len(left) == len(rows):
+        in_volume = ", or to find the pages in the references, pass ", option("locate", True)
         raise InputError(
             f"{rows.name} shares no id with the references: it has {next(iter(left))!r}, and they "
-            f"have {next(iter(wanted))!r}; check the files, and the ids in them"
+            f"have {next(iter(wanted))!r}; check the files, and the ids in them",
+            *in_volume if references.kind == "pages" else (),
         )
     caveat = f"{rows.name}: {len(left)} surplus prediction(s) with no reference were not scored: "
     rows = rows.take(found)
@@ -68,10 +107,19 @@ def _pair_by_id(rows: Rows, references: Rows, wanted: dict[str, int]) -> Rows:
 
 
 def _check_order(*sides: Rows) -> list[str]:
-    """Before pairing by position: a spare column may be an id, and the rows out of order."""
+    """Refuse to pair by position if an index or a spare column may give another order."""
     first, second = sides
     if first.origins is second.origins:
         return []
+    if first.column and second.column and (first.index or second.index):
+        left, right = (list(map(int, rows.index or range(len(rows)))) for rows in sides)
+        in_order = left == sorted(left) and right == sorted(right)
+        if left != right and not (in_order and any(len(ns) >= max(ns) for ns in (left, right))):
+            cause = (
+                f"{first.name} and {second.name} differ in their index; to pair them by it, pass "
+            )
+            by_position = ", and to pair them by position, save them without it"
+            raise InputError(cause, option("id_column", INDEX), by_position)
     shared = first.spare.keys() & second.spare.keys()
     in_step = bool(shared) and all(list(first.spare[k]) == list(second.spare[k]) for k in shared)
     doubtful = [rows for rows in sides if rows.spare and not in_step]
@@ -98,18 +146,11 @@ def _count_rows(sides: Sequence[Rows]) -> int:
 
 
 def _remedy(short: Rows, long: Rows, references: Rows) -> tuple[str, ...]:
-    for rows in (short, long):
-        if rows.resembles:
-            return f"if {rows.name} has ids or fields, pass ", option(
-                "input_format", rows.resembles
-            )
-    has_folder = any(rows.kind == "pages" and rows.ids for rows in (short, long))
-    if has_folder and references.kind == "lines":
-        marked = DERGE_TELLTALE.search("".join(sample(references.texts)))
-        how = option("markup", "derge") if marked else option("locate", True)
-        return "to score each page against its part of an e-text, pass ", how
+    has_folder = any(rows.kind == "pages" and len(rows) > 1 for rows in (short, long))
+    if has_folder and (references.kind == "lines" or len(references) == 1):
+        return "to score each page against its part of an e-text, pass ", option("locate", True)
     if has_folder:
-        return ("name one page on each side, or two folders",)
+        return "give both sides the same pages, or pass ", option("locate", True)
     if "rows" in (short.kind, long.kind):
         return ("give each sentence one line (a blank one counts), or give both files ids",)
     if short.kind == "pages":
@@ -121,8 +162,16 @@ def _remedy(short: Rows, long: Rows, references: Rows) -> tuple[str, ...]:
 def handle_missing(
     references: Rows, systems: dict[str, Rows], missing: Missing
 ) -> tuple[Rows, dict[str, Rows]]:
-    """Both sides with the policy applied, and so without any None."""
+    """Apply the policy for missing texts, after which neither side has any None."""
     dropped: set[int] = set()
+    if None in references.texts:
+        dropped = {row for row, text in enumerate(references.texts) if text is None}
+        first = (
+            references.place(min(dropped)) + " has no reference" + references.absence(min(dropped))
+        )
+        if missing != "skip":
+            raise InputError(f"{first}; fill it in, or pass ", option("missing", "skip"))
+        references = references.noting(f"{len(dropped)} row(s) skipped; the first, {first}")
     filled = dict(systems)
     for name, rows in systems.items():
         if None not in rows.texts:
@@ -133,7 +182,8 @@ def handle_missing(
         if missing == "error":
             others = f" and {len(gaps) - 1} more" if gaps[1:] else ""
             raise InputError(
-                f"{name} is missing the prediction for {which}{others}; add it, or pass ",
+                f"{name} is missing the prediction for {which}{rows.absence(gaps[0])}{others}; "
+                "add it, or pass ",
                 option("missing", "empty"),
                 " or ",
                 option("missing", "skip"),
@@ -145,8 +195,12 @@ def handle_missing(
         dropped.update(gaps if missing == "skip" else ())
     if not dropped:
         return references, filled
-    if len(systems) > 1:
+    if len(systems) > 1 and None not in references.texts:
         caveat = f"{len(dropped)} sentence(s) skipped for every system, to keep them paired"
         references = references.noting(caveat)
     kept = [row for row in range(len(references)) if row not in dropped]
+    if not kept:
+        raise InputError(
+            f"every row of {references.name} lacks a text, so nothing is left to score"
+        )
     return references.take(kept), {name: rows.take(kept) for name, rows in filled.items()}

@@ -1,18 +1,22 @@
 """What every format is read into: rows of texts, or a sheet whose columns have names."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Self, TypeAlias
+from functools import cached_property
+from typing import Any, Literal, Self, TypeAlias, cast
 
+from tibwer.model.arguments import AnyOf
 from tibwer.model.errors import InputError, option, place
 from tibwer.model.lines import pick
 from tibwer.read.contents import is_text
+from tibwer.text.joining import join_lines
+from tibwer.text.markup import Markup
 
 Time: TypeAlias = tuple[float, float]
 """Start and end, in seconds."""
-Words: TypeAlias = Sequence[tuple[int, float]]
-"""For each timed word of a cue, where it starts in the cue's text, and its midpoint in seconds."""
+Words: TypeAlias = Sequence[tuple[int, Time]]
+"""For each timed word of a cue, where it starts in the cue's text, and its time."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,7 @@ class Rows:
     labels: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     kind: Literal["rows", "lines", "pages"] = "rows"
     """Whether each text is a sentence, a line of a plain file, or a page with line breaks."""
-    markup: str | None = None
+    markup: Markup | None = None
     """What these texts are marked up in, when they are references."""
     caveats: tuple[str, ...] = ()
     column: str | None = None
@@ -43,8 +47,21 @@ class Rows:
     """Whether blank rows at the end may be no sentences."""
     loose_id: Callable[[str], str] | None = None
     """Gives the same string for spellings of an id that this file does not tell apart."""
-    resembles: str | None = None
-    """The format that plain lines seem to be in."""
+    by_clock: bool = False
+    """Whether the times, rather than the file, give the order of the cues."""
+    channels: Sequence[str] | None = None
+    fields: bool = False
+    """Whether the format parts words by spaces, which ordinary Tibetan does not."""
+    index: Sequence[str] | None = None
+    """The row numbers that pandas saved with a table."""
+    absences: Mapping[int | str, str] = field(default_factory=dict)
+    """What a file has in place of a missing text, by the row's origin."""
+    noun: str | None = None
+    """What a row is to the user, if the way of pairing says so."""
+    is_uncut: bool = False
+    """Whether the texts are excerpts of whole recordings."""
+    notes: tuple[str, ...] = ()
+    """What the user may want to know, though it is nothing to warn of."""
     region_types: frozenset[str] = frozenset()
     """Those that its pages have, whether they were kept or not."""
     coverage: float | None = None
@@ -62,6 +79,11 @@ class Rows:
     def place(self, row: int) -> str:
         return place(self.name, self.origins[row])
 
+    def absence(self, row: int) -> str:
+        """The words that tell why a text is missing, if more is known than that it is."""
+        cause = self.absences and self.absences.get(self.origins[row])
+        return f", having only {cause}" if cause else ""
+
     def noting(self, *caveats: str) -> Self:
         return replace(self, caveats=(*self.caveats, *caveats))
 
@@ -75,14 +97,75 @@ class Rows:
             origins=pick(self.origins, rows),
             ids=self.ids and pick(self.ids, rows),
             times=self.times and pick(self.times, rows),
+            channels=self.channels and pick(self.channels, rows),
             words=self.words and pick(self.words, rows),
             labels={name: pick(values, rows) for name, values in self.labels.items()},
         )
 
 
+def as_pages(name: str, texts: Sequence[str], names: Sequence[str | None] = ()) -> Rows:
+    """The pages of one file. Their own names are their ids, if each has another."""
+    if len(texts) == 1:
+        return Rows(name, texts, [name], kind="pages")
+    ids = cast(list[str], list(names)) if all(names) and len(set(names)) == len(texts) else None
+    origins = [f"{name}, page {page}" for page in ids or range(1, len(texts) + 1)]
+    return Rows(name, texts, origins, ids, kind="pages")
+
+
+def paged(rows: Rows) -> Rows:
+    """Make a plain file one page, or several if form feeds part it. Other rows stay as they are."""
+    if rows.kind != "lines":
+        return rows
+    pages = "\n".join(text or "" for text in rows.texts).split("\f")
+    pages = pages[:-1] if pages[1:] and not pages[-1].strip() else pages
+    texts = [join_lines(page.split("\n")) for page in pages]
+    return replace(as_pages(rows.name, texts), markup=rows.markup, caveats=rows.caveats)
+
+
+def natural(name: str) -> str:
+    """A key that sorts names as a person would, with 2 before 10."""
+    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name)
+
+
 def is_ignored(text: object) -> bool:
     """Whether a timed text marks a stretch that is not to be scored, as in STM."""
-    return isinstance(text, str) and text.upper() == "IGNORE_TIME_SEGMENT_IN_SCORING"
+    is_short = isinstance(text, str) and 25 < len(text) < 31
+    return is_short and str(text).upper().replace("_", "") == "IGNORETIMESEGMENTINSCORING"
+
+
+def overlapping(times: Sequence[Time], slack: float | None = None) -> list[int]:
+    """The cues that begin before an earlier one has ended: by `slack`, or by half their length."""
+    found, busy = [], 0.0
+    for cue, (start, end) in enumerate(times):
+        if (start + slack if slack else (start + end) / 2) < busy:
+            found.append(cue)
+        busy = max(busy, end)
+    return found
+
+
+class LazyColumn(Sequence[Any]):
+    """A column that is loaded on first use, with numbers as text and None for no value."""
+
+    def __init__(self, load: Callable[[], Iterable[Any]]) -> None:
+        self._load = load
+
+    def __len__(self) -> int:
+        return len(self._cells)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._cells[index]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._cells)
+
+    @cached_property
+    def _cells(self) -> list[Any]:
+        def read(cell: Any) -> Any:
+            if isinstance(cell, AnyOf | Iterable):  # a string too
+                return cell
+            return None if str(cell) in ("None", "nan", "<NA>", "NaT") else str(cell)
+
+        return list(map(read, self._load()))
 
 
 UNNAMED = "Unnamed: "
@@ -91,13 +174,18 @@ UNNAMED = "Unnamed: "
 
 @dataclass(frozen=True)
 class Sheet:
-    """Columns of equal length. A cell is None where the file has no value."""
+    """A table as a file has it, before it is known which columns are wanted.
+
+    A cell is None where the file has no value.
+    """
 
     name: str
     header: list[str]
     columns: Sequence[Sequence[Any]]
     origins: Sequence[int] | Sequence[str]
-    caveats: tuple[str, ...] = ()
+    absences: Mapping[tuple[int | str, str], str] = field(default_factory=dict)
+    """What the file has in place of a missing value, by the row's origin and the column's title."""
+    fields: bool = False
 
     def __len__(self) -> int:
         return len(self.origins)
@@ -106,7 +194,7 @@ class Sheet:
         """A column that is about to be used, and so must hold nothing but text."""
         cells = list(self.columns[column])
         if not is_text(cells):
-            row = next(k for k, cell in enumerate(cells) if not isinstance(cell, str | None))
+            row = next(k for k, cell in enumerate(cells) if not is_text([cell]))
             raise InputError(
                 f"{place(self.name, self.origins[row])}: {self.header[column]!r} holds a "
                 f"{type(cells[row]).__name__}, not text; correct it, or choose another column"

@@ -1,18 +1,16 @@
 """A file that is being read: its bytes, its lines, and the start by which it is recognised."""
 
 import codecs
-import gzip
 import io
 import os
 import re
 import sys
-import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,9 +21,17 @@ from tibwer.model.lines import FileLines, OpenFile
 from tibwer.read._scan import find_line_ends, is_usual
 from tibwer.read.options import ReadOptions
 
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
+
 STDIN = "-"
 
-_HEAD = 1 << 14
+MAX_UNPACKED = 500_000_000
+"""Bytes that a compressed file may hold. A larger one can be unpacked first."""
+
+SHARD = r"(.*)-\d+-of-\d+[^/]*\.parquet$"
+
+HEAD_SIZE = 1 << 14
 _BLOCK = 1 << 16
 _MARKS = re.compile("^\ufeff+", re.MULTILINE)  # joining files leaves one on the first line of each
 _UTF_16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
@@ -46,10 +52,11 @@ _NOT_TEXT = {
 
 @dataclass(frozen=True)
 class File:
+    """A file, a folder or standard input, with the options that say how to read it."""
+
     path: str
     options: ReadOptions
-    encoding_option: str = "encoding"
-    """Which of the options names its encoding."""
+    is_reference: bool = False
 
     @property
     def name(self) -> str:
@@ -58,6 +65,15 @@ class File:
     @property
     def extension(self) -> str:
         return os.path.splitext(self.path.lower().removesuffix(".gz"))[1]
+
+    @property
+    def needs_times(self) -> bool:
+        """Whether its times must be sound. A prediction that is cut by its text needs none."""
+        return self.is_reference or self.options.split in ("time", "reference")
+
+    @property
+    def encoding_option(self) -> str:
+        return "ref_encoding" if self.is_reference else "encoding"
 
     @property
     def encoding(self) -> str:
@@ -75,31 +91,55 @@ class File:
     def is_packed(self) -> bool:
         return self.path.lower().endswith(".gz")
 
-    def place(self, line: int) -> str:
-        return place(self.name, line)
+    def place(self, origin: int | str) -> str:
+        return place(self.name, origin)
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         """Its bytes from the start, as often as they are wanted."""
         with open(self.path, "rb") if self._piped is None else io.BytesIO(self._piped) as raw:
-            try:
-                yield cast(IO[bytes], gzip.GzipFile(fileobj=raw)) if self.is_packed else raw
-            except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            if self.is_packed:
+                yield from self._unpacking(raw)
+            else:
+                yield raw
+
+    def _unpacking(self, raw: IO[bytes]) -> Iterator[IO[bytes]]:
+        import gzip
+        import zlib
+
+        try:
+            unpacked = gzip.GzipFile(fileobj=raw)
+            # Measured without keeping it, once, and only if it could be too large at gzip's best.
+            if raw.seek(0, os.SEEK_END) * 1032 > MAX_UNPACKED and "_size" not in vars(self):
                 raw.seek(0)
-                remedy = "copy it again" if raw.read(2) == _GZIP else "drop .gz from its name"
-                raise InputError(f"{self.name} is broken gzip ({error}); {remedy}") from None
+                size = 0
+                while block := unpacked.read(1 << 18):
+                    self.check_unpacked(size := size + len(block))
+                vars(self)["_size"] = size
+            raw.seek(0)
+            yield cast(IO[bytes], gzip.GzipFile(fileobj=raw))
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raw.seek(0)
+            remedy = "copy it again" if raw.read(2) == _GZIP else "drop .gz from its name"
+            raise InputError(f"{self.name} is broken gzip ({error}); {remedy}") from None
+
+    def check_unpacked(self, size: int) -> None:
+        if size > MAX_UNPACKED:
+            remedy = "unpack it first" if self.is_packed else "save it as CSV"
+            limit = f"the limit of {MAX_UNPACKED // 10**6} MB"
+            raise InputError(f"{self.name} unpacks to more than {limit}; {remedy}")
 
     @cached_property
     def head(self) -> str:
         """Its first lines, as far as they can be decoded. Faults are for `lines` to report."""
         with self.open() as raw, self._decoder(raw, "replace") as file:
             try:
-                return _MARKS.sub("", file.read(_HEAD))
+                return _MARKS.sub("", file.read(HEAD_SIZE))
             except UnicodeError:
                 return ""
 
     def lines(self) -> list[str]:
-        """Without byte order marks or line ends. Only CR and LF end a line."""
+        """Its lines, without byte order marks or line ends. Only CR and LF end a line."""
         lines: list[str] = []
         with self.open() as raw, self._decoder(raw) as file:
             try:
@@ -116,6 +156,33 @@ class File:
 
     def text(self) -> str:
         return "\n".join(self.lines())
+
+    def json(self, **options: Any) -> Any:
+        """Its JSON document. The options are those of `json.loads`."""
+        import json
+
+        try:
+            return json.loads(self.text(), **options)
+        except json.JSONDecodeError as error:
+            cause = f"is broken JSON ({error.msg.removesuffix(' at')}, column {error.colno})"
+            fault = f"{self.place(error.lineno)} {cause}"
+        except RecursionError:
+            fault = f"{self.name} is nested too deeply"
+        raise InputError(f"{fault}; correct it, or write it again")
+
+    def xml(self) -> "Element":
+        """Its XML document, without namespaces, since each version of a format has its own."""
+        from xml.etree import ElementTree
+
+        with self.open() as raw:
+            content = re.sub(rb"\A(\xef\xbb\xbf)?\s+(?=<\?xml)", b"", raw.read())
+        try:
+            root = ElementTree.fromstring(content)
+        except (ElementTree.ParseError, LookupError, ValueError) as error:
+            raise InputError(f"{self.name} is broken XML ({error}); export it again") from None
+        for element in root.iter():
+            element.tag = element.tag.rpartition("}")[2]
+        return root
 
     @cached_property
     def _piped(self) -> bytes | None:
@@ -147,6 +214,13 @@ class File:
         if isinstance(error, UnicodeDecodeError):
             line = lines_read + error.object.count(b"\n", 0, error.start) + 1
             detail = f"{error.reason} on line {line}{' or soon after' if lines_read else ''}"
+            if self.is_utf_8 and re.match(
+                b"\xe0[\xbc-\xbf]?[\0-\x7f]", error.object[error.start :]
+            ):
+                cause = (
+                    "has a letter that is cut in two, as whisper.cpp may cut one between segments"
+                )
+                return InputError(f"{self.place(line)} {cause}; join the halves, or remove them")
         cause = f"{self.name} is not {self.encoding} text ({detail}); "
         if not self.is_utf_8:
             return self._refusal(
@@ -155,7 +229,7 @@ class File:
         return self._refusal(f"{cause}save it as UTF-8, or name its ", option(self.encoding_option))
 
     def _refusal(self, *parts: str) -> InputError:
-        """These words, unless the first bytes tell a better cause."""
+        """An error in these words, unless the first bytes tell a better cause."""
         with self.open() as raw:
             start = raw.read(4)
         if start.startswith(_UTF_16) and "16" not in self.encoding:
@@ -180,9 +254,14 @@ def filled_length(lines: Sequence[object]) -> int:
     return next((k for k in range(len(lines), 0, -1) if str(lines[k - 1]).strip()), 0)
 
 
-def join_lines(lines: Sequence[str]) -> str:
-    """A page. Blank lines only part its blocks, and layout formats have none."""
-    return "\n".join(line for line in lines if line.strip())
+def shards_in(folder: str) -> list[str]:
+    """The Parquet files of a folder, which are the parts of one table."""
+    paths = sorted(map(str, Path(folder).glob("[!.]*.parquet")))
+    splits = {found[1] for path in paths if (found := re.match(SHARD, os.path.basename(path)))}
+    if len(splits) > 1:
+        cause = f"{folder} holds the splits {' and '.join(sorted(splits))}"
+        raise InputError(f"{cause}; put the one to score in a folder of its own")
+    return paths
 
 
 LARGE = 1 << 23
@@ -193,7 +272,7 @@ _MOST_LINES = 1 << 13
 
 
 def lines_in_place(file: File) -> FileLines | None:
-    """None unless it is large and in plain UTF-8. `File.lines` reads, or explains, any other."""
+    """Find the lines of a large file in plain UTF-8, without decoding it. Others give None."""
     if file.path == STDIN or os.path.getsize(file.path) < LARGE:  # a pipe has no size
         return None
     if file.is_packed or not hasattr(os, "pread"):
@@ -218,6 +297,8 @@ def _line_ends(source: OpenFile, start: int) -> NDArray[np.int64] | None:
         block = source.read(start, start + size)
         if len(block) < size and not block.endswith(b"\n"):
             block += b"\n"
+        if b"|" in block and b"<|" in block:  # Whisper's special tokens are to be taken out
+            return None
         if count := find_line_ends(block, ends):
             lines = memoryview(block)[: ends[count - 1]]
             return ends[:count] if is_usual(lines) or _is_plain(lines) else None

@@ -1,124 +1,254 @@
-"""Changes to the texts as they are read: several references, page marks, line breaks and Wylie."""
+"""Reading texts as they were meant: without what is no speech, and in Tibetan script."""
 
 import re
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import accumulate, pairwise
+from operator import methodcaller
+from typing import Any
+
+import numpy as np
 
 from tibwer.model import siblings
-from tibwer.model.arguments import AnyOf, Reference
-from tibwer.model.errors import InputError, ScoringWarning, option
-from tibwer.read.rows import Rows, is_ignored
-from tibwer.read.source import join_lines
-from tibwer.text.markup import DERGE_MARK, derge_pages, unwrap_derge
-from tibwer.text.segmenters import LETTER
+from tibwer.model._measure import rows_with
+from tibwer.model.arguments import AnyOf, Reference, change_texts
+from tibwer.model.errors import InputError, ScoringWarning, option, require
+from tibwer.model.escaping import is_mark
+from tibwer.model.lines import FileLines, pick
+from tibwer.read.contents import is_tibetan, is_wylie, sample, tibetan_share
+from tibwer.read.options import ReadOptions, Wylie
+from tibwer.read.rows import Rows, as_pages, is_ignored
+from tibwer.text.joining import join_lines, mend_breaks
+from tibwer.text.markup import (
+    DERGE_PAGE,
+    DERGE_PLACE,
+    derge_pages,
+    mend_derge_breaks,
+    plain_reading,
+)
+from tibwer.text.segmenters import syllable_segment
+
+_SPECIAL_TOKEN = r"<\|[\w.]+\|>|\[SPEAKER_TURN\]"
+_DIARISED = r"[\[(](speaker[ _]?[\w?]+|unknown)[\])]:?|(speaker[ _]?\d+):"
+_NAME = r"(?=[^:\n]*[a-z])([^\s:<\u0f00-\u0fff][^:\n\u0f00-\u0fff]{0,40}):[ \t]+(?=[\u0f00-\u0fff])"
+_ANY_NAME = r"([^\s:།][^:\n།]{0,40}):[ \t]+(?=[\u0f00-\u0fff])"
+_NO_VALUE = ("nan", "NaN", "None", "null", "NULL", "<NA>", "#N/A", "#NAME?", "#VALUE!", "#REF!")
 
 
-def merge(columns: Sequence[Rows]) -> Rows:
-    """One reference for each row, which accepts any of the columns that are not blank there."""
-    rows = columns[0]
+def prepare_texts(
+    columns: list[Rows], systems: list[Rows], options: ReadOptions
+) -> tuple[Rows | None, list[Rows], ReadOptions]:
+    """Clean both sides, and settle in the options what only the texts can tell."""
+    columns, systems = list(map(_cleaned, columns)), list(map(_cleaned, systems))
+    if options.markup == "auto":
+        derge = any(map(_has_page_marks, columns))
+        options = replace(
+            options, markup="derge" if derge else columns[0].markup if columns else None
+        )
+    systems = [_as_prediction(rows, options) for rows in systems]
+    if options.wylie is None:
+        options = replace(options, wylie=_side_in_wylie(columns, systems))
+    if options.wylie in ("references", "both"):
+        columns = [_from_wylie(rows, options, True) for rows in columns]
+    if options.wylie in ("predictions", "both"):
+        systems = [_from_wylie(rows, options, False) for rows in systems]
+    if not columns:
+        return None, systems, options
+    references = replace(columns[0], markup=options.markup)
+    if columns[0].markup == options.markup == "sclite":
+        references = replace(
+            references, texts=[text and _without_tags(text) for text in references.texts]
+        )
     if len(columns) > 1:
         cells = zip(*(column.texts for column in columns), strict=True)
-        rows = replace(rows, texts=[_any_of(row) for row in cells])
-    if rows.kind == "rows" and None in rows.texts:
-        place = rows.place(rows.texts.index(None))
-        raise InputError(f"{place} has no reference; fill it in, or remove the row")
-    return rows
+        references = replace(references, texts=list(map(_any_of, cells)))
+    if options.markup == "derge" and not options.locate:
+        references = _cut_at_page_marks(references, systems)
+    return references, systems, options
 
 
-def cut_pages(volume: Rows, systems: Sequence[Rows]) -> Rows:
-    """A Derge e-text as pages with ids such as `12a`, if there are ids to pair them with."""
-    wanted = {id for rows in systems for id in rows.ids or ()}
-    if volume.kind != "lines" or not wanted:
-        return volume
-    with naming(volume.name):
-        pages = derge_pages("\n".join(volume.texts))
-    texts = {
-        id: join_lines([line for line in text.split("\n") if DERGE_MARK.sub("", line).strip()])
-        for id, text in pages.items()
+def without_labels(text: str, name: str = _NAME) -> tuple[str, str]:
+    """The first speaker that a text names before a line, and the text without such labels.
+
+    >>> without_labels("Host One: ཀ")
+    ('Host One', 'ཀ')
+    """
+    label = re.compile(rf"(?im)^[ \t]*(?:{_DIARISED}|{name})[ \t]*")
+    found = label.search(text)
+    return (found[found.lastindex or 0], label.sub("", text)) if found else ("", text)
+
+
+def _cleaned(rows: Rows) -> Rows:
+    some = sample(rows.texts)
+    return _joined_letters(_without_labels(_without_stand_ins(rows), some), some)
+
+
+def _without_stand_ins(rows: Rows) -> Rows:
+    """Take `nan` and its like for missing, if they stand among Tibetan. In Wylie, nan is a word."""
+    texts = rows.texts
+    if rows.kind == "pages" or rows.times:
+        return rows
+    short: Sequence[int] = range(len(texts))
+    if isinstance(texts, FileLines):
+        sizes = np.diff(texts.offsets)
+        short = np.flatnonzero((sizes > 2) & (sizes < 10)).tolist()
+    found = {
+        row: text
+        for row, text in zip(short, pick(texts, short), strict=True)
+        if type(text) is str and len(text) < 12 and text.strip() in _NO_VALUE
     }
-    ids = [id for id, text in texts.items() if text or id in wanted]  # nobody scans a blank page
-    origins = [f"{volume.name}, page {id}" for id in ids]
-    return Rows(volume.name, [texts[id] for id in ids], origins, ids, kind="pages") or volume
+    if not found or not is_tibetan([text for text in sample(texts) if text not in _NO_VALUE]):
+        return rows
+    absences = {rows.origins[row]: repr(text) for row, text in found.items()}
+    kept = [None if row in found else text for row, text in enumerate(texts)]
+    return replace(rows, texts=kept, absences={**rows.absences, **absences})
 
 
-def unwrap_marked(text: str, place: str) -> str:
-    with naming(place):
-        return unwrap_derge(text)
+def _without_labels(rows: Rows, some: list[str]) -> Rows:
+    """Take out Whisper's special tokens and the labels of speakers."""
+    names = [found[1] for text in some if (found := re.match(_ANY_NAME, text))]
+    # Any name may be a label if most lines have one, or if it is in another script before a cue.
+    is_dialogue = 2 * len(names) > len(some) > len(set(names)) and rows.kind != "pages"
+    name = _ANY_NAME if is_dialogue else _NAME if rows.times else "(?!)"
+    if isinstance(rows.texts, FileLines) and not any(
+        without_labels(text, name)[0] for text in some
+    ):
+        return rows
+    texts, speakers = list(rows.texts), list(rows.labels.get("speaker", [""] * len(rows)))
+    words = list(rows.words or ())
+    for row in rows_with(tuple(texts), "|[(:"):
+        if isinstance(text := texts[row], str):
+            speaker, texts[row] = without_labels(re.sub(_SPECIAL_TOKEN, "", text), name)
+            if texts[row] != text:
+                texts[row], speakers[row] = texts[row].strip(), speakers[row] or speaker
+                words[row : row + 1] = [()] * bool(words)
+    labels = {**rows.labels, "speaker": speakers} if any(speakers) else rows.labels
+    return replace(rows, texts=texts, labels=labels, words=words or None)
 
 
-def _any_of(cells: Sequence[str | None]) -> Reference | None:
-    filled = [cell for cell in cells if cell and cell.strip()]
+def _joined_letters(rows: Rows, some: list[str]) -> Rows:
+    """Join texts that a toolkit wrote letter by letter, as ESPnet does, or piece by piece."""
+    fields = [field for text in some for field in text.split()[: -1 if len(text) > 190 else None]]
+    by_letter = all(len(field) == 1 or field[0] == "<" for field in fields) and any(
+        field == "<space>" or is_mark(field[0]) for field in fields
+    )
+    if not by_letter and 2 * sum(text.startswith("▁") for text in some) <= len(some):
+        # A format of words may also hold running text, whose spaces are meant.
+        is_ctm = rows.times and not any(" " in text for text in some)
+        syllables = sum(len(syllable_segment(text)) for text in some) if rows.fields else 0
+        return replace(rows, fields=False) if syllables > 3 * len(fields) and not is_ctm else rows
+    texts = [
+        text and re.sub("<space>|▁", " ", "".join(text.split())).strip() for text in rows.texts
+    ]
+    return replace(rows, texts=texts, fields=False)
+
+
+def _has_page_marks(rows: Rows) -> bool:
+    texts = sample(rows.texts) if isinstance(rows.texts, FileLines) else rows.texts
+    return any(type(t) is str and "[" in t and re.search(DERGE_PAGE, t) for t in texts)
+
+
+def _as_prediction(rows: Rows, options: ReadOptions) -> Rows:
+    """A prediction has one reading, so take out the marks that a reference's format gave it."""
+    if options.markup == "derge" and _has_page_marks(rows):
+        return replace(rows, texts=[text and plain_reading(text, "derge") for text in rows.texts])
+    if rows.markup != "sclite" or options.markup is None:
+        return rows
+    texts = list(rows.texts)
+    for row in rows_with(tuple(texts), "{(@;"):
+        if (text := texts[row]) is None:
+            continue
+        if re.search(r"\{[^{}]*/", text):
+            cause = f"{rows.place(row)} has alternatives in {{ }}, but a prediction has one reading"
+            raise InputError(
+                f"{cause}; choose one, or to score them as text, pass ", option("markup", "none")
+            )
+        words = re.sub(r"\(([^()]*)\)", r"\1", _without_tags(text)).split()
+        texts[row] = " ".join(word for word in words if word != "@")
+    return replace(rows, texts=texts)
+
+
+def _without_tags(text: str) -> str:
+    """Drop sclite's `;tag` after a word."""
+    return re.sub(r"(?<=[^\s;]);[^\s;/})]+", "", text) if ";" in text else text
+
+
+def _side_in_wylie(columns: list[Rows], systems: list[Rows]) -> Wylie | None:
+    """The side to convert, if some texts are in Wylie and those opposite are in Tibetan script."""
+    shares = [tibetan_share(rows.texts) for rows in (*columns, *systems)]
+    if max(shares) <= 0.5:
+        return None
+    found = [
+        share < 0.2 and is_wylie(rows.texts)
+        for share, rows in zip(shares, (*columns, *systems), strict=True)
+    ]
+    truth, said = any(found[: len(columns)]), any(found[len(columns) :])
+    return "both" if truth and said else "references" if truth else "predictions" if said else None
+
+
+def _from_wylie(rows: Rows, options: ReadOptions, is_reference: bool) -> Rows:
+    """Convert the texts. Matches of `wylie_ignore` go first, since conversion disguises a tag."""
+    if tibetan_share(rows.texts) > 0.95:
+        return rows
+    purpose = f"{rows.name} is in Wylie; unless you pass {option('wylie', 'none')}, converting it"
+    require("pyewts", purpose, "tibwer-segment[wylie]")
+    convert, ignore = siblings.load(siblings.SEGMENT, purpose).from_wylie, options.wylie_ignore
+    texts = list(rows.texts)
+    spoken = [row for row, text in enumerate(texts) if text and not is_ignored(text)]
+    wylie = [re.sub(ignore, "", texts[row]) if ignore else texts[row] for row in spoken]
+    if is_reference and options.markup and any("{" in text for text in wylie):
+        cause = f"{rows.name} has alternatives, but in Wylie / is a shad; resolve them, or pass "
+        raise InputError(cause, option("markup", "none"))
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", ScoringWarning)
+        for row, text in zip(spoken, convert(wylie), strict=True):
+            texts[row] = text
+    # Bad Wylie from a system is one more error, but in a reference it is worth mending.
+    doubts = [each.message for each in caught if each.category is ScoringWarning and is_reference]
+    return replace(rows, texts=texts, words=None).noting(
+        *(f"{rows.name}: {doubt}" for doubt in doubts)
+    )
+
+
+def _any_of(cells: Sequence[Any]) -> Reference | None:
+    """One reference that accepts any of the cells that are not blank."""
+    filled = [cell for cell in cells if cell and str(cell).strip()]
     if len(filled) > 1:
         return AnyOf(*filled)
     return next((cell for cell in (*filled, *cells) if cell is not None), None)
 
 
-@contextmanager
-def naming(place: str) -> Iterator[None]:
-    """An error in the marks of a text does not know which file or page it is in."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place} {error}") from None
-
-
-_BREAK_BETWEEN_LETTERS = re.compile(rf"(?<={LETTER})\n+(?={LETTER})")
-
-
-def unwrap(rows: Rows, markup: str | None = None) -> Rows:
-    """Take the line breaks out of each page. A plain file is one page, and so is a recording."""
-    if rows.times is not None:
-        rows = _by_recording(rows)
-    elif rows.kind == "lines":
-        rows = replace(rows, texts=[join_lines(rows.texts)], origins=[rows.name])
-    elif rows.kind != "pages":
-        cause = f" is for plain text and pages, but {rows.name} has rows; omit it"
-        raise InputError(option("whole", True), cause)
-    if markup == "derge":
-        texts = [unwrap_marked(text, rows.place(row)) for row, text in enumerate(rows.texts)]
-        return replace(rows, texts=texts)
-    return replace(rows, texts=list(map(unbreak, rows.texts)))
-
-
-def unbreak(text: str) -> str:
-    """A break that alone parts two syllables becomes a space, so that they stay apart."""
-    return _BREAK_BETWEEN_LETTERS.sub(" ", text).replace("\n", "")
-
-
-def _by_recording(rows: Rows) -> Rows:
-    cues: dict[str, list[int]] = {}
-    for row, id in enumerate(rows.ids or [""] * len(rows)):
-        cues.setdefault(id, []).append(row)
-    times = rows.times or []
-    in_order = (sorted(found, key=lambda row: times[row][0]) for found in cues.values())
-    spoken = ["" if is_ignored(text) else text for text in rows.texts]
-    if spoken != list(rows.texts):
-        cause = (
-            f"{option('whole', True)} charges what is said in the ignored segments of {rows.name}"
+def _cut_at_page_marks(volume: Rows, systems: Sequence[Rows]) -> Rows:
+    """Make a Derge e-text pages with ids such as `12a`, if there are ids to pair them with."""
+    wanted = {id for rows in systems for id in rows.ids or ()}
+    if volume.kind != "lines" or not wanted:
+        return volume
+    text = "\n".join(text or "" for text in volume.texts)
+    texts = {}
+    for (start, id), (end, _) in pairwise([*derge_pages(text), (len(text), "")]):
+        lines = text[start:end].split("\n")
+        page = join_lines([line for line in lines if re.sub(DERGE_PLACE, "", line).strip()])
+        if page or id in wanted:  # nobody scans a blank page
+            texts[id] = page
+    return (
+        replace(
+            as_pages(volume.name, list(texts.values()), list(texts)),
+            ids=list(texts),
+            markup="derge",
         )
-        rows = rows.noting(f"{cause}; omit it to leave that out")
-    texts = [join_lines([spoken[row] for row in found]) for found in in_order]
-    firsts = rows.take([found[0] for found in cues.values()])
-    # A recording may have several speakers, so a cue's own labels do not carry over.
-    labels = {name: values for name, values in firsts.labels.items() if name == "folder"}
-    labels["recording"] = firsts.ids or [rows.name]
-    return replace(firsts, texts=texts, times=None, kind="pages", labels=labels)
+        or volume
+    )
 
 
-def from_wylie(rows: Rows, ignore: str | None) -> Rows:
-    """Matches of `ignore` go first, since conversion would disguise a tag."""
-    convert = siblings.load(siblings.SEGMENT, option("wylie")).from_wylie
-    texts = list(rows.texts)
-    spoken = [row for row, text in enumerate(texts) if text and not is_ignored(text)]
-    wylie = [re.sub(ignore, "", texts[row]) if ignore else texts[row] for row in spoken]
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", ScoringWarning)
-        for row, text in zip(spoken, convert(wylie), strict=True):
-            texts[row] = text
-    doubts = [str(each.message) for each in caught if each.category is ScoringWarning]
-    if rows.markup and any("{" in text for text in wylie):
-        doubts.append("its alternatives were converted as Wylie, where / is a shad; resolve them")
-    name = f"{rows.name}, column {rows.column}" if rows.column else rows.name
-    return replace(rows, texts=texts).noting(*(f"{name}: {doubt}" for doubt in doubts))
+def unbreak_sides(
+    texts: dict[Any, Sequence[Any]], markup: str | None
+) -> dict[Any, Sequence[Sequence[int]]]:
+    """Take the line breaks out of each side's texts, in place, and give where they were."""
+    breaks: dict[Any, Sequence[Sequence[int]]] = {}
+    for side, pages in texts.items():
+        mend = mend_derge_breaks if side is None and markup == "derge" else mend_breaks
+        mended = [change_texts(mend, page) for page in pages]
+        texts[side] = [change_texts(methodcaller("replace", "\n", ""), page) for page in mended]
+        breaks[side] = [list(accumulate(map(len, str(page).split("\n")[:-1]))) for page in mended]
+    return breaks

@@ -1,165 +1,307 @@
-"""`locate`: pairing each page with the stretch of an e-text in which it is found."""
+"""`locate`: pairing each page, or each of its lines, with the stretch of an e-text that it held."""
 
 import math
 import os
 import re
+from bisect import bisect
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import pairwise
-from statistics import median
-from typing import cast
+from itertools import accumulate, chain, count, groupby, pairwise
+from operator import itemgetter
+from typing import NamedTuple, TypeAlias
 
-from tibwer.alignment.locate import locate
+import numpy as np
+
+from tibwer.alignment.lines import Page, match_lines
+from tibwer.alignment.locate import LONGEST_PAGE, Located, Volume
+from tibwer.alignment.seeds import choose_volumes
 from tibwer.alignment.sequences import distance
-from tibwer.model.errors import InputError, option
+from tibwer.model.errors import InputError, option, progress
+from tibwer.model.lines import pick
 from tibwer.model.tokens import Span
 from tibwer.read.options import ReadOptions
-from tibwer.read.pairing import index_ids
-from tibwer.read.rows import Rows
-from tibwer.read.texts import naming, unwrap
-from tibwer.text.markup import Markup
+from tibwer.read.pairing import in_natural_order, index_ids
+from tibwer.read.rows import Rows, paged
+from tibwer.read.source import unpacked
+from tibwer.text.joining import mend_breaks
+from tibwer.text.markup import Markup, derge_pages, plain_reading
 
 _LISTED = 20
+_BLANK = 20  # code points, as on a cover or a page that has only its number
+
+
+class _Text(NamedTuple):
+    """One volume of the references."""
+
+    name: str
+    text: str
+    pages: list[tuple[int, str]]
+    """Where the e-text itself begins a page, and that page's name."""
+
+    def folio(self, span: Span) -> str:
+        k = bisect(self.pages, (span[0] + span[1]) // 2, key=itemgetter(0))
+        return self.pages[k - 1][1] if k else ""
+
+
+Placed: TypeAlias = tuple[_Text, Located] | None
 
 
 def pair_pages(
     references: Rows, systems: list[Rows], options: ReadOptions
 ) -> tuple[Rows, list[Rows]]:
     """A row for each page, with the same stretch for every system."""
-    volume = "\n".join(_in_order(references).texts)
-    pages, systems = _by_page([_as_pages(rows, references.name) for rows in systems])
-    markup = cast(Markup | None, options.markup or references.markup)
-    with naming(references.name):
-        spans = _locate(systems, volume, markup)
-    coverage, lost = _covered(spans), _not_found(pages, spans, references.name, options)
-    if options.missing == "empty":
-        spans = _with_gaps(spans, volume)
-    caveats = _fates(pages, lost, spans, references.name, options)
-    edges = [span or ("", "") for span in spans]
+    pages, systems = _by_page([_as_scans(rows, references.name) for rows in systems])
+    readings = [[text or "" for text in rows.texts] for rows in systems]
+    volumes = _volumes(references, float(np.median([len(text) for text in chain(*readings)])))
+    try:
+        placed = _place(readings, _numbers(pages.texts), volumes, references.markup)
+    except InputError as error:  # an error in the marks does not know which file it is in
+        raise InputError(f"{references.name}: {error}") from None
+    is_blank = [
+        all(len(text.strip()) < _BLANK for text in texts) for texts in zip(*readings, strict=True)
+    ]
+    lost = [row for row, each in enumerate(placed) if not each and not is_blank[row]]
+    caveats = _not_found(pages, placed, lost, references.name, options)
+    unread = [row for row, each in enumerate(placed) if each and not each[1].found]
+    note = f"{len(unread)} page(s) were not found, and got the text that their neighbours leave"
+
+    def label(read: Callable[[_Text, Span], object]) -> list[str]:
+        return [str(read(each[0], each[1].span)) if each else "" for each in placed]
+
+    labels = {
+        "volume": label(lambda volume, span: volume.name),
+        "folio": label(_Text.folio),
+        "volume_start": label(lambda volume, span: span[0]),
+        "volume_end": label(lambda volume, span: span[1]),
+    }
     stretches = replace(
         pages,
         name=references.name,
-        texts=[volume[slice(*span)] if span else "" for span in spans],
-        labels={
-            **pages.labels,
-            "volume_start": [str(start) for start, _ in edges],
-            "volume_end": [str(end) for _, end in edges],
-        },
+        texts=label(lambda volume, span: volume.text[slice(*span)]),
+        labels={**pages.labels, **labels},
         markup=references.markup,
         caveats=(*references.caveats, *caveats),
-        coverage=coverage / len(volume),
+        notes=(f"{note}: {_listed(pages, unread)}",) if unread else (),
+        coverage=_coverage(placed),
+        noun="page",
     )
-    kept = [row for row, span in enumerate(spans) if span or options.missing == "empty"]
-    return unwrap(stretches.take(kept), markup), [_unwrapped(rows.take(kept)) for rows in systems]
+    kept = sorted(set(range(len(pages))).difference(lost if options.missing == "skip" else ()))
+    paired = stretches.take(kept), [rows.take(kept) for rows in systems]
+    return cut_into_lines(*paired) if options.split == "reference" else paired
 
 
-def _in_order(rows: Rows) -> Rows:
-    """Files as a person would sort them, with 2 before 10. A table keeps its own order."""
-    if rows.kind != "pages" or not (ids := rows.ids):
-        return rows
-    keys = [re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), id) for id in ids]
-    return rows.take(sorted(range(len(ids)), key=keys.__getitem__))
+def cut_into_lines(references: Rows, systems: list[Rows]) -> tuple[Rows, list[Rows]]:
+    """Turn rows of pages into rows of the first system's lines, each with its part of the page.
 
-
-def _as_pages(rows: Rows, volume: str) -> Rows:
-    if rows.times is not None:
-        raise InputError(
-            option("locate", True), f" is for pages, but {rows.name} has times; omit it"
+    A line that it dropped is a row too, without a number, so that the rate stays that of the pages.
+    """
+    rows: list[int] = []
+    numbers: list[str] = []
+    sides: list[list[str | None]] = [[] for _ in (references, *systems)]
+    for row, text in enumerate(references.texts):
+        plain = plain_reading(str(text or ""), references.markup)
+        truth, first, *others = (
+            _as_page(each) for each in (plain, *(s.texts[row] for s in systems))
         )
-    if rows.kind == "lines":
-        return replace(rows, texts=["\n".join(rows.texts)], origins=[rows.name], kind="pages")
-    if rows.kind != "pages" or len(rows) == 1 or not os.path.isfile(volume):
+        lines = match_lines(first, truth, own_lines=True)
+        own = count(1)
+        numbers += ["" if line.kind == "dropped" else str(next(own)) for line in lines]
+        rows += [row] * len(lines)
+        sides[0] += [truth.text[slice(*line.reference)].strip() for line in lines]
+        cut = Page.of(truth.text, [line.reference[1] for line in lines])
+        for texts, page, system in zip(sides[1:], (first, *others), systems, strict=True):
+            spans = [line.prediction for line in lines]
+            if page is not first:  # it is cut at the same places of the reference
+                ends = {
+                    line.prediction[1]: line.reference[1]
+                    for line in match_lines(cut, page, own_lines=True)
+                }
+                at = [ends.get(line.reference[1], 0) for line in lines[:-1]]
+                spans = list(pairwise(accumulate([0, *at, len(page.text)], max)))
+            texts += [
+                system.texts[row] and page.text[slice(*span)].strip()
+                for span in spans[: len(lines)]
+            ]
+    names = pick(references.ids or references.numbers, rows)
+    within = [k for _, same in groupby(rows) for k, _ in enumerate(same, 1)]
+    ids = [
+        f"{name}:{number or f'dropped-{k}'}"
+        for name, number, k in zip(names, numbers, within, strict=True)
+    ]
+    taken = references.take(rows)
+    labels = {**taken.labels, "page": list(map(str, names)), "line": numbers}
+    return replace(
+        taken, texts=sides[0], ids=ids, labels=labels, markup=None, kind="rows", noun="line"
+    ), [
+        replace(system.take(rows), texts=texts)
+        for system, texts in zip(systems, sides[1:], strict=True)
+    ]
+
+
+def _as_page(text: str | None) -> Page:
+    lines = mend_breaks(text or "").split("\n")
+    return Page.of("".join(lines), list(accumulate(map(len, lines))))
+
+
+def _as_scans(rows: Rows, volume: str) -> Rows:
+    if rows.times is not None:
+        cause = f" is for pages, but {rows.name} has times; omit it"
+        raise InputError(option("locate", True), cause)
+    rows = paged(rows)
+    if "folder" not in rows.labels or len(rows) == 1 or not os.path.isfile(volume):
         return rows
     # An e-text that is kept in the folder would be one huge page without a fault.
     files = enumerate(map(str, rows.origins))
-    return rows.take([row for row, file in files if not os.path.samefile(file, volume)])
+    return rows.take(
+        [k for k, file in files if not (os.path.isfile(file) and os.path.samefile(file, volume))]
+    )
 
 
 def _by_page(systems: list[Rows]) -> tuple[Rows, list[Rows]]:
-    """Every page that some system has, and each system's rows for them."""
+    """Every page that some system has, with its id as its text, and each system's rows for them."""
     indexes = [index_ids(rows) or {str(k + 1): k for k in range(len(rows))} for rows in systems]
     places: dict[str, str] = {}
     for rows, index in zip(systems, indexes, strict=True):
         places |= {id: rows.place(row) for id, row in index.items() if id not in places}
     first, ids = systems[0], list(places)
     labels = first.take([indexes[0].get(id) for id in ids]).labels
-    pages = _in_order(Rows(first.name, ids, list(places.values()), ids, None, labels, first.kind))
-    return replace(pages, kind="pages"), [
+    pages = in_natural_order(
+        Rows(first.name, ids, list(places.values()), ids, None, labels, "pages")
+    )
+    return pages, [
         rows.take([index.get(id) for id in pages.texts])
         for rows, index in zip(systems, indexes, strict=True)
     ]
 
 
-def _locate(systems: list[Rows], volume: str, markup: Markup | None) -> list[Span | None]:
-    """The best reading of each page decides, so that no system has the boundaries to its liking."""
-    readings = [[text or "" for text in rows.texts] for rows in systems]
-    found = [locate(texts, volume, markup=markup) for texts in readings]
+def _numbers(ids: Sequence[str]) -> list[int | None]:
+    """The last number in each page's name, where the sides `12a` and `12b` are two pages."""
+    found = [re.search(r"([0-9]{1,18})([abrv]?)(?![a-z])\D*$", id) for id in ids]
+    has_sides = all(each and each[2] for each in found)
+    numbers = [
+        each and int(each[1]) * (1 + has_sides) + (has_sides and each[2] in "bv") for each in found
+    ]
+    step = math.gcd(*filter(None, numbers))  # some count by tens
+    return [number if number is None or step < 10 else number // step for number in numbers]
+
+
+def _volumes(references: Rows, page_length: float) -> list[_Text]:
+    """The e-texts. Each file of a folder is one, unless the files are only pages."""
+    rows = in_natural_order(paged(references))
+    files = [re.sub(r", page [^,]*$", "", str(origin)) for origin in rows.origins]
+    sizes = Counter[str]()
+    for file, text in zip(files, rows.texts, strict=True):
+        sizes[file] += len(str(text or ""))
+    if rows.kind != "pages" or np.median(list(sizes.values())) < min(
+        2.5 * page_length, LONGEST_PAGE
+    ):
+        files = [references.name] * len(rows)
+    volumes = []
+    for file, own in groupby(range(len(rows)), files.__getitem__):
+        found = list(own)
+        texts = [str(rows.texts[row] or "") for row in found]
+        starts = accumulate((len(text) + 1 for text in texts), initial=0)
+        names = [
+            rows.ids[row].rpartition("/")[2] if rows.ids else str(k)
+            for k, row in enumerate(found, 1)
+        ]
+        text = "\n".join(texts)
+        pages = derge_pages(text) if references.markup == "derge" else []
+        name = (
+            os.path.relpath(file, references.name)
+            if file != references.name
+            else os.path.basename(file)
+        )
+        own_pages = list(zip(starts, names, strict=False)) if len(found) > 1 else []
+        volumes.append(
+            _Text(
+                unpacked(name).with_suffix("").as_posix() if name else file,
+                text,
+                pages or own_pages,
+            )
+        )
+    return volumes
+
+
+def _place(
+    readings: list[list[str]],
+    numbers: list[int | None],
+    volumes: list[_Text],
+    markup: Markup | None,
+) -> list[Placed]:
+    """Find each page in the volume that it seems to be from, or else in those of its neighbours."""
+    pages = ["\n".join(texts) for texts in zip(*readings, strict=True)]
+    chosen = choose_volumes(pages, [volume.text for volume in volumes])
+    placed: list[Placed] = [None] * len(pages)
+    changed = set(chosen)
+    for step in (1, -1, 0):
+        for k in progress(sorted(changed), "finding the pages", "volumes"):
+            rows = [row for row, volume in enumerate(chosen) if volume == k]
+            volume = Volume(volumes[k].text, markup, [start for start, _ in volumes[k].pages])
+            own = [list(pick(texts, rows)) for texts in readings]
+            for row, located in zip(
+                rows, _best(volume, volumes[k].text, own, pick(numbers, rows)), strict=True
+            ):
+                placed[row] = located and (volumes[k], located)
+        changed, last = set(), None
+        for row in range(len(pages))[::step] if step else ():
+            if placed[row]:
+                last = chosen[row]
+            elif last is not None and last != chosen[row]:
+                chosen[row] = last
+                changed.add(last)
+    return placed
+
+
+def _best(
+    volume: Volume, text: str, readings: list[list[str]], numbers: Sequence[int | None]
+) -> list[Located | None]:
+    """Place the best reading of each page, so that no system has the boundaries to its liking."""
+    found = [volume.place(texts, numbers) for texts in readings]
     if len(found) == 1:
         return found[0]
 
-    def rate(text: str, span: Span | None) -> tuple[float, str]:
-        stretch = volume[slice(*span)] if span else ""
-        return distance(stretch, text) / len(stretch) if stretch else math.inf, text
+    def rate(reading: str, located: Located | None) -> tuple[float, str]:
+        stretch = text[slice(*located.span)] if located and located.found else ""
+        return distance(stretch, reading) / len(stretch) if stretch else math.inf, reading
 
     rated = (map(rate, texts, spans) for texts, spans in zip(readings, found, strict=True))
-    return locate([text for _, text in map(min, *rated)], volume, markup=markup)
+    return volume.place([reading for _, reading in map(min, *rated)], numbers)
 
 
-def _unwrapped(rows: Rows) -> Rows:
-    texts = unwrap(replace(rows, texts=[text or "" for text in rows.texts], kind="pages")).texts
-    pairs = zip(rows.texts, texts, strict=True)
-    return replace(rows, texts=[None if given is None else text for given, text in pairs])
-
-
-def _with_gaps(spans: list[Span | None], volume: str) -> list[Span | None]:
-    """Pages that were not found share the lines between those around them, if there are few."""
-    usual = median(end - start for start, end in filter(None, spans))
-    found = [(-1, (0, 0)), *((k, span) for k, span in enumerate(spans) if span)]
-    filled = list(spans)
-    for (left, (_, start)), (right, (end, _)) in pairwise([*found, (len(spans), (len(volume), 0))]):
-        if 0 < end - start <= 1.5 * usual * (count := right - left - 1):
-            shares = (start + (end - start) * k // count for k in range(1, count))
-            cuts = [start, *(volume.find("\n", at, end) + 1 or end for at in shares), end]
-            filled[left + 1 : right] = pairwise(cuts)
-    return filled
-
-
-def _covered(spans: list[Span | None]) -> int:
-    total = reached = 0
-    for start, end in sorted(filter(None, spans)):
-        total, reached = total + max(0, end - max(start, reached)), max(reached, end)
-    return total
+def _coverage(placed: list[Placed]) -> float:
+    """The share that the pages cover of the volumes in which any was found."""
+    spans: dict[str, list[Span]] = defaultdict(list)
+    sizes, total = {}, 0
+    for volume, located in filter(None, placed):
+        spans[volume.name].append(located.span)
+        sizes[volume.name] = len(volume.text)
+    for own in spans.values():
+        reached = 0
+        for start, end in sorted(own):
+            total, reached = total + max(0, end - max(start, reached)), max(reached, end)
+    return total / sum(sizes.values())
 
 
 def _not_found(
-    pages: Rows, spans: list[Span | None], volume: str, options: ReadOptions
-) -> list[int]:
-    lost = [row for row, span in enumerate(spans) if span is None]
-    if len(lost) == len(spans):
+    pages: Rows, placed: list[Placed], lost: list[int], volume: str, options: ReadOptions
+) -> list[str]:
+    """Apply `missing` to the pages of which nothing shows what they held."""
+    if not any(placed):
         raise InputError(
             f"no page of {pages.name} was found in {volume}; check that it is their text"
         )
+    cause = f"{len(lost)} page(s) not found in {volume}"
     if lost and options.missing == "error":
-        cause = f"{len(lost)} page(s) not found in {volume}"
-        more = f" and {len(lost) - _LISTED} more" if lost[_LISTED:] else ""
-        listed = ", ".join(map(pages.place, lost[:_LISTED]))
         skip, empty = option("missing", "skip"), option("missing", "empty")
-        raise InputError(f"{cause}: {listed}{more}; remove them, or pass ", skip, " or ", empty)
-    return lost
+        raise InputError(
+            f"{cause}: {_listed(pages, lost)}; remove them, or pass ", skip, " or ", empty
+        )
+    fate = "skipped" if options.missing == "skip" else "scored against an empty reference"
+    return [f"{cause} were {fate}: {_listed(pages, lost)}"] if lost else []
 
 
-def _fates(
-    pages: Rows, lost: list[int], spans: list[Span | None], volume: str, options: ReadOptions
-) -> list[str]:
-    fates: dict[str, list[str]] = {}
-    for row in lost:
-        if options.missing == "skip":
-            fate = "skipped"
-        elif (span := spans[row]) and span[0] < span[1]:
-            fate = "scored against what their neighbours leave"
-        else:
-            fate = "given an empty reference, so the text that they miss is not charged"
-        fates.setdefault(fate, []).append(pages.place(row))
-    return [
-        f"{len(places)} page(s) not found in {volume} were {fate}: {', '.join(places)}"
-        for fate, places in fates.items()
-    ]
+def _listed(pages: Rows, rows: list[int]) -> str:
+    more = f" and {len(rows) - _LISTED} more" if rows[_LISTED:] else ""
+    return ", ".join(map(pages.place, rows[:_LISTED])) + more

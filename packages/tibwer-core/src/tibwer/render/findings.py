@@ -13,7 +13,7 @@ from tibwer.model.errors import check_choice
 from tibwer.model.escaping import spreadsheet_safe, visible
 from tibwer.model.siblings import stats
 
-Format = Literal["text", "markdown", "csv", "latex", "json"]
+OutputFormat = Literal["text", "markdown", "csv", "latex", "json"]
 
 _COUNTS = ("substitutions", "insertions", "deletions", "num_scored", "num_skipped")
 _OPERATIONS = "{substitutions} / {insertions} / {deletions}"
@@ -21,9 +21,9 @@ _OPERATIONS = "{substitutions} / {insertions} / {deletions}"
 _UNSAFE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
-def format_findings(findings: Findings, format: Format = "text") -> str:
+def format_findings(findings: Findings, format: OutputFormat = "text") -> str:
     """Return what the command prints. Markdown and LaTeX need findings that are `ranked`."""
-    check_choice("format", format, Format)
+    check_choice("format", format, OutputFormat)
     if format in ("json", "csv"):
         return _json(findings) if format == "json" else _csv(findings)
     if format != "text" and not findings.scores[0].is_ranked:
@@ -52,7 +52,7 @@ def format_profiles(findings: Findings) -> str:
     return "\n\n".join(stats.profile_text(each, name if named else None) for name, each in profiles)
 
 
-def _section(findings: Findings, scores: Scores, format: Format) -> list[str]:
+def _section(findings: Findings, scores: Scores, format: OutputFormat) -> list[str]:
     """Render one metric: its heading and rates, its statistics, and last its signature."""
     count = scores.first["num_sentences"]
     heading = f"{scores.title} over {count} {findings.noun}{'s' * (count != 1)}"
@@ -66,18 +66,23 @@ def _section(findings: Findings, scores: Scores, format: Format) -> list[str]:
     mark, verbatim = {"markdown": ("### ", "    "), "latex": ("% ", "% ")}.get(format, ("", ""))
     if format == "text":
         heading = "\n".join([heading, *([blocks.pop(0)] if scores.is_ranked else _rates(scores))])
+        heading = f"{heading}\n{_lines(scores)}".rstrip()
     return [mark + heading, *blocks, "\n".join(verbatim + visible(line) for line in footer)]
 
 
 def _notes(findings: Findings, scores: Scores) -> list[str]:
     """List what a reader should know that was not a warning."""
-    coverage = findings.experiment.corpus.coverage
-    covered = (
-        []
-        if coverage is None
-        else [f"the pages that were found cover {coverage:.1%} of the volume"]
+    return [*findings.notes, *scores.result_caveats(warned=False)]
+
+
+def _lines(scores: Scores) -> str:
+    """Write the faults of layout of each system that has any."""
+    return "\n".join(
+        f"  lines  {faults.dropped} dropped, {faults.added} added; "
+        f"micro {faults.micro:.4f} on those read" + f"  {visible(name)}" * (len(scores.results) > 1)
+        for name in scores.order
+        if (faults := scores.lines.get(name)) and (faults.dropped or faults.added)
     )
-    return covered + scores.result_caveats(warned=False)
 
 
 def _rates(scores: Scores) -> Iterator[str]:
@@ -131,6 +136,7 @@ def _record(findings: Findings, scores: Scores, name: str) -> dict[str, Any]:
         **{key: result.get(key) for key in (*_COUNTS, "num_segmentation_fallbacks")},
         "coverage": findings.experiment.corpus.coverage,
         **(assessment.fields(name) if assessment else {}),
+        "lines": scores.lines[name]._asdict() if scores.lines else None,
         "profile": findings.profiles.get(name),
         "caveats": findings.caveats(scores) + [c for t in tables for c in t.caveats] or None,
     }
@@ -158,6 +164,12 @@ def _csv(findings: Findings) -> str:
             result = scores.results[name]
             own, *slices = scores.assessment.csv_rows(name) if scores.assessment else [{}]
             own = _figures(scores, name) | {key: result[key] for key in _COUNTS} | own
+            if scores.lines:
+                own |= {
+                    f"lines_{key}": value for key, value in scores.lines[name]._asdict().items()
+                }
+            if (coverage := findings.experiment.corpus.coverage) is not None:
+                own["coverage"] = coverage
             shared = {"metric": scores.metric, "system": name, "signature": result.signature}
             rows += [shared | row for row in (own, *slices)]
     first = ["metric", "system", *(["label"] if findings.by else [])]

@@ -1,13 +1,16 @@
-"""Every sentence of an experiment, as a file to analyse.
+"""The rows of an experiment as a file: to analyse, or to train on.
 
-It is built column by column, since a call for each cell would take far longer than scoring.
+The first is built column by column, since a call for each cell would take far longer than scoring.
 """
 
+import math
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -15,8 +18,11 @@ from tibwer.experiment.experiment import Experiment
 from tibwer.model.escaping import visible
 from tibwer.model.result import SENTENCE_KEYS, Result
 from tibwer.model.writing import write_atomically
+from tibwer.read.corpus import Corpus
+from tibwer.read.media import media_sources
 from tibwer.render.findings import csv_line, json_text
 from tibwer.scoring.scorer import AnyMetric
+from tibwer.text.markup import plain_reading
 
 _BLOCK = 2048
 _FORMATS = {"": "csv", ".txt": "csv", ".csv": "csv", ".tsv": "tsv"}
@@ -35,6 +41,79 @@ def write_sentences(
     """Write ids, texts, counts and labels as .csv, .tsv or .jsonl: a row per metric and system."""
     listed = [metrics] if isinstance(metrics, str) else metrics
     write_atomically(path, _blocks(experiment, listed, sentence_format(path)))
+
+
+class Exported(NamedTuple):
+    """How much `write_export` kept. The hours are 0 where no durations are known."""
+
+    rows: int
+    hours: float
+
+
+def write_export(
+    path: str | os.PathLike[str],
+    experiment: Experiment,
+    metric: AnyMetric = "ser",
+    *,
+    max_rate: float | None = None,
+    media: str | None = None,
+) -> Exported:
+    """Write the references as training pairs: a manifest in .jsonl, or a .csv or .tsv.
+
+    A row's rate is that of the system which agrees best, or against a consensus the mean of all.
+    Rows without a reference, and those above `max_rate`, are left out.
+    """
+    corpus, scorer, format = experiment.corpus, experiment.scorer(metric), sentence_format(path)
+    each = [experiment.result(name, scorer).rates for name in experiment.subjects]
+    rates = np.mean(each, axis=0) if scorer.settings.is_consensus else np.fmin.reduce(each)
+    media = media or ("audio_filepath" if "audio_filepath" in corpus.labels else None)
+    sources = media_sources(corpus, media) if media else None
+    is_image = corpus.noun == "page" or "line" in corpus.labels
+    records = []
+    for row in np.flatnonzero(rates <= (math.inf if max_rate is None else max_rate)).tolist():
+        text = plain_reading(str(corpus.references[row]), corpus.markup).strip()
+        record = {"id": str(corpus.ids[row]), "text": text, "rate": round(float(rates[row]), 6)}
+        if sources:
+            record["image_filepath" if is_image else "audio_filepath"] = sources[row]
+        record |= _clip(corpus, row, sources[row] if sources else "")
+        places = ("volume", "folio", "page", "line") if is_image else ()
+        records.append(
+            record | {key: corpus.labels[key][row] for key in places if key in corpus.labels}
+        )
+    if format == "jsonl":
+        write_atomically(path, (json_text(record) + "\n" for record in records))
+    else:
+        delimiter, keys = (
+            "\t" if format == "tsv" else ",",
+            dict.fromkeys(chain(["id", "text"], *records)),
+        )
+        cells = (map(record.get, keys) for record in records)
+        write_atomically(
+            path,
+            (
+                delimiter.join(_csv_cell(delimiter, c) for c in row) + "\n"
+                for row in chain([keys], cells)
+            ),
+        )
+    seconds = sum(cast(float, record.get("duration", 0)) for record in records)
+    return Exported(len(records), seconds / 3600)
+
+
+def _clip(corpus: Corpus, row: int, source: str) -> dict[str, float]:
+    """The offset and duration of a row: from its times, its labels, or else its WAV file."""
+    import wave
+
+    if corpus.times:
+        start, end = corpus.times[row]
+        return {"offset": float(start), "duration": round(end - start, 6)}
+    with suppress(KeyError, ValueError):
+        offset = corpus.labels["offset"][row] if "offset" in corpus.labels else 0
+        return {"offset": float(offset or 0), "duration": float(corpus.labels["duration"][row])}
+    with suppress(OSError, EOFError, ZeroDivisionError, wave.Error):
+        if source.lower().endswith(".wav"):
+            with wave.open(source) as sound:
+                return {"offset": 0.0, "duration": sound.getnframes() / sound.getframerate()}
+    return {}
 
 
 def sentence_format(path: str | os.PathLike[str]) -> str:

@@ -1,5 +1,8 @@
 """The worst sentences of a system, with their edits."""
 
+from itertools import accumulate, groupby
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from tibwer.alignment.oracle import DELETION, INSERTION
@@ -8,6 +11,9 @@ from tibwer.model.escaping import visible
 from tibwer.render.alignment import Stretch, format_pieces, pieces_of
 from tibwer.scoring.edits import Edits
 from tibwer.scoring.scorer import AnyMetric
+
+if TYPE_CHECKING:
+    from tibwer.alignment.lines import Line
 
 _SCREENFUL = 2000  # code points of a reference
 
@@ -20,7 +26,10 @@ def format_worst(
     *,
     color: bool = False,
 ) -> str:
-    """The sentences with the highest rates. Of a very long one, only its worst stretch."""
+    """Show the sentences with the highest rates, with their edits.
+
+    A page is shown line by line, and of a very long text only its worst stretch.
+    """
     name = experiment._named(system)
     # If all could be shown, as of a single volume, one alignment gives the rates and the edits.
     whole = experiment.edits(name, metric) if count >= len(experiment) else None
@@ -36,8 +45,37 @@ def format_worst(
             label += "  {:.2f} to {:.2f} s".format(*times[row])
         rate = f"{result.rates[row]:.4f}" if lengths[row] else "no reference"
         lines.append(f"  {label}  {rate}  ({errors[row]} / {lengths[row]})")
-        lines.append(f"    {_sentence(edits, k if whole is None else row, color)}")
+        page = _page(experiment.select([row]), name, metric, color)
+        lines += page or [f"    {_sentence(edits, k if whole is None else row, color)}"]
     return "\n".join(lines) + "\n"
+
+
+def _page(experiment: Experiment, system: str, metric: AnyMetric, color: bool) -> list[str]:
+    """The one page of an experiment, line by line. A text that has no lines gives none."""
+    if experiment.corpus.noun != "page" or len(lines := experiment.lines(system)[0]) < 2:
+        return []
+    prediction, reference = experiment.corpus.systems[system][0], experiment.corpus.references[0]
+    # A model that loops adds thousands of lines.
+    shown = [
+        line for _, run in groupby(lines, lambda line: line.kind) for line in _folded(list(run))
+    ]
+    edits = experiment.scorer(metric).edits(
+        [prediction[slice(*line.prediction)].rstrip("\n") for line, _ in shown],
+        [str(reference)[slice(*line.reference)].rstrip("\n") for line, _ in shown],
+        every_pair=True,
+    )
+    numbers = accumulate(line.kind != "added" for line, _ in shown)
+    return [
+        f"    {number if line.kind == 'read' else line.kind:>7}  {_sentence(edits, k, color)}"
+        + f" … and {more} more lines" * bool(more)
+        for k, ((line, more), number) in enumerate(zip(shown, map(int, numbers), strict=True))
+    ]
+
+
+def _folded(run: "list[Line]") -> "list[tuple[Line, int]]":
+    """The lines to show of a run of one kind, each with how many are left out after it."""
+    kept = run[:3] if run[0].kind == "added" else run
+    return [(line, len(run) - len(kept) if line is kept[-1] else 0) for line in kept]
 
 
 def _sentence(edits: Edits, row: int, color: bool) -> str:

@@ -9,7 +9,9 @@ import numpy as np
 
 from tibwer.scoring.plan import Plan
 from tibwer.scoring.spans import tokenize
+from tibwer.text.alternatives import PARTICLE_CLASSES
 from tibwer.text.markup import NO_TEXT, Branch, Choice, readings
+from tibwer.text.segmenters import LETTER
 
 _SIGNS = re.compile(rf"(\([^()]*\)|<\*>|{NO_TEXT})")
 _GAP = " ་༌"
@@ -75,7 +77,10 @@ def _find(texts: list[str], plan: Plan) -> list[list[_Match]]:
             if spelled := others.get(tuple(ids[start:end].tolist())):
                 first, last = int(tokens.spans[start, 0]), int(tokens.spans[end - 1, 1])
                 last = first + len(texts[row - 1][first:last].rstrip(gap))
-                found[row - 1].append(_Match(first, last, tuple(spelled)))
+                # Letters are units under CER, but a particle is never part of a syllable.
+                beside = texts[row - 1][max(0, first - 1) : first] + texts[row - 1][last : last + 1]
+                if classes != PARTICLE_CLASSES or not re.search(LETTER, beside):
+                    found[row - 1].append(_Match(first, last, tuple(spelled)))
     return found
 
 

@@ -37,6 +37,8 @@ class MetricRecord(NamedTuple):
     """Whether spaces and tseks are units."""
     indivisible: bool = False
     """Whether a unit has no parts, which could be optional or make it resemble another."""
+    sees_fields: bool = False
+    """Whether its units are the fields of CTM, STM and trn, which other metrics see joined."""
     arrange: Callable[[str, str], str] | None = None
     """Rewrites each normalised prediction, given its reference."""
 
@@ -85,7 +87,8 @@ METRICS = (
     MetricRecord("stack", "stack ER", "stacks", Stacks, cuts=_BY_SYLLABLE, scores_gaps=True),
     MetricRecord("ser", "SER", "syllables", Syllables, "syllable", cuts=_BY_SYLLABLE),
     MetricRecord("bag", "bag SER", "syllables", Bag, cuts=_BY_SYLLABLE, arrange=in_reference_order),
-    MetricRecord("whitespace", "whitespace WER", "words", Whitespace, cuts=("clause", "space")),
+    MetricRecord("whitespace", "whitespace WER", "words", Whitespace, cuts=("clause", "space"),
+                 sees_fields=True),
     _words("wer", "WER", "BotokSegmenter", "dictionary", level="botok"),
     _words("wer-published", "published WER", "BotokSegmenter", "dictionary",
            fixed={"published": True}),

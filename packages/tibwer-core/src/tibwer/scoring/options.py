@@ -8,7 +8,7 @@ from tibwer.alignment.aligner import Backend
 from tibwer.alignment.oracle import Costs
 from tibwer.model.errors import check_choice, check_options, check_whole
 from tibwer.model.settings import EmptyReferences, Settings, TieBreak
-from tibwer.text.alternatives import Classes, Equivalents, as_classes, digest
+from tibwer.text.alternatives import PARTICLE_CLASSES, Classes, Equivalents, as_classes, digest
 from tibwer.text.markup import Markup
 from tibwer.text.normalize import KEYS, Normalization, Normalizer
 
@@ -80,7 +80,9 @@ class Options(NamedTuple):
         """Those of the options that can change a number."""
         comparing = {
             "markup": self.markup,
-            "equivalents": self.equivalents and digest(self.equivalents),
+            "equivalents": "particles"
+            if self.equivalents == PARTICLE_CLASSES
+            else self.equivalents and digest(self.equivalents),
             "costs": self.costs != "unit" and self.costs,
         }
         return Settings(

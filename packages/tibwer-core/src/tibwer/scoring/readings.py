@@ -31,7 +31,7 @@ from tibwer.text.markup import (
     parse,
     readings,
 )
-from tibwer.text.segmenters import SYLLABLE_DELIMITERS
+from tibwer.text.segmenters import SYLLABLE_DELIMITERS, TSEK
 
 _FEW = 8  # up to here, the plain aligner tries every reading faster than the general one chooses
 _LONG = 50_000  # code points, from which it does so only for two or three
@@ -41,7 +41,7 @@ _IN_WORD = rf"[^\s{SYLLABLE_DELIMITERS}(){{}}/>]"
 _OPTIONAL_LETTERS = re.compile(
     rf"(?<={_IN_WORD})\((?={_IN_WORD})([^()]*)\)|\(([^()]*)(?<={_IN_WORD})\)(?={_IN_WORD})"
 )
-_LONE_NOTHING = re.compile(rf"(?<!\S){NO_TEXT}(?!\S)")
+_LONE_NOTHING = re.compile(rf"(?<![^\s{TSEK}]){NO_TEXT}(?![^\s{TSEK}])")
 
 
 class Readings:

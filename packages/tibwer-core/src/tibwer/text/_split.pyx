@@ -35,7 +35,7 @@ def copy_code_points(tuple texts):
 
 
 cdef enum:
-    TABLE_SIZE = 0x3002  # up to the last whitespace; the final entry stands for all beyond it
+    TABLE_SIZE = 0xFF01  # up to the last delimiter; the final entry stands for all beyond it
     BREAK = 0  # the class of a character at which units break
     RARE = 0xFF  # the class of a character that has no byte of its own
 
@@ -54,8 +54,7 @@ cdef class Splitter:
     def __init__(self, str characters, bint attach):
         cdef Py_ssize_t code
         self.attach = attach
-        for code in range(TABLE_SIZE):
-            self.narrow[code] = RARE
+        memset(self.narrow, RARE, TABLE_SIZE)
         for code in range(0x0F00, 0x0FC0):
             self.narrow[code] = code - 0x0F00 + 1
         for code, character in enumerate("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ "):

@@ -24,6 +24,24 @@ _BETWEEN = re.compile(r"[\s,;|/=\ufeff]+")
 _SPELLING = re.compile(r"[\w\u0f00-\u0fff]")
 
 
+PARTICLES = (
+    "ཀྱི གི གྱི ཀི",
+    "ཀྱིས གིས གྱིས ཀིས",
+    "ཏུ དུ",
+    "ཏེ སྟེ",
+    "ཅིང ཞིང ཤིང",
+    "ཅིག ཞིག ཤིག",
+    "ཅེས ཞེས",
+    "ཅེའོ ཞེའོ ཤེའོ",
+)
+"""`equivalents="particles"`: the particles whose spelling follows the syllable before.
+
+A form that is also a common word, such as དེ, སུ, ཡང or ཤེས, is left out, so that no real error is
+excused. ཀི and ཀིས are the usual misspellings of ཀྱི and ཀྱིས.
+"""
+PARTICLE_CLASSES = tuple(sorted(tuple(sorted(line.split())) for line in PARTICLES))
+
+
 def as_classes(given: Equivalents) -> Classes:
     """Read and check `equivalents`. Classes that share a spelling become one.
 
@@ -32,17 +50,26 @@ def as_classes(given: Equivalents) -> Classes:
     >>> as_classes([["ཀྱི", "ཀི"], ["གི", "ཀི"]])
     (('ཀི', 'ཀྱི', 'གི'),)
     """
+    if isinstance(given, str) and given == "particles":
+        return PARTICLE_CLASSES
     of: dict[str, set[str]] = {}
     for spellings in _read(given) if isinstance(given, str | os.PathLike) else _checked(given):
-        merged = set(spellings).union(*(of.get(spelling, ()) for spelling in spellings))
-        of |= dict.fromkeys(merged, merged)
-    return tuple(sorted({tuple(sorted(merged)) for merged in of.values()}))
+        # The others join the largest class, so that no spelling moves more than a few times.
+        classes = {id(own): own for own in (of.setdefault(each, {each}) for each in spellings)}
+        largest = max(classes.values(), key=len)
+        for other in (each for each in classes.values() if each is not largest):
+            largest |= other
+            of |= dict.fromkeys(other, largest)
+    return tuple(
+        sorted(tuple(sorted(own)) for own in {id(own): own for own in of.values()}.values())
+    )
 
 
-def digest(classes: Classes) -> str:
+def digest(value: object) -> str:
+    """A short hash of plain values, for a signature."""
     import hashlib  # loads OpenSSL, which no other scoring needs
 
-    return hashlib.sha256(ascii(classes).encode()).hexdigest()[:12]
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:12]
 
 
 def _checked(given: Iterable[Iterable[str]]) -> Iterable[list[str]]:

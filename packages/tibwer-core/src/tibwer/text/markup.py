@@ -4,14 +4,19 @@ Both are parsed into a tree of texts and choices.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import groupby, pairwise
 from operator import methodcaller
 from typing import Literal, NoReturn, TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
+
 from tibwer.model.errors import InputError
+from tibwer.text.joining import mend_breaks
 from tibwer.text.normalize import Pass, Passes
-from tibwer.text.segmenters import SYLLABLE_DELIMITERS
+from tibwer.text.segmenters import SYLLABLE_DELIMITERS, TSEK
 
 Branch: TypeAlias = "list[str | Choice]"
 """Texts and choices, in reading order."""
@@ -42,14 +47,43 @@ def marks(text: str, markup: Markup) -> Iterator[tuple[int, int, str]]:
     >>> list(marks("[1a]ཀ་{ཁ,ག}", "derge"))
     [(0, 4, ''), (6, 11, 'ཁ')]
     """
-    parse(text, markup)
+    if markup == "sclite":
+        parse(text, markup)
+    stray = _stray_brackets(text) if markup == "derge" else set()
+    derge = rf"{_PLACES}|(?P<open>[\[({{])|(?P<close>[])}}])"
     depth = start = 0
-    for found in (_SCLITE_MARK if markup == "sclite" else DERGE_MARK).finditer(text):
+    for found in re.finditer(_SCLITE_MARK if markup == "sclite" else derge, text):
         start = start if depth else found.start()
-        depth += (found.lastgroup == "open") - (found.lastgroup == "close")
+        if found.start() not in stray:
+            depth += (found.lastgroup == "open") - (found.lastgroup == "close")
         if not depth:
-            reading = first_reading(parse(text[start : found.end()], markup))
+            is_place = markup == "derge" and not found.lastgroup
+            reading = "" if is_place else first_reading(parse(text[start : found.end()], markup))
             yield start, found.end(), SIGNS.sub("", reading)
+
+
+def reading_with_positions(text: str, markup: Markup | None) -> tuple[str, NDArray[np.intp]]:
+    """The first reading, and the place in `text` of each of its code points and of its end.
+
+    All that a mark stands for is at the mark's start, so that a cut never falls within one.
+    """
+    parts, sizes, done = [], [], 0
+    for start, end, reading in marks(text, markup) if markup else ():
+        parts += [text[done:start], reading]
+        sizes.append((start - done, len(reading), end - start))
+        done = end
+    plain = "".join([*parts, text[done:]])
+    steps, at = np.ones(len(plain) + 1, np.intp), 0
+    for before, inside, mark in sizes:
+        steps[at + before + 1 : at + before + inside + 1] = 0
+        steps[at := at + before + inside] += mark
+    return plain, steps.cumsum() - 1
+
+
+def plain_reading(text: str, markup: Markup | None) -> str:
+    """A text without marks, by the first branch of every choice."""
+    reading = close_gaps(first_reading(parse(text, markup)))
+    return SIGNS.sub("", reading) if markup == "sclite" else reading
 
 
 def readings(branch: Branch, limit: int) -> list[str] | None:
@@ -184,84 +218,99 @@ def sparing_wildcards(normalize: Pass) -> Passes:
 
 
 def close_gaps(reading: str) -> str:
-    r"""Drop each `@`, with the space that it would leave over.
+    r"""Drop each `@`, with the space or tsek that it would leave over.
 
-    >>> close_gaps("\ufdd0 ཀ \ufdd0 ཁ་\ufdd0ག \ufdd0")
-    'ཀ ཁ་ག'
+    >>> close_gaps("\ufdd0 ཀ \ufdd0 ཁ་\ufdd0ག་\ufdd0་ང \ufdd0")
+    'ཀ ཁ་ག་ང'
     """
     first, *others = reading.split(NO_TEXT)
     parts = [first] if first.strip() or not others else []
     for k, part in enumerate(others, 1):
         if not parts:
-            parts += filter(None, [part.lstrip()])
+            parts += filter(None, [part.lstrip().removeprefix(TSEK)])
         elif part or k == len(others):
             if not part[:1].strip():
                 parts[-1] = parts[-1].rstrip()
+            elif part[0] == TSEK:
+                parts[-1] = parts[-1].removesuffix(TSEK)
             parts.append(part)
     return "".join(parts)
 
 
 # The marks of Esukhia's Derge Kangyur and Tengyur.
 
-_PAGE = r"\[(\d+x*[ab])(?:\.\d+)?\]"
-_PLACE = r"\[\d+x*[ab](?:\.\d+)?\]|\{[A-Z]\d+[a-z]?(?:-\d+[a-z]?)*\}|#"
-_PLACES = re.compile(rf"(?m)^(?:{_PLACE})+\r?(?:\n|\Z)|{_PLACE}")
-_DERGE_PARTS = re.compile(rf"({_PLACE}|[][(){{}},])")
+DERGE_PAGE = r"\[(\d+x*[ab])(?:\.\d+)?\]"
+DERGE_PLACE = r"\[\d+x*[ab](?:\.\d+)?\]|\{[A-Z]\d+[a-z]?(?:-\d+[a-z]?)*\}|#"
+"""A page, a line, a text or a note."""
+_PLACES = rf"(?m)^(?:{DERGE_PLACE})+\r?(?:\n|\Z)|{DERGE_PLACE}"
 _CLOSERS = {"(": ")", "{": "}", "[": "]"}
-_LETTER = rf"[^\s{SYLLABLE_DELIMITERS},({{]"
-_DOUBTFUL = re.compile(r"\[([^][,]*)\]")
-_BREAK = re.compile(r"([({][^(){}\n]*[)}])?\n+")
-
-DERGE_MARK = re.compile(rf"{_PLACES.pattern}|(?P<open>[\[({{])|(?P<close>[])}}])")
-DERGE_TELLTALE = re.compile(rf"{_PAGE}|[({{][ༀ-࿿]+,[ༀ-࿿]+[)}}]")
-"""What no other reference is likely to hold."""
+_LONGEST_MARK = 2000  # code points. A bracket that is closed only later was never meant to be.
+_BEFORE_BREAK = rf"[^\s{SYLLABLE_DELIMITERS},({{]"
 
 
 def _parse_derge(text: str) -> Branch:
     """Parse Derge's marks. Those of places vanish, and so does a line that holds nothing else."""
-    try:
-        return _nest_derge(_PLACES.sub("", text))
-    except ValueError:
-        _nest_derge(text)  # raises again, with the place in the text as it was given
-        raise
+    text = _paired(re.sub(_PLACES, "", text))
+    return _nest(text, re.split(r"([][(){},])", text), _CLOSERS, ",")
 
 
-def _nest_derge(text: str) -> Branch:
-    return _nest(text, _DERGE_PARTS.split(text), _CLOSERS, ",")
+def _stray_brackets(text: str) -> set[int]:
+    """Where the brackets without a partner are. Published volumes have some, and none is text."""
+    stray: set[int] = set()
+    opened: list[int] = []
+    for found in re.finditer(r"[][(){}]", text):
+        if found[0] in _CLOSERS:
+            opened.append(found.start())
+            continue
+        for depth, at in enumerate(opened[: -MAX_NESTING - 2 : -1], 1):
+            if _CLOSERS[text[at]] == found[0] and found.start() - at < _LONGEST_MARK:
+                stray.update(opened[-depth:][1:])
+                del opened[-depth:]
+                break
+        else:
+            stray.add(found.start())
+    return stray.union(opened)
 
 
-def derge_pages(text: str) -> dict[str, str]:
-    r"""Cut an e-text at its page marks. Text before the first mark goes with the first page.
+def _paired(text: str) -> str:
+    edges = [-1, *sorted(_stray_brackets(text)), len(text)]
+    return "".join(text[start + 1 : end] for start, end in pairwise(edges))
 
-    >>> derge_pages("[1a]\n[1a.1]ཀ\n[1a.2]ཁ\n[1b]\n[1b.1]ག\n")
-    {'1a': '[1a]\n[1a.1]ཀ\n[1a.2]ཁ\n', '1b': '[1b]\n[1b.1]ག\n'}
+
+def derge_pages(text: str) -> list[tuple[int, str]]:
+    r"""Where each page starts, and its name. Text before the first mark is on the first page.
+
+    Where the numbers start again, a name is followed by how often it has been used.
+
+    >>> derge_pages("[1a]\n[1a.1]ཀ\n[1b]\n[1a]")
+    [(0, '1a'), (13, '1b'), (18, '1a-2')]
     """
-    starts: dict[str, int] = {}
-    current = None
-    for mark in re.finditer(_PAGE, text):
-        if mark[1] != current:
-            if mark[1] in starts:
-                _refuse(f"begins page {mark[1]} a second time", text, mark.start())
-            current, starts[mark[1]] = mark[1], mark.start() if starts else 0
-    spans = pairwise([*starts.values(), len(text)])
-    return {page: text[start:end] for page, (start, end) in zip(starts, spans, strict=True)}
+    pages: list[tuple[int, str]] = []
+    used = Counter[str]()
+    for name, (first, *_) in groupby(re.finditer(DERGE_PAGE, text), lambda mark: mark[1]):
+        used[name] += 1
+        again = f"-{used[name]}" if used[name] > 1 else ""
+        pages.append((first.start() if pages else 0, name + again))
+    return pages
 
 
-def unwrap_derge(text: str) -> str:
-    r"""Put a text on one line, with its choices. A break between two letters becomes a space.
+def mend_derge_breaks(text: str) -> str:
+    r"""Do as `mend_breaks`, and drop all marks but the choices.
 
-    >>> unwrap_derge("[1a.1]ཀ་\n[1a.2]{ཁ་,ཁ}\n[1a.3]ག")
-    'ཀ་{ཁ་,ཁ }ག'
+    Whether a break stands for a space can depend on the reading, so that goes inside a choice.
+
+    >>> mend_derge_breaks("[1a.1]ཀ་\n[1a.2]{ཁ་,ཁ}\n[1a.3]ག")
+    'ཀ་\n{ཁ་,ཁ }\nག'
     """
-    _parse_derge(text)
-    return _BREAK.sub(_mend, _DOUBTFUL.sub(r"\1", _PLACES.sub("", text)))
 
+    def mend(found: re.Match[str]) -> str:
+        before, after = found[1], found[2]
+        if len(before) > 1:
+            due = re.match(_BEFORE_BREAK, after)
+            return (
+                re.sub(rf"(?<={_BEFORE_BREAK})(?=[,)}}])", " ", before) if due else before
+            ) + "\n"
+        return mend_breaks(f"{before}\n{after}")[:-1]
 
-def _mend(found: re.Match[str]) -> str:
-    """Replace a line break. Whether a space is due can depend on the reading of a choice."""
-    choice, following = found[1] or "", found.string[found.end() : found.end() + 2].lstrip("({")
-    if not re.match(_LETTER, following):
-        return choice
-    if choice:
-        return re.sub(rf"(?<={_LETTER})(?=[,)}}])", " ", choice)
-    return " " if re.match(_LETTER, found.string[found.start() - 1 : found.start()]) else ""
+    text = re.sub(r"\[([^][,]*)\]", r"\1", _paired(re.sub(_PLACES, "", text)))
+    return re.sub(r"([({][^(){}\n]*[)}]|[^\n])\n+(?=[({]*([^\n]))", mend, text)

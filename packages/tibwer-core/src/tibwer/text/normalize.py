@@ -12,11 +12,11 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from tibwer.model import siblings
 from tibwer.model.arguments import as_text, as_texts
 from tibwer.model.errors import check_choice
-from tibwer.text.segmenters import DELIMITER, STACK_MARKS, SYLLABLE_DELIMITERS, TSEK
+from tibwer.text.segmenters import DELIMITER, INVISIBLE, STACK_MARKS, SYLLABLE_DELIMITERS, TSEK
 
 Form = Literal["NFC", "NFD", "NFKC", "NFKD"]
 Spaces = Literal["keep", "collapse", "drop"]
-Preset = Literal["speech", "graphical", "bdrc"]
+Preset = Literal["speech", "ocr", "graphical", "bdrc"]
 Normalization: TypeAlias = bool | Preset | Mapping[str, Any] | None
 
 
@@ -46,8 +46,6 @@ class Passes(tuple[Pass, ...]):
         return Passes((*self, *(more if isinstance(more, Passes) else [more])))
 
 
-# The soft hyphen, zero-width characters, marks of direction, and the byte order mark.
-_INVISIBLE = re.compile("[\u00ad\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff]")
 _FURTHER_TSEKS = re.compile("(?<=[\u0f0b\u0f0c])[\u0f0b\u0f0c]+")
 _SPACE_RUN = re.compile(r"\s+")
 
@@ -55,7 +53,7 @@ HAN = "\u3005\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 _VARIANT = "\ufe00-\ufe0f\U000e0100-\U000e01ef"  # selects a form of the character before
 # Compiled on use, since ranges this wide take milliseconds.
 _BESIDE_HAN = rf"(?<=\S)(?=[{HAN}])|(?<=[{HAN}{_VARIANT}])(?=[^\s{_VARIANT}])"
-BARE_VISARGA = re.compile(rf"\u0f7f(?=[^\s\u0f7f{SYLLABLE_DELIMITERS}{STACK_MARKS}])")
+BARE_VISARGA = rf"\u0f7f(?=[^\s\u0f7f{SYLLABLE_DELIMITERS}{STACK_MARKS}])"
 
 
 @dataclass(frozen=True)
@@ -89,7 +87,7 @@ class Steps:
 
     def passes(self) -> Iterator[Pass]:
         if self.drop_invisible:
-            yield Replace(_INVISIBLE)
+            yield Replace(re.compile(f"[{INVISIBLE}]"))
         if self.ignore:
             yield Replace(re.compile(self.ignore))
         if self.form:
@@ -103,7 +101,7 @@ class Steps:
         if self.collapse_tseks:
             yield Replace(_FURTHER_TSEKS)
         if self.split_visarga:
-            yield partial(BARE_VISARGA.sub, "\u0f7f" + TSEK)
+            yield partial(re.compile(BARE_VISARGA).sub, "\u0f7f" + TSEK)
         if self.split_han:
             yield partial(re.compile(_BESIDE_HAN).sub, " ")
         if self.strip:
@@ -136,6 +134,7 @@ KEYS = ("preset", *(field.name for field in fields(Steps)))
 _PRESET_STEPS = {
     None: Steps(),
     "speech": Steps(drop_invisible=True),
+    "ocr": Steps(drop_invisible=True, fold_sbrul_shad=False, spaces="drop", collapse_tseks=True),
     "graphical": Steps(drop_invisible=True),
     "bdrc": NO_STEPS,
 }
@@ -143,6 +142,19 @@ _PRESET_STEPS = {
 # Most gaps are a single tsek already, and are not matched.
 _OTHER_GAP = re.compile(f"{DELIMITER}(?:{DELIMITER}+|(?<!{TSEK}))")
 _JOIN_SYLLABLES = Passes([Replace(_OTHER_GAP, TSEK), methodcaller("strip", TSEK)])
+
+
+# Code points that draw the same glyph as others, besides those that Unicode's own forms fold.
+_SAME_GLYPH = {
+    "\u0f00": "\u0f68\u0f7c\u0f7e",  # the syllable om
+    "\u0f0e": "\u0f0d\u0f0d",  # a double shad
+    "\u0f6a": "\u0f62",  # ra in its full form
+    "\u0f77": "\u0fb2\u0f71\u0f80",
+    "\u0f79": "\u0fb3\u0f71\u0f80",
+    "\u0f7a\u0f7a": "\u0f7b",  # a vowel sign typed twice
+    "\u0f7c\u0f7c": "\u0f7d",
+}
+_FOLD_GLYPHS = Passes([methodcaller("replace", *pair) for pair in _SAME_GLYPH.items()])
 
 
 class Normalizer(NamedTuple):
@@ -247,6 +259,8 @@ def _finishing(preset: Preset) -> Normalizer:
     """What a preset does after its steps."""
     if preset == "speech":
         return Normalizer(_JOIN_SYLLABLES, _JOIN_SYLLABLES, preset)
+    if preset == "ocr":
+        return Normalizer(_FOLD_GLYPHS, _FOLD_GLYPHS, preset)
     siblings.load(siblings.SEGMENT, f"the {preset} preset")
     return siblings.segment.botok_preset(preset)
 

@@ -12,7 +12,10 @@ from tibwer.model.arguments import as_segments, as_text
 from tibwer.model.tokens import Spans, Units, number_tokens
 from tibwer.text._split import Splitter, copy_code_points
 
-SYLLABLE_DELIMITERS = "\u0f04-\u0f14\u0f34\u0f3a-\u0f3d\u0fd0-\u0fd4\u0fd9\u0fda"
+INVISIBLE = "\u00ad\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff"
+"""The soft hyphen, zero-width characters, marks of direction, and the byte order mark."""
+
+SYLLABLE_DELIMITERS = "\u0f04-\u0f14\u0f34\u0f3a-\u0f3d\u0fd0-\u0fd4\u0fd9\u0fda" + INVISIBLE
 """What ends a syllable besides whitespace, as the inside of a regular expression's `[...]`."""
 
 STACK_MARKS = (

@@ -1,69 +1,203 @@
 """The formats, and which of them a file is in. To add one, write its reader and list it here."""
 
+import importlib
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
-from tibwer.read.formats import lines, nist, pages, records, tables, timed
+from tibwer.model.errors import InputError, option
+from tibwer.read.columns import is_header, is_title
+from tibwer.read.contents import has_digit, tibetan_share
+from tibwer.read.options import ReadOptions
 from tibwer.read.rows import Rows, Sheet
-from tibwer.read.source import File, unpacked
+from tibwer.read.source import HEAD_SIZE, File, unpacked
 
 
-@dataclass(frozen=True)
-class Format:
+class Format(NamedTuple):
     name: str
-    extensions: tuple[str, ...]
+    reader: str
+    """Its module in this folder and its function. The module is imported when a file needs it."""
+    extensions: tuple[str, ...] = ()
     """Or the whole name of a file, as Kaldi's `text`."""
-    read: Callable[[File], Rows | Sheet]
-    looks_like: Callable[[str], bool] = lambda head: False
-    """A cheap test of a file's first lines."""
-    sure: bool = False
-    """Whether a file that looks like it is read as it. If not, plain lines get a caveat."""
+    sign: str | Callable[[str], bool] | None = None
+    """A pattern or a test of a file's first lines that leaves no doubt, whatever its name."""
     document: bool = False
-    """Whether a file is one page or one recording, which a folder may hold many of."""
+    """Whether a file holds pages or a recording, so that a folder may hold many such files."""
+
+    def read(self, file: File) -> Rows | Sheet:
+        module, _, function = self.reader.partition(".")
+        rows: Rows | Sheet = getattr(importlib.import_module(f"{__name__}.{module}"), function)(
+            file
+        )
+        return rows
+
+    def is_shown_by(self, head: str) -> bool:
+        if isinstance(self.sign, str):
+            return bool(re.match(self.sign, head.lstrip()))
+        return bool(self.sign and self.sign(head))
 
 
-LINES = Format("lines", (), lines.read_lines, document=True)
+_ID = r"[^\s,;:<\[(\u0f00-\u0fff][^\s,;\u0f00-\u0fff]*"
+_TIBETAN_NEXT = r"(?=[ \t]+(?:<\S+> *)?[\u0f00-\u0fff])"
+_JSON_RECORD = r'\s*(\{\s*".*\})\s*$'
+_NIST_TIMES = r"(\d+(\.\d*)?|\.\d+)\s+-?(\d+(\.\d*)?|\.\d+)"
+# Before Wylie, only a digit or an underscore tells an id from a first word.
+_KALDI_ID = rf"\s*((?=\S*[\d_])(?=\S*[a-zA-Z_/]|\d+-\d+-|0\d+\s|\S+\t){_ID})(?<!:)(?=[ \t]|$)"
 
-# Where a file looks like two formats, or a folder has a page in two, the first is taken.
+
+def _lines(head: str) -> list[str]:
+    """The whole lines of a file's start that are not blank, without a header or comments."""
+    lines = head.split("\n")[: -1 if len(head) >= HEAD_SIZE and "\n" in head else None]
+    lines = [line for line in lines[:200] if line.strip() and not line.lstrip().startswith(";;")]
+    return lines[bool(lines) and is_header(lines[0]) :]
+
+
+def _share(head: str, pattern: str) -> float:
+    """The share of the lines that match. If the pattern captures an id, repeats do not count."""
+    lines = _lines(head)
+    found = [match for line in lines if (match := re.match(pattern, line))]
+    distinct = {match.group(1) if match.re.groups == 1 else k for k, match in enumerate(found)}
+    return len(distinct) / max(1, len(lines))
+
+
+def _is_kaldi(head: str) -> bool:
+    lines = _lines(head)
+    if all(line.count("\t") > 1 for line in lines) or not any(line.split()[1:] for line in lines):
+        return False
+    if all(re.match(_KALDI_ID, line) for line in lines):
+        return _share(head, _KALDI_ID) > 0.6
+    # Other numbers, such as years, are text.
+    firsts = {line.split()[0] for line in lines}
+    counts = ({str(k) for k in range(start, start + len(lines))} for start in (0, 1))
+    return len(lines) > 1 and firsts in counts
+
+
+def _is_table(delimiters: str, head: str) -> bool:
+    """Whether it begins with a header: of usual names, or of words above Tibetan."""
+    first, _, rest = head.lstrip("\n").partition("\n")
+    delimiter = max(delimiters, key=first.count)
+    titles = [title.strip('" ') for title in first.split(delimiter)]
+    if len(titles) < 2 or delimiter not in rest or tibetan_share(titles) or has_digit(titles[0]):
+        return False
+    if any(is_title(title, ReadOptions()) for title in titles):
+        return True
+    # Two words might be an id and its text, unless the next id is numbered.
+    enough = len(titles) > 2 or has_digit(rest.partition(delimiter)[0])
+    words = not any(title[:1].isdigit() for title in titles)
+    return enough and words and tibetan_share(rest.split(delimiter)) > 0
+
+
+def _is_nist(fields: str, head: str) -> bool:
+    """Two records are asked for, since one sentence might have numbers in the same places."""
+    pattern = rf"(?a)\s*[^\s,]+\s+\w{{1,2}}\s+{fields}"
+    return bool(lines := _lines(head)[:2]) and all(re.match(pattern, line) for line in lines)
+
+
+def _is_json_lines(head: str) -> bool:
+    return _share(head, _JSON_RECORD) > 0.6 and "\n" in head.strip()
+
+
+def _is_json(head: str) -> bool:
+    start = r'\s*(\[\s*)?\{\s*"(?:[^"\\]|\\.)*"\s*:|\s*\[\s*"'
+    return not _is_json_lines(head) and bool(re.match(start, head))
+
+
+def _is_whisper(head: str) -> bool:
+    if re.match(r"\s*\[\s*\{", head):  # a list of segments, with no key that a table would have
+        keys = set(re.findall(r'"([^"\\]+)"\s*:', head))
+        timed = keys >= {"text", "start", "end"} or keys >= {"text", "timestamp"}
+        others = keys - {"id", "text"}
+        is_table = any(is_title(key, ReadOptions()) for key in others)
+        return timed and not is_table and not re.search(r'"id"\s*:\s*"', head)
+    # The whole transcript may come first, and be longer than the head.
+    open_text = r'\s*\{[^{}]*?"text"\s*:\s*"(?:[^"\\]|\\.)*+\\?(",?[^{}]{0,20})?'
+    parts = r'"(segments|chunks)"\s*:\s*\[|"transcription"\s*:\s*\[\s*[{\]]'
+    is_object = head.lstrip().startswith("{") and not re.search(r"\}\s*\n\s*\{", head)
+    return is_object and bool(re.search(parts, head) or re.fullmatch(open_text, head))
+
+
+LINES = Format("lines", "lines.read_lines", document=True)
+
+# Where a file shows the signs of two formats, or a folder has a page in two, the first is taken.
+# fmt: off
 FORMATS = (
     LINES,
-    Format("whisper", (), timed.read_whisper, timed.looks_like_whisper, sure=True, document=True),
-    Format("srt", (".srt",), timed.read_subtitles, timed.looks_like_srt, sure=True, document=True),
-    Format("vtt", (".vtt",), timed.read_subtitles, timed.looks_like_vtt, sure=True, document=True),
-    Format("xml", (".xml",), pages.read_xml, pages.looks_like_xml, sure=True, document=True),
-    Format("hocr", (".hocr",), pages.read_hocr, pages.looks_like_hocr, sure=True, document=True),
-    Format(
-        "tesseract", (), pages.read_tesseract, pages.looks_like_tesseract, sure=True, document=True
-    ),
-    Format("stm", (".stm",), nist.read_stm, nist.looks_like_stm, sure=True),
-    Format("ctm", (".ctm",), nist.read_ctm, nist.looks_like_ctm, sure=True),
-    Format("parquet", (".parquet",), tables.read_parquet, tables.looks_like_parquet, sure=True),
-    Format("xlsx", (".xlsx", ".xlsm"), tables.read_xlsx),
-    Format("jsonl", (".jsonl", ".ndjson"), records.read_lines, records.looks_like_lines),
-    Format("json", (".json",), records.read_document, records.looks_like_document, sure=True),
-    Format("tsv", (".tsv",), tables.read_tsv, tables.looks_like_tsv, sure=True),
-    Format("trn", (".trn",), lines.read_trn, lines.looks_like_trn),
-    Format("kaldi", (".kaldi", "text"), lines.read_kaldi, lines.looks_like_kaldi),
-    Format("csv", (".csv",), tables.read_csv, tables.looks_like_csv),
+    Format("vision", "pages.read_vision", (),
+           r'(?s)[\[{].*"(textAnnotations|fullTextAnnotation|text_annotations)"', True),
+    Format("whisper", "timed.read_whisper", (), _is_whisper, True),
+    Format("srt", "subtitles.read_subtitles", (".srt",), r"(\d+\s+)?\d+:[\d:,.]+\s*-->", True),
+    Format("vtt", "subtitles.read_subtitles", (".vtt",), "WEBVTT", True),
+    Format("bracketed", "timed.read_bracketed", (),
+           lambda head: bool(re.search(r"(?m)^\[[\d:.,]+s? *-+> *[\d:.,]+s?\]", head)), True),
+    Format("elan", "timed.read_elan", (".eaf",), r"(?s)(?=<).*<ANNOTATION_DOCUMENT\b", True),
+    Format("xml", "layout.read_xml", (".xml", ".tei"),
+           r"(?s)(?=<).*<(\w+:)?(PcGts|alto|TEI)[\s>]", True),
+    Format("hocr", "pages.read_hocr", (".hocr",),
+           r"""(?s)(?=<).*\bclass\s*=\s*["']?[^"'<>]*\bocrx?_""", True),
+    Format("tesseract", "pages.read_tesseract", (), "level\tpage_num\tblock_num\t", True),
+    Format("stm", "nist.read_stm", (".stm",), partial(_is_nist, rf"\S+\s+{_NIST_TIMES}(\s|$)")),
+    Format("ctm", "nist.read_ctm", (".ctm",), partial(_is_nist, rf"{_NIST_TIMES}\s+\S")),
+    Format("parquet", "tables.read_parquet", (".parquet",), "PAR1\x15"),
+    Format("xlsx", "tables.read_xlsx", (".xlsx", ".xlsm")),
+    Format("jsonl", "records.read_json_lines", (".jsonl", ".ndjson"), _is_json_lines),
+    Format("json", "records.read_document", (".json",), _is_json),
+    Format("icefall", "lines.read_icefall", (), r"\S+:\s+ref=[\[(]"),
+    Format("tsv", "tables.read_tsv", (".tsv",), partial(_is_table, "\t")),
+    Format("csv", "tables.read_csv", (".csv",), partial(_is_table, ",;|")),
+    Format("trn", "lines.read_trn", (".trn",),
+           lambda head: _share(head, rf".*\(((?=\S*[\d_])(?=\S*[a-zA-Z_-]){_ID})\)\s*$") == 1),
+    Format("kaldi", "lines.read_kaldi", (".kaldi", "text"), _is_kaldi),
 )
+# fmt: on
 BY_NAME = {format.name: format for format in FORMATS}
+
+_WITHOUT_READER = {
+    "XML or HTML": r"<(\?xml|!DOCTYPE|(html|tt|body|Trans)[\s>])",
+    "RTF": r"\{\\rtf",
+    "a Praat TextGrid": 'File type = "ooTextFile',
+    "SubStation (ASS) subtitles": r"\[Script Info\]",
+    "SBV subtitles": r"\d+:\d\d:\d\d\.\d+,\d+:\d\d",
+}
+_TIMED_LINE = r"\s*\[?\d+:\d\d(?::\d\d)?(?:[.,]\d+)?(?:[\]\t]| +-|\s*$)|\d+\.\d+\t\d+\.\d+\t"
+# What most lines of a file may look like without settling its format.
+_DOUBTFUL = {
+    "kaldi": rf"\s*((?=\S*[a-zA-Z_]){_ID})(?<!:){_TIBETAN_NEXT}",
+    "trn": rf".*\(({_ID})\)\s*$",
+    "csv": r'([!-+\--:<-~]+)[,;|]"?[\u0f00-\u0fff]',
+}
 
 
 def named_format(file: File) -> Format:
-    """What the name says, which is plain lines if it says nothing."""
+    """The format that a file's name says, which is plain lines if it says nothing."""
     ending = file.extension or unpacked(file.path).name
     return next((format for format in FORMATS if ending in format.extensions), LINES)
 
 
 def recognise(file: File) -> Format:
-    """By its content where that leaves no doubt, and otherwise by its name."""
+    """A file's format: by its content where that leaves no doubt, and otherwise by its name."""
     named = named_format(file)
-    sure = (each for each in resemblances(file) if each.sure and (each.document or named is LINES))
-    return next(sure, named)
-
-
-def resemblances(file: File) -> Iterator[Format]:
     # Every format has some ASCII, and most of the thousands of pages in a folder have none.
-    if re.search("[!-~]", file.head):
-        yield from (format for format in FORMATS if format.looks_like(file.head))
+    if not re.search("[!-~]", file.head):
+        return named
+    possible = (each for each in FORMATS if each.document or named is LINES)
+    return next((each for each in possible if each.is_shown_by(file.head)), named)
+
+
+def check_plain(file: File, is_page: bool = False) -> None:
+    """Refuse a file that would be read as plain lines, if it may be something else."""
+    head, as_lines = file.head, option("input_format", "lines")
+    if not re.search("[!-~]", head):
+        return
+    count = len(_lines(head))
+    unread = [name for name, sign in _WITHOUT_READER.items() if re.match(sign, head.lstrip())]
+    if unread or _share(head, _TIMED_LINE) * count >= max(min(2, count), 0.4 * count) > 0:
+        cause = f"{file.name} looks like {unread[0] if unread else 'timed text'}, which is not read"
+        raise InputError(
+            f"{cause}; export it as SRT or as text, or to score it as it is, pass ", as_lines
+        )
+    for name, pattern in _DOUBTFUL.items() if count > 1 and not is_page else ():
+        if _share(head, pattern) > 0.6:
+            cause = f"{file.name} may have ids or fields, which would be scored as text"
+            as_named = option("input_format", name)
+            raise InputError(f"{cause}; if it has, pass ", as_named, ", and if not, ", as_lines)

@@ -2,7 +2,6 @@
 
 import re
 import sys
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -11,43 +10,28 @@ from tibwer.read.formats.timed import checked_time
 from tibwer.read.rows import Rows
 from tibwer.read.source import File
 
-_SOURCE = r"\s*[^\s,]+\s+\w{1,2}\s+"
-_TIMES = r"(\d+(\.\d*)?|\.\d+)\s+(\d+(\.\d*)?|\.\d+)"
-_CTM = re.compile(rf"{_SOURCE}{_TIMES}\s+\S", re.ASCII)
-_STM = re.compile(rf"{_SOURCE}\S+\s+{_TIMES}(\s|$)", re.ASCII)
 _WORD = "recording channel start duration word [confidence]"
 _SEGMENT = "recording channel speaker start end text"
 _CONFIDENCE = re.compile(r"[-+.0-9]|<?NA\b")
 _SUBSETS = re.compile(r"\A<(?!\*>)[^\s<>]*>(\s+|$)")  # <*> is text that nobody could make out
 
 
-def looks_like_ctm(head: str) -> bool:
-    return _begins_with(head, _CTM)
-
-
-def looks_like_stm(head: str) -> bool:
-    return _begins_with(head, _STM)
-
-
-def _begins_with(head: str, record: re.Pattern[str]) -> bool:
-    """Two records, where there are two: one sentence might have numbers in the same places."""
-    lines = [line for line in map(str.strip, head.split("\n")) if line and line[:2] != ";;"][:2]
-    return bool(lines) and all(map(record.match, lines))
-
-
 def read_ctm(file: File) -> Rows:
-    rows = _Columns()
+    rows = _Records()
     for number, fields in _records(file):
-        # A second word where the confidence belongs, or a list of alternatives, would be lost.
-        if len(fields) < 5 or fields[4].startswith("<ALT") or not _is_confidence(fields[5:6]):
+        if fields[4:] and fields[4].startswith("<ALT"):
+            cause = f"{file.place(number)} has {fields[4]}, and lists of alternatives are not read"
+            raise InputError(f"{cause}; keep one of them")
+        # A second word where the confidence belongs would be lost.
+        if len(fields) < 5 or not _is_confidence(fields[5:6]):
             raise _refusal(file, number, _WORD)
         start, duration = _seconds(fields[2], fields[3], file, number)
         rows.add(number, fields, checked_time(start, start + duration, file, number), fields[4])
-    return rows.named(file)
+    return rows.of(file)
 
 
 def read_stm(file: File) -> Rows:
-    rows, speakers = _Columns(), []
+    rows, speakers = _Records(), []
     for number, fields in _records(file):
         text = "".join(fields[5:])
         if len(fields) < 5 or re.fullmatch(r"<[^\s>]*", text):
@@ -55,7 +39,7 @@ def read_stm(file: File) -> Rows:
         time = checked_time(*_seconds(fields[3], fields[4], file, number), file, number)
         rows.add(number, fields, time, _SUBSETS.sub("", text, 1))
         speakers.append(fields[2])
-    return replace(rows.named(file), labels={"speaker": speakers}, markup="sclite")
+    return replace(rows.of(file), labels={"speaker": speakers})
 
 
 def _records(file: File) -> Iterator[tuple[int, list[str]]]:
@@ -81,7 +65,7 @@ def _seconds(first: str, second: str, file: File, number: int) -> tuple[float, f
         raise InputError(f"{file.place(number)} {cause}; write seconds, as 62.5") from None
 
 
-class _Columns:
+class _Records:
     def __init__(self) -> None:
         self.numbers: list[int] = []
         self.names: list[str] = []
@@ -92,15 +76,12 @@ class _Columns:
     def add(self, number: int, fields: list[str], time: tuple[float, float], text: str) -> None:
         self.numbers.append(number)
         self.names.append(sys.intern(fields[0]))  # a hundred hours are over a million words
-        self.channels.append(fields[1])
+        self.channels.append(sys.intern(fields[1]))
         self.times.append(time)
         self.texts.append(sys.intern(text))
 
-    def named(self, file: File) -> Rows:
-        """Each channel is a recording. One alone goes unnamed, since 1 is A to other tools."""
-        names = self.names
-        channels = Counter(name for name, _ in set(zip(names, self.channels, strict=True)))
-        if len(channels) < channels.total():
-            pairs = zip(names, self.channels, strict=True)
-            names = [f"{name}/{channel}" if channels[name] > 1 else name for name, channel in pairs]
-        return Rows(file.name, self.texts, self.numbers, names, self.times, loose_id=str.casefold)
+    def of(self, file: File) -> Rows:
+        rows = Rows(file.name, self.texts, self.numbers, self.names, self.times, markup="sclite")
+        return replace(
+            rows, channels=self.channels, loose_id=str.casefold, fields=True, by_clock=True
+        )

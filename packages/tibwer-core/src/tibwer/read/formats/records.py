@@ -8,27 +8,15 @@ from typing import Any
 
 from tibwer.model.errors import InputError, option
 from tibwer.read.columns import is_id, is_title
-from tibwer.read.contents import is_keyed
 from tibwer.read.rows import Rows, Sheet
 from tibwer.read.source import File
 
 # Numbers stay as they were written, since an id is text. NaN is how pandas writes no value.
 _AS_TEXT: dict[str, Any] = {"parse_int": str, "parse_float": str, "parse_constant": lambda _: None}
 _DECODER = json.JSONDecoder(**_AS_TEXT)
-_RECORD = re.compile(r'\s*(\{\s*".*\})\s*$')
 
 
-def looks_like_lines(head: str) -> bool:
-    return is_keyed(head, _RECORD) and "\n" in head.strip()
-
-
-def looks_like_document(head: str) -> bool:
-    return not looks_like_lines(head) and bool(
-        re.match(r'\s*(\[\s*)?\{\s*"(?:[^"\\]|\\.)*"\s*:|\s*\[\s*"', head)
-    )
-
-
-def read_lines(file: File) -> Sheet:
+def read_json_lines(file: File) -> Sheet:
     lines = file.lines()
     numbers = [number for number, line in enumerate(lines, 1) if line.strip()]
     return _table(file, [_record(lines[number - 1], file, number) for number in numbers], numbers)
@@ -41,17 +29,11 @@ def read_document(file: File) -> Rows | Sheet:
             raise InputError(f"{file.name} has the key {key!r} twice; make it unique")
         return found
 
-    text = file.text()
     # NeMo's manifests are JSON Lines under this extension.
+    text = file.text()
     if not text.strip() or re.match(r"\s*\{.*\}\s*\n\s*\{", text):
-        return read_lines(file)
-    try:
-        document = json.loads(text, object_pairs_hook=unique, **_AS_TEXT)
-    except json.JSONDecodeError as error:
-        cause = f"{file.place(error.lineno)} is broken JSON ({error.msg}, column {error.colno})"
-        raise InputError(f"{cause}; correct it, or write it again") from None
-    except RecursionError:
-        raise InputError(f"{file.name} is nested too deeply; write a list of records") from None
+        return read_json_lines(file)
+    document = file.json(object_pairs_hook=unique, **_AS_TEXT)
     if isinstance(document, dict):
         return _object(file, document)
     if isinstance(document, list):
@@ -67,7 +49,7 @@ def _array(file: File, items: list[Any]) -> Rows | Sheet:
 
 
 def _object(file: File, document: dict[str, Any]) -> Rows | Sheet:
-    """Single values beside arrays or objects, such as the name of a model, are passed over."""
+    """Read an object. Single values beside its arrays, such as a model's name, are passed over."""
     titles = [key for key in document if is_title(key, file.options)]
     parts = {key: each for key, each in document.items() if each and isinstance(each, list | dict)}
     listed = [each for each in parts.values() if isinstance(each, list) and _are_records(each)]
@@ -88,7 +70,7 @@ def _object(file: File, document: dict[str, Any]) -> Rows | Sheet:
 
 
 def _columns(file: File, parts: dict[str, Any], model: list[Any] | dict[str, Any]) -> Rows | Sheet:
-    """Those parts that are of the kind of `model`: arrays, or objects by id as pandas writes."""
+    """Read the parts of the kind of `model` as columns: arrays, or objects by id as in pandas."""
     columns: dict[str, Any] = {
         title: part for title, part in parts.items() if type(part) is type(model)
     }
@@ -106,7 +88,7 @@ def _columns(file: File, parts: dict[str, Any], model: list[Any] | dict[str, Any
 
 
 def _keyed(file: File, records: dict[str, Any], origins: list[str]) -> Sheet:
-    """Keys that are numbers may be an index of pandas, so must not outrank a column of ids."""
+    """Read records by their keys. Numbers may be an index of pandas, and yield to other ids."""
     titles = {title for record in records.values() for title in record}
     name = "key" if all(map(str.isdigit, records)) and any(map(is_id, titles)) else "id"
     return _table(file, [{name: id} | record for id, record in records.items()], origins)

@@ -3,31 +3,31 @@
 import csv
 import re
 import warnings
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
+from functools import partial
 from itertools import islice, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from tibwer.model.errors import InputError, option, place, require
-from tibwer.read.columns import is_title
-from tibwer.read.contents import has_digit, is_keyed, tibetan_share
+from tibwer.read.columns import INDEX, is_title
 from tibwer.read.options import ReadOptions
-from tibwer.read.rows import UNNAMED, Sheet
-from tibwer.read.source import File
+from tibwer.read.rows import UNNAMED, LazyColumn, Sheet
+from tibwer.read.source import File, shards_in
 
-SAMPLE_ROWS = 20
+_SAMPLE_ROWS = 20
 
 
-def header_merit(row: Sequence[str], above: int, options: ReadOptions) -> tuple[int, ...]:
-    """Greatest for the first row that names the most columns."""
+def _header_merit(row: Sequence[str], above: int, options: ReadOptions) -> tuple[int, ...]:
+    """How likely a row is to be the header. The first that names the most columns is best."""
     filled = sum(bool(cell.strip()) for cell in row)
     return sum(is_title(cell, options) for cell in row), filled > 1, filled > 0, -above, filled
 
 
-def to_table(name: str, header: list[str], found: Mapping[Any, Sequence[str | None]]) -> Sheet:
-    """`found` has the rows below the header, by their origins."""
+def _as_sheet(name: str, header: list[str], found: Mapping[Any, Sequence[str | None]]) -> Sheet:
+    """Make a sheet of the rows below a header, without blank rows and empty columns."""
     if not any(map(str.strip, header)):
         return Sheet(name, [], [], [])
     if len(header) == 1:  # a spreadsheet saves an empty cell of its only column as a blank line
@@ -38,16 +38,10 @@ def to_table(name: str, header: list[str], found: Mapping[Any, Sequence[str | No
     titles, columns = [], []
     for k, title in enumerate(map(str.strip, header)):
         cells = [row[k] if k < len(row) else None for row in rows.values()]
-        if title or _says_something(cells):
+        if title or any(cell and cell.strip() for cell in cells):
             titles.append(title or f"{UNNAMED}{k}")
             columns.append(cells)
     return Sheet(name, titles, columns, list(rows))
-
-
-def _says_something(cells: list[str | None]) -> bool:
-    """Whether a column without a title is more than padding, or the row numbers of pandas or R."""
-    numbers = list(map(str, range(len(cells) + 1)))
-    return any(cell and cell.strip() for cell in cells) and cells not in (numbers[:-1], numbers[1:])
 
 
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
@@ -58,33 +52,7 @@ def read_csv(file: File) -> Sheet:
 
 
 def read_tsv(file: File) -> Sheet:
-    table = _read_delimited(file, "\t,;")
-    # Excel saves "Unicode text" as .txt, in UTF-16.
-    if file.extension == ".tsv" or file.options.input_format or "16" in file.encoding:
-        return table
-    caveat = (
-        f"{file.name} was read as a table, as its first line looks like a header; "
-        f"pass {option('input_format', 'tsv')} to say so, or {option('input_format', 'lines')}"
-    )
-    return replace(table, caveats=(*table.caveats, caveat))
-
-
-def looks_like_tsv(head: str) -> bool:
-    """Whether it begins with a header: of usual names, or of words above Tibetan."""
-    first, _, rest = head.lstrip("\n").partition("\n")
-    titles = [title.strip('" ') for title in first.split("\t")]
-    if len(titles) < 2 or "\t" not in rest or tibetan_share(titles) or has_digit(titles[0]):
-        return False
-    if any(is_title(title, ReadOptions()) for title in titles):
-        return True
-    # Two words might be an id and its text, unless the next id is numbered.
-    enough = len(titles) > 2 or has_digit(rest.partition("\t")[0])
-    words = not any(title[:1].isdigit() for title in titles)
-    return enough and words and tibetan_share(rest.split("\t")) > 0
-
-
-def looks_like_csv(head: str) -> bool:
-    return is_keyed(head, re.compile(r'([!-+\--:<-~]+)[,;|]"?[\u0f00-\u0fff]'))
+    return _read_delimited(file, "\t,;")
 
 
 def _read_delimited(file: File, delimiters: str) -> Sheet:
@@ -102,24 +70,26 @@ def _read_delimited(file: File, delimiters: str) -> Sheet:
                 f"{place(name, number)} has {len(row)} cells under a header of {len(header)}; "
                 f"put cells that hold {delimiter!r} in double quotes"
             )
-    table = to_table(name, header, found)
-    return replace(table, caveats=_joined_rows(file, found, delimiter, len(header) - 1))
+    if not file.options.input_format:
+        _check_joined_rows(file, found, delimiter, len(header) - 1)
+    return _as_sheet(name, header, found)
 
 
-def _joined_rows(
+def _check_joined_rows(
     file: File, rows: dict[int, list[str]], delimiter: str, in_a_row: int
-) -> tuple[str, ...]:
-    """A caveat if a cell has a row's delimiters for each of its line breaks."""
+) -> None:
+    """Refuse a cell that has a row's delimiters for each of its line breaks."""
     tall = (number for number, following in pairwise([*rows, -1]) if following != number + 1)
     for number in tall:
         for cell in rows[number]:
             breaks = len(re.findall(r"\n\s*\S", cell))
             if 0 < breaks * in_a_row <= cell.count(delimiter):
-                return (
+                raise InputError(
                     f"{file.place(number)}: a cell holds what look like {breaks} more row(s); if a "
-                    "stray quotation mark joined them, put its cell in quotes and double it",
+                    "stray quotation mark joined them, put its cell in quotes and double it, and "
+                    "if it is one cell, pass ",
+                    option("input_format", "tsv" if delimiter == "\t" else "csv"),
                 )
-    return ()
 
 
 def _quoted_rows(name: str, lines: list[str], delimiter: str, start: int) -> dict[int, list[str]]:
@@ -157,120 +127,175 @@ def _is_spaced(lines: list[str], delimiter: str, start: int) -> bool:
     """Whether a space follows each delimiter in the first rows, and so is no part of a cell."""
     cells: list[str] = []
     with suppress(csv.Error):  # reported later, with its line
-        for _, row in islice(_rows(lines, delimiter, start), SAMPLE_ROWS):
+        for _, row in islice(_rows(lines, delimiter, start), _SAMPLE_ROWS):
             cells += filter(None, row[1:])
     return bool(cells) and all(cell.startswith(" ") for cell in cells)
 
 
 def _find_header(lines: list[str], delimiters: str, options: ReadOptions) -> tuple[str, int]:
     """The delimiter, and the number of lines above the first row that names the most columns."""
-    best, found = header_merit([], 0, options), (delimiters[0], 0)
+    best, found = _header_merit([], 0, options), (delimiters[0], 0)
     for delimiter in delimiters:
         start, seen = 0, 0
         with suppress(csv.Error):  # a wrong delimiter, or a fault reported later
             for end, row in _rows(lines, delimiter):
-                if (merit := header_merit(row, start, options)) > best:
+                if (merit := _header_merit(row, start, options)) > best:
                     best, found = merit, (delimiter, start)
                 start, seen = end, seen + any(map(str.strip, row))
-                if seen > SAMPLE_ROWS:
+                if seen > _SAMPLE_ROWS:
                     break
     return found
 
 
-Grid = list[list[str | None]]
+MAX_CELLS = 10_000_000
+"""In a workbook, counting the empty ones before the last of each row."""
+
+_ERRORS = {"#N/A", "#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#NULL!", "#NUM!"}
+_MERGED = re.compile(rb'<mergeCell ref="(\w+:\w+)"')
+_UNCOMPUTED = rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^<]*(?:</f>)?(?:<v ?/>|<v>%s</v>)?</c>'
+
+
+class _Worksheet(NamedTuple):
+    rows: dict[int, dict[int, str | None]]
+    """The cells that are not blank, by row and column."""
+    absences: dict[tuple[int, int], str]
+    """Why a cell has no value."""
 
 
 def read_xlsx(file: File) -> Sheet:
-    """The visible sheet that names the most columns, or the first of several that tie."""
-    sheets = _sheets(file)
+    """Read the visible sheet that names the most columns."""
+    sheets = _worksheets(file)
     merits = {
-        (title, start): header_merit([cell or "" for cell in row], start, file.options)
-        for title, grid in sheets.items()
-        for start, row in enumerate(grid[:SAMPLE_ROWS])
+        (title, number): _header_merit([cell or "" for cell in row.values()], above, file.options)
+        for title, sheet in sheets.items()
+        for above, (number, row) in enumerate(islice(sheet.rows.items(), _SAMPLE_ROWS))
     }
     if not merits:
         return Sheet(file.name, [], [], [])
-    title, start = max(merits, key=merits.__getitem__)
-    grid, header = sheets[title], [cell or "" for cell in sheets[title][start]]
-    width = max(map(len, grid))
-    rows = {
-        f"{file.name}, row {number}": row + [""] * (width - len(row))
-        for number, row in enumerate(grid[start + 1 :], start + 2)
+    title, start = best = max(merits, key=merits.__getitem__)
+    if rivals := {name for (name, _), merit in merits.items() if merit[:2] == merits[best][:2]} - {
+        title
+    }:
+        cause = f"{file.name} has the same columns on the sheets {title!r} and {min(rivals)!r}"
+        raise InputError(f"{cause}; hide all but the one to score, or save it by itself")
+    rows, absences = sheets[title]
+    columns = sorted({column for row in rows.values() for column in row})
+    numbers = (
+        range(start + 1, max(rows) + 1) if len(columns) == 1 else [n for n in rows if n > start]
+    )
+    _check_cells(file, len(numbers) * len(columns))
+    found = {
+        f"{file.name}, row {n}": [rows.get(n, {}).get(k, "") for k in columns] for n in numbers
     }
-    table = to_table(file.name, header + [""] * (width - len(header)), rows)
-    if len(sheets) == 1:
-        return table
-    caveat = f"{file.name} has {len(sheets)} sheets, of which only {title!r} was read"
-    return replace(table, caveats=(f"{caveat}; to score another, save it by itself",))
+    titles = {column: (rows[start].get(column) or "").strip() for column in columns}
+    why: dict[Any, str] = {
+        (f"{file.name}, row {n}", titles[k]): cause for (n, k), cause in absences.items()
+    }
+    return replace(_as_sheet(file.name, list(titles.values()), found), absences=why)
 
 
-def _sheets(file: File) -> dict[str, Grid]:
+def _check_cells(file: File, cells: int) -> None:
+    if cells > MAX_CELLS:
+        cause = f"{file.name} spans more than the limit of {MAX_CELLS:,} cells"
+        raise InputError(f"{cause}; delete the far cells, or save it as CSV")
+
+
+def _worksheets(file: File) -> dict[str, _Worksheet]:
+    from zipfile import ZipFile
+
     openpyxl = require("openpyxl", "reading a workbook", "tibwer-core[xlsx]")
-    found = {}
     with file.open() as raw, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about styles and other things that hold no text
         try:
+            archive = ZipFile(raw)
+            file.check_unpacked(sum(member.file_size for member in archive.infolist()))
+            # Such a workbook was written by a library, which gives each formula the value 0.
+            stand_in = b"0?" if b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml") else b""
             with closing(openpyxl.load_workbook(raw, read_only=True, data_only=True)) as book:
-                for sheet in (sheet for sheet in book.worksheets if sheet.sheet_state == "visible"):
-                    sheet.reset_dimensions()  # which some programs state wrongly
-                    found[sheet.title] = [[_text(c, openpyxl) for c in row] for row in sheet.rows]
+                shown = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+                return {
+                    each.title: _worksheet(file, each, openpyxl.utils, stand_in) for each in shown
+                }
+        except InputError:
+            raise
         except Exception as error:  # openpyxl has no error of its own for a damaged file
             cause = f"{file.name} is not a whole .xlsx workbook ({error})"
             raise InputError(f"{cause}; save it again without a password, or as CSV") from None
-    return {title: grid for title, grid in found.items() if any(map(any, grid))}
 
 
-def _text(cell: Any, openpyxl: Any) -> str | None:
-    if cell.data_type == "e":  # such as #N/A, from a look-up that found nothing
-        return None
-    if isinstance(cell.value, str):
-        return str(openpyxl.utils.escape.unescape(cell.value)).replace("\r\n", "\n")
-    return "" if cell.value is None else str(cell.value).removesuffix(".0")
-
-
-_OPAQUE = ("nested", "binary", "large_binary", "fixed_size_binary")
-
-
-def looks_like_parquet(head: str) -> bool:
-    return head.startswith("PAR1\x15")
+def _worksheet(file: File, sheet: Any, utils: Any, stand_in: bytes) -> _Worksheet:
+    rows: dict[int, dict[int, str | None]] = defaultdict(dict)
+    sheet.reset_dimensions()  # which some programs state wrongly
+    cells = 0
+    for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
+        _check_cells(file, cells := cells + max(1, len(row)))
+        for column, value in enumerate(row, 1):
+            if value in _ERRORS:
+                rows[number][column] = None
+            elif isinstance(value, str):
+                rows[number][column] = utils.escape.unescape(value).replace("\r\n", "\n")
+            elif value is not None:
+                rows[number][column] = str(value).removesuffix(".0")
+    # In its quick mode openpyxl shows neither merged cells nor formulas without a value.
+    with sheet._get_source() as source:
+        xml = source.read()
+    uncomputed = (name.decode() for name in re.findall(_UNCOMPUTED % stand_in, xml))
+    absences = dict.fromkeys(
+        map(utils.coordinate_to_tuple, uncomputed), "a formula that was never computed"
+    )
+    for span in _MERGED.findall(xml):
+        left, top, right, bottom = utils.range_boundaries(span.decode())
+        _check_cells(file, cells := cells + 10 * (right - left + 1) * (bottom - top + 1))
+        hidden = [(n, k) for n in range(top, bottom + 1) for k in range(left, right + 1)][1:]
+        absences |= dict.fromkeys(hidden, "a merged cell")
+    for number, column in absences:
+        rows[number][column] = None
+    return _Worksheet(dict(sorted(rows.items())), absences)
 
 
 def read_parquet(file: File) -> Sheet:
-    with _open(file) as parquet:
-        types, count = _library("pyarrow.types"), parquet.metadata.num_rows
-        header = [
-            field.name
-            for field in parquet.schema_arrow
-            if not any(getattr(types, f"is_{kind}")(field.type) for kind in _OPAQUE)
-            and not (field.name == "__index_level_0__" and types.is_integer(field.type))
-        ]
-        # The Hub keeps a clip's name beside its bytes, as audio.path.
-        asked = (*file.options.id_column, *file.options.label_column)
-        header += [leaf.path for leaf in parquet.schema if "." in leaf.path and leaf.path in asked]
-    header = list(dict.fromkeys(header))
-    origins = [f"{file.name}, row {number}" for number in range(1, count + 1)]
-    return Sheet(file.name, header, [_Column(file, title) for title in header], origins)
+    """Read a file, or a folder of shards. A column is read on first use, and audio never."""
+    shards = (
+        [replace(file, path=path) for path in shards_in(file.path)] if file.is_folder else [file]
+    )
+    origins: list[str] = []
+    headers = []
+    for shard in shards:
+        with _open(shard) as parquet:
+            origins += (f"{shard.name}, row {k + 1}" for k in range(parquet.metadata.num_rows))
+            headers.append(_columns_of(parquet, file.options))
+        if headers[-1].keys() != headers[0].keys():
+            raise InputError(f"{shard.name} has other columns than {shards[0].name}; move it away")
+    columns = [LazyColumn(partial(_cells, shards, name)) for name in headers[0].values()]
+    return Sheet(file.name, list(headers[0]), columns, origins)
 
 
-@dataclass(frozen=True)
-class _Column(Sequence[Any]):
-    file: File
-    title: str
+def _columns_of(parquet: Any, options: ReadOptions) -> dict[str, str]:
+    """The title and the stored name of each column that may hold text."""
+    types = _library("pyarrow.types")
+    names = []
+    for column in parquet.schema_arrow:
+        if types.is_binary(column.type) or types.is_large_binary(column.type):
+            first: Any = next(parquet.iter_batches(8, columns=[column.name]), [[]])[0]
+            names += [column.name] * all(_is_utf_8(cell.as_py() or b"") for cell in first)
+        elif not types.is_nested(column.type) and not types.is_fixed_size_binary(column.type):
+            names.append(column.name)
+    # The Hub keeps a clip's name beside its bytes, as audio.path.
+    asked = (*options.id_column, *options.label_column)
+    names += [leaf.path for leaf in parquet.schema if "." in leaf.path and leaf.path in asked]
+    return {INDEX if name == "__index_level_0__" else name: name for name in names}
 
-    def __len__(self) -> int:
-        return len(self._cells)
 
-    def __getitem__(self, index: Any) -> Any:
-        return self._cells[index]
+def _is_utf_8(cell: bytes) -> bool:
+    return b"\0" not in cell and cell.decode(errors="ignore").encode() == cell
 
-    def __iter__(self) -> Iterator[Any]:
-        return iter(self._cells)
 
-    @cached_property
-    def _cells(self) -> list[str | None]:
-        with _open(self.file) as parquet:
-            cells = parquet.read([self.title]).flatten().column(0).to_pylist()
-        return [None if cell is None or cell != cell else str(cell) for cell in cells]  # NaN too
+def _cells(shards: list[File], name: str) -> list[Any]:
+    cells = []
+    for shard in shards:
+        with _open(shard) as parquet:
+            cells += parquet.read([name]).flatten().column(0).to_pylist()
+    return [cell.decode() if type(cell) is bytes and _is_utf_8(cell) else cell for cell in cells]
 
 
 @contextmanager

@@ -1,204 +1,155 @@
-"""Recordings with times: SRT, WebVTT and Whisper's JSON."""
+"""Recordings with times: what their formats share, and those of Whisper and of ELAN."""
 
-import html
-import json
 import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import count
 from typing import Any, NamedTuple
+from xml.etree.ElementTree import Element
 
-from tibwer.model.errors import InputError
-from tibwer.read.rows import Rows, Words
+from tibwer.model.errors import InputError, option
+from tibwer.read.contents import is_tibetan
+from tibwer.read.rows import Rows, Time, Words, offer, overlapping
 from tibwer.read.source import File
-from tibwer.read.texts import unbreak
+from tibwer.text.joining import unbreak
+
+LATEST = 10_000_000
+"""Seconds, or 115 days. No recording is longer."""
 
 
 class Cue(NamedTuple):
-    line: int
-    time: tuple[float, float]
+    origin: int | str
+    time: Time
+    """With nan for what the file does not say."""
     text: str
     speaker: str = ""
     words: Words = ()
 
 
-def checked_time(start: float, end: float, file: File, line: int) -> tuple[float, float]:
-    if not 0 <= start <= end < math.inf:
-        cause = f"runs from {start:g} s to {end:g} s, which cannot be"
-        raise InputError(f"{file.place(line)} {cause}; correct its times")
+def seconds(clock: str) -> float:
+    """Read a time such as 1:02:03,5. It is nan if it is no time."""
+    *larger, last = clock.replace(",", ".").split(":")
+    if len(larger) > 2:
+        return math.nan
+    try:
+        total = float(last) + sum(float(part) * 60**k for k, part in enumerate(larger[::-1], 1))
+    except ValueError:
+        return math.nan
+    return round(total, 6)
+
+
+def checked_time(start: float, end: float, file: File, origin: int | str) -> Time:
+    """Refuse a time that cannot be. A prediction that is cut by its text needs none."""
+    if abs(start) > LATEST or abs(end) > LATEST:
+        cause = f"has a time past the limit of {LATEST:,} seconds"
+        raise InputError(f"{file.place(origin)} {cause}; correct it")
+    if not 0 <= start <= end and file.needs_times:
+        cause = f"runs from {start:g} s to {end:g} s, which cannot be; correct its times"
+        if math.isnan(start + end):
+            cause = "has broken times; write them as the other cues have them"
+        by_text = () if file.is_reference else (", or pass ", option("split", "text"))
+        raise InputError(f"{file.place(origin)} {cause}", *by_text)
     return start, end
 
 
 def as_rows(file: File, cues: Sequence[Cue]) -> Rows:
-    """A file without cues is a recording in which nothing was heard."""
-    lines, times, texts, speakers, words = zip(*cues or [Cue(1, (0.0, 0.0), "")], strict=True)
-    rows = Rows(file.name, texts, lines, times=times, words=words if any(words) else None)
-    if not cues:
-        return rows.noting(f"{file.name} has no cues, so it is scored as silence")
-    return replace(rows, labels={"speaker": speakers}) if any(speakers) else rows
+    """Check the cues of one recording. A file without any is one in which nothing was heard."""
+    cues = [cue for cue in cues if cue.text or file.is_reference]
+    origins, times, texts, speakers, words = zip(*cues or [Cue(1, (0.0, 0.0), "")], strict=True)
+    checked = [checked_time(a, b, file, at) for (a, b), at in zip(times, origins, strict=True)]
+    labels = {"speaker": speakers} if any(speakers) else {}
+    rows = Rows(
+        file.name, texts, origins, None, checked, labels, words=words if any(words) else None
+    )
+    rows = replace(rows, by_clock=file.needs_times)
+    return rows if cues else rows.noting(f"{file.name} has no cues, so it is scored as silence")
 
 
-_CLOCK = r"(?:(\d+):)?([0-5]?\d):([0-5]?\d)[,.](\d{1,3})"
-_TIMES = re.compile(rf"{_CLOCK}\s*-->\s*{_CLOCK}(?:\s.*)?", re.ASCII)
-_BROKEN_TIMES = re.compile(r"(?=.*-->).*\d:\d|\d+:\d+(:\d+)?[,.]\d+\s*[-–—>→]", re.ASCII)
-_SRT = re.compile(rf"\s*(\d+\s+)?{_CLOCK}\s*-->", re.ASCII)
-_NUMBER = re.compile("[0-9]+")
-_STUB = re.compile(r"[0-9]+(:[0-9:,. -]*)?$")  # a cue's number, or the start of its times
-_ASIDE = re.compile(r"(WEBVTT|NOTE|STYLE|REGION)(\s|$)")
-_DIARISED = r"^(?:\[(SPEAKER[ _]?\d+)\]:?|(SPEAKER[ _]?\d+):)"  # as WhisperX and its like write it
-_SPEAKER = re.compile(rf"<v(?:\.[^\s>]*)?\s+([^>]*)>|{_DIARISED}", re.IGNORECASE)
-# Other tags, such as <noise>, are the transcriber's own, and left to normalisation.
-_STYLING = re.compile(
-    r"<rt>.*?(</rt>|(?=</ruby>))|</?([bciusv]|em|strong|font|span|lang|ruby)([.\s][^>]*)?>"
-    rf"|<[\d:.]+>|\{{(\\[^}}]*|/?[biu])\}}|{_DIARISED}",
-    re.IGNORECASE | re.MULTILINE,
-)
-_BREAK = re.compile(r"<br\s*/?>|\\N")
-
-
-def looks_like_srt(head: str) -> bool:
-    return bool(_SRT.match(head))
-
-
-def looks_like_vtt(head: str) -> bool:
-    return head.lstrip().startswith("WEBVTT")
-
-
-def read_subtitles(file: File) -> Rows:
-    lines = [line.strip() for line in file.lines()]
-    # A line end that was converted twice leaves a blank line after every line.
-    step = 1 if any(lines[1::2]) else 2
-    web = looks_like_vtt(file.head)
-    cues: list[tuple[int, tuple[float, float], list[str]]] = []
-    text: list[str] = []  # of the last cue, or of what precedes the first
-    loose = 0  # the lines of the last block, while it has no times: a cue's name, or stray text
-    after_blank, aside, numbered, last = True, False, False, 0
-    for number, line in zip(count(1, step), lines[::step], strict=False):
-        if not line:
-            after_blank, aside = True, False
-            continue
-        if match := _TIMES.fullmatch(line):
-            numbered = numbered or (not cues and bool(text))
-            # A blank line may stray between a cue's name and its times.
-            heads = loose == 1 and (not after_blank or (numbered and len(text) > 1))
-            if text and ((web and heads) or ((numbered or heads) and _NUMBER.fullmatch(text[-1]))):
-                text.pop()
-            if text and not cues and not web:
-                raise _not_in_a_cue(file, lines)
-            start, end = _seconds(*match.group(1, 2, 3, 4)), _seconds(*match.group(5, 6, 7, 8))
-            cues.append((number, checked_time(start, end, file, number), text := []))
-            loose, aside = 0, False
-        elif aside or (web and after_blank and _ASIDE.match(line)):
-            loose, aside = 0, True
-        elif _BROKEN_TIMES.match(line) or (loose == 1 and text[1:][-1:] == [str(len(cues) + 1)]):
-            example = "00:01:02,500 --> 00:01:04,000".replace(",", "." if web else ",")
-            raise InputError(f"{file.place(number)} has broken times; write them as {example}")
-        else:
-            text.append(line)
-            loose = 1 if after_blank else loose and loose + 1
-        after_blank, last = False, number
-    if text and not cues:
-        raise _not_in_a_cue(file, lines)
-    # A cut in the last cue's text does not show.
-    if _TIMES.fullmatch(lines[-1] if lines else "") or (
-        loose and text[1:] and _STUB.match(text[-1])
-    ):
-        raise InputError(f"{file.place(last)} ends in the middle of a cue; copy the file again")
-    return as_rows(file, [_cue(*cue) for cue in cues])
-
-
-def _seconds(hours: str | None, minutes: str, seconds: str, fraction: str) -> float:
-    return float(f"{int(hours or 0) * 3600 + int(minutes) * 60 + int(seconds)}.{fraction}")
-
-
-def _not_in_a_cue(file: File, lines: list[str]) -> InputError:
-    first = next(number for number, line in enumerate(lines, 1) if line)
-    return InputError(f"{file.place(first)} is not in a cue; give it a line of times, or remove it")
-
-
-def _cue(line: int, time: tuple[float, float], lines: list[str]) -> Cue:
-    text = "\n".join(lines)
-    speaker = match[1] or match[2] or match[3] if (match := _SPEAKER.search(text)) else ""
-    plain = html.unescape(_STYLING.sub("", _BREAK.sub("\n", text)))
-    return Cue(line, time, unbreak("\n".join(map(str.strip, plain.strip().split("\n")))), speaker)
-
-
-_SEGMENTS = re.compile(r'"segments"\s*:\s*\[')
-_SEVERAL_RECORDS = re.compile(r"\}\s*\n\s*\{")
-# The whole transcript comes first, and may be longer than the head.
-_OPEN_TEXT = re.compile(r'\s*\{[^{}]*?"text"\s*:\s*"(?:[^"\\]|\\.)*+\\?(",?[^{}]{0,20})?')
-
-
-def looks_like_whisper(head: str) -> bool:
-    is_object = head.lstrip().startswith("{") and not _SEVERAL_RECORDS.search(head)
-    return is_object and bool(_SEGMENTS.search(head) or _OPEN_TEXT.fullmatch(head))
+def read_bracketed(file: File) -> Rows:
+    """Read what Whisper and its ports print: `[00:00.000 --> 00:02.000] text`."""
+    cues: list[Cue] = []
+    for number, line in enumerate(file.lines(), 1):
+        if found := re.match(r"\s*\[([\d:.,]+)s? *-+> *([\d:.,]+)s?\](.*)", line):
+            cues.append(Cue(number, (seconds(found[1]), seconds(found[2])), found[3].strip()))
+        elif is_tibetan([line]):  # any other line is the program's log
+            cause = f"{file.place(number)} is not in a cue"
+            raise InputError(f"{cause}; give it its times in brackets, or remove it")
+    return as_rows(file, cues)
 
 
 def read_whisper(file: File) -> Rows:
-    text = file.text()
-    try:
-        document = json.loads(text)
-    except json.JSONDecodeError as error:
-        cause = f"is broken JSON ({error.msg.removesuffix(' at')}, column {error.colno})"
-        raise InputError(
-            f"{file.place(error.lineno)} {cause}; correct it, or copy it again"
-        ) from None
-    except RecursionError:
-        document = None
-    segments = document.get("segments") if isinstance(document, dict) else None
+    """Read the JSON of Whisper, whisper.cpp, faster-whisper or the transformers pipeline."""
+    segments = document = file.json(parse_int=float)
+    if isinstance(document, dict):
+        keys = ("segments", "chunks", "transcription")
+        segments = next((document[key] for key in keys if key in document), None)
     if not isinstance(segments, list):
-        raise InputError(
-            f'{file.name} has no list of "segments", as Whisper writes; check the file'
-        )
-    lines = _lines_of_segments(text, len(segments))
-    return as_rows(file, [_segment(*each, file) for each in zip(segments, lines, strict=True)])
+        raise InputError(f'{file.name} has no list of "segments", as Whisper writes; check it')
+    cues = []
+    for number, segment in enumerate(segments, 1):
+        origin = f"{file.name}, segment {number}"
+        if not isinstance(segment, dict) or not isinstance(segment.get("text"), str):
+            raise InputError(f'{origin} lacks its "text"; correct it')
+        text, speaker = segment["text"].strip(), str(segment.get("speaker") or "")
+        cues.append(Cue(origin, _time_of(segment), text, speaker, _words(text, segment)))
+    return as_rows(file, cues)
 
 
-def _lines_of_segments(text: str, count: int) -> list[int]:
-    """The line on which each begins. `json` does not say, so its decoder is run on each in turn."""
-    lines, line, seen = [], 1, 0
-    end = match.end() if (match := _SEGMENTS.search(text)) else 0
-    if "\n" not in text:
-        return [1] * count
-    skip, decode = re.compile(r"[\s,]*").match, json.JSONDecoder().raw_decode
-    for _ in range(count):
-        start = found.end() if (found := skip(text, end)) else end
-        line, seen = line + text.count("\n", seen, start), start
-        lines.append(line)
-        try:
-            _, end = decode(text, start)
-        except ValueError:  # an inner object had "segments" too
-            return [1] * count
-    return lines
+def _time_of(part: dict[str, Any]) -> Time:
+    """The times of a segment or word. One that was still open at the end has no length."""
+    edges, scale = [part.get("start"), part.get("end")], 1
+    if isinstance(offsets := part.get("offsets"), dict):
+        edges, scale = [offsets.get("from"), offsets.get("to")], 1000
+    elif isinstance(stamp := part.get("timestamp"), list) and len(stamp) == 2:
+        edges = stamp
+    start, end = (edge / scale if isinstance(edge, float) else math.nan for edge in edges)
+    return start, start if edges[1] is None else end
 
 
-def _is_timed(part: Any, key: str) -> bool:
-    return (
-        isinstance(part, dict)
-        and isinstance(part.get(key), str)
-        and all(type(part.get(edge)) in (int, float) for edge in ("start", "end"))
-    )
-
-
-def _segment(segment: Any, line: int, file: File) -> Cue:
-    if not _is_timed(segment, "text"):
-        cause = 'has a segment that lacks its "text", or its "start" and "end" in seconds'
-        raise InputError(f"{file.place(line)} {cause}; correct it")
-    time = checked_time(segment["start"], segment["end"], file, line)
-    return Cue(
-        line, time, segment["text"].strip(), str(segment.get("speaker") or ""), _words(segment)
-    )
-
-
-def _words(segment: dict[str, Any]) -> Words:
-    text, end = segment["text"].strip(), 0
-    words = []
+def _words(text: str, segment: dict[str, Any]) -> Words:
+    words, done = [], 0
     for word in segment["words"] if isinstance(segment.get("words"), list) else ():
-        # whisper-timestamped has the other key
-        if _is_timed(word, key := "word") or _is_timed(word, key := "text"):
-            if (start := text.find(spelled := word[key].strip(), end)) < 0:
+        # whisper-timestamped has the second key.
+        spelled = word.get("word", word.get("text")) if isinstance(word, dict) else None
+        if isinstance(spelled, str) and not math.isnan(sum(time := _time_of(word))):
+            if (at := text.find(spelled.strip(), done)) < 0:
                 return ()  # the text was edited after its words were timed
-            words.append((start, (word["start"] + word["end"]) / 2))
-            end = start + len(spelled)
+            words.append((at, time))
+            done = at + len(spelled.strip())
     return words
+
+
+def read_elan(file: File) -> Rows:
+    """Read the tiers that transcribe the recording. Each is a speaker."""
+    root = file.xml()
+    slots = {
+        slot.get("TIME_SLOT_ID"): seconds(slot.get("TIME_VALUE", "")) / 1000
+        for slot in root.iter("TIME_SLOT")
+    }
+    notes = {note.get("ANNOTATION_ID", ""): note for note in root.findall("TIER/ANNOTATION/*")}
+
+    def cue(note: "Element", speaker: str) -> Cue:
+        origin = f"{file.name}, annotation {note.get('ANNOTATION_ID')}"
+        text = unbreak(note.findtext("ANNOTATION_VALUE", "").strip())
+        for _ in range(10):  # an annotation of a dependent tier has the times of its parent
+            note = notes.get(note.get("ANNOTATION_REF", "no parent"), note)
+        start, end = (slots.get(note.get(f"TIME_SLOT_REF{k}"), math.nan) for k in (1, 2))
+        return Cue(origin, (start, end), text, speaker)
+
+    tiers, parents = {}, {}
+    for tier in root.iter("TIER"):
+        name = tier.get("TIER_ID", "").casefold()
+        speaker = tier.get("PARTICIPANT") or tier.get("TIER_ID", "")
+        tiers[name] = [cue(note, speaker) for note in tier.findall("ANNOTATION/*")]
+        parents[name] = tier.get("PARENT_REF", "").casefold()
+    # The others are translations and notes, or cut a transcription into its words.
+    filled = [name for name, cues in tiers.items() if any(cue.text for cue in cues)]
+    spoken = [name for name in filled if is_tibetan([cue.text for cue in tiers[name]])] or filled
+    named = [name for name in tiers if name in file.options.regions]
+    chosen = named or [name for name in spoken if parents[name] not in spoken]
+    cues = sorted((cue for name in chosen for cue in tiers[name]), key=lambda cue: cue.time[0])
+    doubled = 3 * len(overlapping([cue.time for cue in cues])) > len(cues)
+    if doubled and len(chosen) > 1 and not named:
+        cause = f"{file.name} has several tiers for the same speech"
+        raise InputError(cause, *offer("regions", chosen))
+    return replace(as_rows(file, cues), region_types=frozenset(tiers))

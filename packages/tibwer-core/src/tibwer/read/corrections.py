@@ -1,0 +1,186 @@
+"""`corrections`: mending the references by the CSV that the audit and the report save."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+from operator import methodcaller
+from typing import Any, NamedTuple
+
+from tibwer.model.arguments import AnyOf, Reference, change_texts, checksum_of, options_of
+from tibwer.model.errors import InputError
+from tibwer.model.escaping import is_mark, spreadsheet_safe, visible
+from tibwer.model.tokens import Span
+from tibwer.read.corpus import Corpus
+from tibwer.read.formats import BY_NAME
+from tibwer.read.options import ReadOptions
+from tibwer.read.rows import Sheet
+from tibwer.read.source import File
+from tibwer.text.alternatives import digest
+from tibwer.text.markup import MARK_STARTS, Markup, reading_with_positions
+from tibwer.text.segmenters import LETTER, TSEK, syllable_segment
+
+_COLUMNS = ("id", "reference", "suggested", "start", "end", "context")
+_AFFIXES = ("འི་", "འོ་", "འམ་", "འང་", "ར་", "ས་")  # as botok gives them
+
+
+class _Correction(NamedTuple):
+    place: str
+    """Its file and line."""
+    old: str
+    new: str
+    start: int
+    end: int
+    context: str
+    """The text around it, with the place in brackets."""
+    by_syllable: bool | None
+    """Whether the audit's units were whole syllables or words, if the file says."""
+
+
+def corrected(corpus: Corpus, path: str) -> Corpus:
+    """The corpus with its references mended, and the corrections' hash in its signature."""
+    found = _read(corpus, path)
+    references, breaks = list(corpus.references), list(corpus.breaks.get(None, ()))
+    fields = list(corpus.fields.get(None, ()))
+    for row, corrections in found.items():
+        references[row], moves = _apply(references[row], corrections, corpus.markup)
+        if breaks:
+            breaks[row] = [at + sum(by for end, by in moves if end <= at) for at in breaks[row]]
+        if fields:
+            fields[row] = change_texts(methodcaller("replace", TSEK, " "), references[row])
+    applied = sorted((str(corpus.ids[row]), *each[1:5]) for row in found for each in found[row])
+    return replace(
+        corpus,
+        references=references,
+        reading=(*corpus.reading, f"corrections:{digest(applied)}"),
+        breaks=corpus.breaks | ({None: breaks} if breaks else {}),
+        fields=corpus.fields | ({None: fields} if fields else {}),
+    )
+
+
+def _read(corpus: Corpus, path: str) -> dict[int, list[_Correction]]:
+    """The corrections of each row of the corpus, without repeats."""
+    file = File(path, ReadOptions())
+    sheet = BY_NAME["xlsx" if file.extension == ".xlsx" else "csv"].read(file)
+    if not isinstance(sheet, Sheet) or any(sheet.find(title) is None for title in _COLUMNS):
+        cause = f"{file.name} lacks some of the columns {', '.join(_COLUMNS)}"
+        raise InputError(f"{cause}; save the corrections from the audit or the report")
+    # The audit of earlier releases has neither of the last two.
+    columns = map(sheet.find, (*_COLUMNS, "checksum", "metric"))
+    cells = [[""] * len(sheet) if k is None else sheet.cells(k) for k in columns]
+    # A spreadsheet drops the zeros before a number.
+    rows = {str(id).lstrip("0"): row for row, id in enumerate(corpus.ids) if str(id).isdecimal()}
+    rows |= {visible(str(id)): row for row, id in enumerate(corpus.ids)}
+    found: dict[int, dict[Any, _Correction]] = defaultdict(dict)
+    # Without the metric, a unit of several stacks shows syllables, and a part of one shows letters.
+    units = [unit for unit in (*cells[1], *cells[2]) if unit]
+    shown = True if any(re.search(".[ཀ-ཬ]", unit) for unit in units) else None
+    shown = (
+        False if any(is_mark(unit[0]) or not syllable_segment(unit) for unit in units) else shown
+    )
+    for origin, *record in zip(sheet.origins, *cells, strict=True):
+        id, old, new, start, end, context, checksum, metric = (_as_written(c or "") for c in record)
+        where = file.place(origin)
+        if (row := rows.get(id)) is None:
+            raise InputError(f"{where}: no reference has the id {id!r}; remove the row")
+        if not (start.isdecimal() and end.isdecimal() and len(start + end) < 20):
+            raise InputError(f"{where}: start and end must be whole numbers; save the file again")
+        if checksum and checksum != checksum_of(corpus.references[row]):
+            raise _changed(where)
+        by_syllable = metric not in ("cer", "stack") if metric else shown
+        correction = _Correction(where, old, new, int(start), int(end), context, by_syllable)
+        found[row].setdefault(correction[1:], correction)
+    return {row: list(own.values()) for row, own in found.items()}
+
+
+def _as_written(cell: str) -> str:
+    """Take off the apostrophe that keeps a cell from being a formula."""
+    return cell[1:] if cell.startswith("'") and spreadsheet_safe(cell[1:]) == cell else cell
+
+
+def _changed(where: str) -> InputError:
+    cause = f"{where}: that reference has changed since the audit"
+    return InputError(f"{cause}; run the audit again, or remove the row")
+
+
+def _apply(
+    reference: Reference, corrections: list[_Correction], markup: Markup | None
+) -> tuple[Reference, list[tuple[int, int]]]:
+    """Mend each alternative that has the place. Also give where the first moves, and how far."""
+    texts, moves, unused = [], [], set(corrections)
+    for text in options_of(reference):
+        found = [
+            (span, k) for k, each in enumerate(corrections) if (span := _find(text, each, markup))
+        ]
+        limit, own = len(text), []
+        for (start, end), k in sorted(found, reverse=True):
+            if end > limit:
+                raise InputError(
+                    f"{corrections[k].place} and another row change one place; keep one"
+                )
+            before, text, limit = len(text), _mend(text, start, end, corrections[k]), start
+            own.append((end, len(text) - before))
+            unused.discard(corrections[k])
+        texts.append(text)
+        moves.append(own)
+    if unused:
+        raise _changed(min(each.place for each in unused))
+    return AnyOf(*texts) if isinstance(reference, AnyOf) else texts[0], moves[0]
+
+
+def _find(text: str, correction: _Correction, markup: Markup | None) -> Span | None:
+    """Where a correction is in a text. With marks, its offsets are those of one of the readings."""
+    start, size = correction.start, correction.end - correction.start
+    if _agreement(text, start, correction.context) == 2 and 0 <= size <= len(text) - start:
+        return start, start + size
+    if markup is None or not any(mark in text for mark in MARK_STARTS[markup]):
+        return None
+    # A choice that was read otherwise moves the place, and may change one side of its context.
+    plain, positions = reading_with_positions(text, markup)
+    near = range(max(0, start - 200), min(len(plain) - size, start + 200) + 1)
+    fits = [
+        (sides, -abs(at - start), at)
+        for at in near
+        if plain.startswith(correction.old, at)
+        and (sides := _agreement(plain, at, correction.context))
+    ]
+    first = int(positions[at := max(fits)[2]]) if fits else -1
+    if not fits or text[first : first + size] != plain[at : at + size]:
+        cause = f"{correction.place} is within a mark, or its reference has changed"
+        raise InputError(f"{cause}; mend that one by hand, and remove the row")
+    return first, first + size
+
+
+def _agreement(text: str, start: int, context: str) -> int:
+    """How many of the two sides of a context the text has at `start`."""
+    while 0 < start < len(text) and is_mark(text[start]):  # the brackets tear no stack
+        start -= 1
+    before, after = visible(text[max(0, start - 200) : start]), visible(text[start : start + 400])
+    sides = [
+        (before.endswith(context[:at]) if at else not text[:start].strip())
+        + after.startswith(context[at + 1 :].replace("]", "", 1))
+        for at, letter in enumerate(context)
+        if letter == "["
+    ]
+    return max(sides, default=0)
+
+
+def _mend(text: str, start: int, end: int, correction: _Correction) -> str:
+    """Make one change. A syllable that is added or removed comes or goes with a tsek."""
+    before, old, after = text[:start], text[start:end], text[end:]
+    new = re.sub(r"<U\+([0-9A-F]{4,5})>", lambda code: chr(int(code[1], 16)), correction.new)
+    new = {r"\n": "\n", r"\r": "\r", r"\t": "\t"}.get(new, new)
+    if correction.by_syllable is None and not (old and new):
+        cause = f"{correction.place} may add or remove a letter or a syllable"
+        raise InputError(f"{cause}; add a column metric with cer or ser")
+    if correction.by_syllable is False:
+        return before + new + after
+    word, after = new.removesuffix(TSEK), TSEK * old.endswith(TSEK) + after
+    if not word:
+        is_last = not after.startswith(TSEK) and not before.endswith("ང" + TSEK)
+        return (before.removesuffix(TSEK) if is_last else before) + after.removeprefix(TSEK)
+    if not old and new in _AFFIXES and before.endswith(TSEK):
+        return before[:-1] + new + after
+    if not old:
+        left, right = (bool(re.match(LETTER, edge)) for edge in (before[-1:], after[:1]))
+        word = TSEK * (left and new not in _AFFIXES) + word + TSEK * right
+    return before + word + after

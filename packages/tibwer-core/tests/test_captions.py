@@ -1,0 +1,233 @@
+"""Transcripts as recognisers and caption tools really write them: each spoken word counts once."""
+
+import json
+
+import pytest
+
+from tibwer import Experiment, InputError, ScoringWarning, read_corpus
+
+A, B, C = "ཁྱེད་རང་ག་ནས་ཡིན།", "ང་ལྷ་ས་ནས་ཡིན།", "ཐུགས་རྗེ་ཆེ།"
+MANTRA = "ཨོཾ་ཨཱཿ་ཧཱུྃ།"
+
+
+def clock(seconds):
+    return f"00:{int(seconds) // 60:02}:{seconds % 60:06.3f}"
+
+
+def vtt(*cues):
+    return "WEBVTT\n\n" + "".join(f"{clock(a)} --> {clock(b)}\n{text}\n\n" for a, b, text in cues)
+
+
+def in_turn(*texts):
+    return vtt(*((2 * k, 2 * k + 2, text) for k, text in enumerate(texts)))
+
+
+def rolling(*lines):
+    """As YouTube writes them: the last line stays above the new one, and is held for 10 ms."""
+    cues = []
+    for k, (last, line) in enumerate(zip((" ", *lines), lines, strict=False)):
+        cues += [(2 * k, 2 * k + 1.99, f"{last}\n{line}"), (2 * k + 1.99, 2 * k + 2, f"{line}\n ")]
+    return vtt(*cues)
+
+
+def highlighted(*texts, tag="u"):
+    cues = []
+    for text in texts:
+        words = text.replace("་", "་|").split("|")
+        for k, word in enumerate(words):
+            marked = "".join([*words[:k], f"<{tag}>{word}</{tag.split()[0]}>", *words[k + 1 :]])
+            cues += [marked, text] if k == 1 else [marked]  # with a pause after the second word
+    return vtt(*((k / 4, k / 4 + 0.25, cue) for k, cue in enumerate(cues)))
+
+
+def rate(write, name, prediction, *spoken, metric="ser", **options):
+    files = write(name, prediction), write("r.vtt", in_turn(*spoken))
+    return Experiment.read(*files, **options).result(None, metric).micro
+
+
+@pytest.mark.parametrize("spoken", [(A, B, C), (A, MANTRA, MANTRA, MANTRA, MANTRA, C)])
+@pytest.mark.parametrize(
+    "captions",
+    [
+        in_turn,
+        rolling,
+        highlighted,
+        lambda *texts: highlighted(*texts, tag='font color="#00ff00"'),
+        lambda *texts: vtt(*((k, k + 1, text) for k, text in enumerate(texts) for _ in "12")),
+    ],
+)
+def test_text_that_is_shown_again_counts_once_and_a_mantra_in_full(write, captions, spoken):
+    assert rate(write, "p.vtt", captions(*spoken), *spoken) == 0
+
+
+@pytest.mark.parametrize(
+    "cues",
+    [
+        [A, f"{A}\n{B}", f"{B}\n{C}"],
+        [A, f"{A}\n{B}", f"{A}\n{B}\n{C}"],
+        [A[:5], A[:8], A, B[:2], B[:6], B, C],
+    ],
+)
+def test_captions_that_roll_up_or_grow(write, cues):
+    assert rate(write, "p.vtt", in_turn(*cues), A, B, C) == 0
+
+
+@pytest.mark.parametrize("times", [lambda k: (k, k + 1), lambda k: (5, 5)])
+def test_a_loop_is_charged_in_full(write, times):
+    assert rate(write, "p.vtt", vtt(*((*times(k), C) for k in range(5))), C) == 4
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        "Dr. Pema Lhamo: {}",
+        "པད་མ: {}",
+        "[SPEAKER_01]: {}",
+        "(speaker 0) {}",
+        "- {}",
+        "&gt;&gt; {}",
+        r"{{\an8}}\h{}",
+        "<ruby>{}<rt.small>ཀ་ཁ</rt></ruby>",
+        "<|startoftranscript|><|bo|><|0.00|>{}<|endoftext|>",
+    ],
+)
+def test_what_is_not_speech_is_not_scored(write, shape):
+    assert rate(write, "p.vtt", in_turn(*map(shape.format, (A, B))), A, B, metric="cer") == 0
+
+
+@pytest.mark.parametrize("shape", ["Host: {}", "[SPEAKER_00]: {}", "<|bo|>{}"])
+def test_labels_and_special_tokens_in_plain_lines(write, shape):
+    files = write("p.txt", "\n".join(map(shape.format, (A, B)))), write("r.txt", f"{A}\n{B}")
+    assert read_corpus(*files).systems == {"p.txt": [A, B]}
+
+
+POOR_TIMES = {
+    "reset": vtt((0, 15, A), (15, 30, B), (0, 10, C)),
+    "backwards": vtt((4, 6, A), (2, 4, B), (0, 2, C)),
+    "ends first": vtt((0, 2, A), (4, 3, B), (4, 6, C)),
+    "no milliseconds": in_turn(A, B, C).replace(".000", ""),
+    "unreadable": in_turn(A, B, C).replace("00:00:04.000\n", "00:00:NaN\n"),
+    "empty last cue": in_turn(A, B, C) + "00:00:00.000 --> 00:00:00.000",
+}
+
+
+@pytest.mark.parametrize("fault", POOR_TIMES)
+def test_cutting_by_text_needs_no_times(write, fault):
+    assert rate(write, "p.vtt", POOR_TIMES[fault], A, B, C) == 0
+
+
+@pytest.mark.parametrize("fault", ["reset", "ends first", "unreadable"])
+def test_cutting_by_time_refuses_poor_times(write, fault):
+    with pytest.raises(InputError, match='split="text"'):
+        rate(write, "p.vtt", POOR_TIMES[fault], A, B, C, split="time")
+
+
+def test_references_whose_clock_starts_again_keep_their_order(write):
+    files = write("p.txt", A + B + C), write("r.vtt", POOR_TIMES["reset"])
+    assert read_corpus(*files).references == [A, B, C]
+
+
+def elan(*tiers):
+    slots = "".join(f'<TIME_SLOT TIME_SLOT_ID="t{k}" TIME_VALUE="{2000 * k}"/>' for k in range(4))
+    body = "".join(
+        f'<TIER TIER_ID="{name}">'
+        + "".join(
+            f'<ANNOTATION><ALIGNABLE_ANNOTATION ANNOTATION_ID="{name}{k}" TIME_SLOT_REF1="t{k}" '
+            f'TIME_SLOT_REF2="t{k + 1}"><ANNOTATION_VALUE>{text}</ANNOTATION_VALUE>'
+            "</ALIGNABLE_ANNOTATION></ANNOTATION>"
+            for k, text in texts.items()
+        )
+        + "</TIER>"
+        for name, texts in tiers
+    )
+    return f"<ANNOTATION_DOCUMENT><TIME_ORDER>{slots}</TIME_ORDER>{body}</ANNOTATION_DOCUMENT>"
+
+
+TIMED = list(enumerate((A, B, C)))
+WRITERS = {
+    "whisper.cpp.json": json.dumps(
+        {"transcription": [{"offsets": {"from": 2000 * k, "to": 2000 * k + 2000}, "text": f" {t}"} for k, t in TIMED]}
+    ),
+    "faster-whisper.json": json.dumps([{"id": k, "start": 2 * k, "end": 2 * k + 2, "text": t} for k, t in TIMED]),
+    "pipeline.json": json.dumps(
+        {"text": "", "chunks": [{"timestamp": [2 * k + 0.5, 2 * k + 2 if k < 2 else None], "text": t} for k, t in TIMED]}
+    ),
+    "printed.txt": "Detected language: Tibetan\n"
+    + "".join(f"[{clock(2 * k)} --> {clock(2 * k + 2)}]  {t}\n" for k, t in TIMED),
+    "two-speakers.eaf": elan(("a", {0: A, 2: C}), ("b", {1: B}), ("english", {0: "Hello"})),
+}
+
+
+@pytest.mark.parametrize("split", ["text", "time"])
+@pytest.mark.parametrize("name", WRITERS)
+def test_the_output_of_other_programs(write, name, split):
+    assert rate(write, name, WRITERS[name], A, B, C, split=split, metric="cer") == 0
+
+
+def test_two_tiers_for_the_same_speech_must_be_chosen_from(write):
+    both = elan(("draft", {0: B, 1: B}), ("final", {0: A, 1: B}))
+    with pytest.raises(InputError, match="regions= one of: draft, final"):
+        rate(write, "p.eaf", both, A, B)
+    assert rate(write, "p.eaf", both, A, B, regions="final") == 0
+
+
+def test_a_letter_that_is_cut_in_two_is_named(write):
+    with pytest.raises(InputError, match="line 4 has a letter that is cut in two"):
+        rate(write, "p.vtt", in_turn(A).encode().replace("།".encode(), b"\xe0\xbc"), A)
+
+
+STM = "call 1 a 0 2 ཀ ཁ\ncall 2 b 0 2 ག\n"
+
+
+def test_channels_are_named_from_both_sides(write):
+    with pytest.warns(ScoringWarning, match="call/1"):
+        corpus = read_corpus(write("p.ctm", "call B 0 1 ག\n"), write("r.stm", STM), missing="empty")
+    assert dict(zip(corpus.ids, corpus.systems["p.ctm"], strict=True)) == {"call/1:1": "", "call/2:1": "ག"}
+    with pytest.raises(InputError, match=r"channel C of 'call', which r\.stm lacks"):
+        read_corpus(write("p.ctm", "call C 0 1 ག\n"), "r.stm")
+    with pytest.raises(InputError, match="is missing the prediction"):
+        read_corpus(write("p.ctm", ""), "r.stm")
+
+
+def test_sclites_tags_and_null_words_are_no_text(write):
+    files = write("p.ctm", "a 1 0 1 ཀ;x\na 1 1 1 @\na 1 2 1 (ཁ)\n"), write("r.stm", "a 1 s 0 3 ཀ ཁ;y")
+    assert Experiment.read(*files).result(None, "cer").micro == 0
+
+
+@pytest.mark.parametrize("split", ["text", "time"])
+def test_words_in_fields_are_joined_except_for_the_whitespace_metric(write, split):
+    words = ["ང", "ལྷ་ས་", "ནས", "ཡིན", "།"]
+    ctm = write("p.ctm", "".join(f"r A {k / 4} 0.25 {word}\n" for k, word in enumerate(words)))
+    assert Experiment.read(ctm, write("r.vtt", in_turn(B)), split=split).predictions(None, "cer") == [B]
+    stm = write("r.stm", "r A s 0 2 ང ལྷ་ས་ { ནས / ལས } (ད) ཡིན །")
+    experiment = Experiment.read(ctm, stm, split=split)
+    assert experiment.result(None, "cer").micro == 0
+    assert experiment.result(None, "whitespace").counts.reference_length.tolist() == [6]
+
+
+def test_running_text_in_trn_keeps_its_spaces(write):
+    text = "ཁྱེད་རང་ག་ནས་ཡིན་པ ང་ལྷ་ས་ནས་ཡིན།"
+    assert read_corpus(write("p.trn", f"{text} (u1)"), "p.trn").references == [text]
+
+
+@pytest.mark.parametrize("text", ["ང ་ ལ ྷ ་ ས <space> ན ས", "▁ང་ ལྷ་ ས ▁ ནས"])
+def test_letters_and_pieces_that_a_toolkit_spaced_out(write, text):
+    assert read_corpus(write("text", f"u1 {text}"), "text").references == ["ང་ལྷ་ས ནས"]
+
+
+def test_icefalls_recogs(write):
+    lines = "u1:\tref=['ཀ', 'ཁ']\nu1:\thyp=[]\nu2:\tref=['ག']\nu2:\thyp=['ག', 'ང']\n"
+    corpus = read_corpus(write("recogs-test.txt", lines))
+    assert (corpus.references, corpus.systems) == (["ཀ་ཁ", "ག"], {"hyp": ["", "ག་ང"]})
+
+
+def test_speech_in_an_empty_segment_is_charged(write):
+    files = write("p.ctm", "a 1 0 1 ཀ\na 1 2 1 ཁ\n"), write("r.stm", "a 1 s 0 2 ཀ\na 1 s 2 4\n")
+    assert [Experiment.read(*files, split=how).result().micro for how in ("time", "text")] == [1, 1]
+
+
+@pytest.mark.parametrize("theirs", ["{}.wav", "clips/{}.flac", r"C:\clips\{}.WAV"])
+def test_a_clips_name_pairs_with_its_transcript(write, theirs):
+    write("p/a.txt", "ཀ"), write("p/b.txt", "ཁ")
+    table = f"file_name,text\n{theirs.format('b')},ཁ\n{theirs.format('a')},ཀ\n"
+    assert read_corpus("p", write("r.csv", table)).systems == {"p": ["ཁ", "ཀ"]}
