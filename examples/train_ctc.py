@@ -1,6 +1,7 @@
-"""Train a tiny Wav2Vec2 on a CPU, and keep the checkpoint with the lowest syllable error rate.
+"""Train a tiny Wav2Vec2 on a CPU, and keep the checkpoint with the lowest character error rate.
 
     python examples/train_ctc.py OUTPUT_FOLDER
+    tibwer OUTPUT_FOLDER/runs
 
 It needs transformers[torch] and downloads nothing. The "speech" is a noisy buzz for each character
 of references.txt, so the rates say nothing about real recognition.
@@ -77,7 +78,7 @@ def main(folder):
         return batch
 
     tibwer_hf.mask_padded_frames(model)
-    compute_metrics = tibwer_hf.make_compute_metrics(processor)
+    compute_metrics = tibwer_hf.make_compute_metrics(processor, save_to=folder / "runs")
     trainer = transformers.Trainer(
         model=model,
         args=transformers.TrainingArguments(
@@ -91,7 +92,7 @@ def main(folder):
             save_steps=40,
             disable_tqdm=True,
             load_best_model_at_end=True,
-            metric_for_best_model="tib_micro_ser",
+            metric_for_best_model="tib_micro_cer",  # SER would not see a loop of tseks.
             greater_is_better=False,  # The default would keep the worst checkpoint.
         ),
         data_collator=collate,

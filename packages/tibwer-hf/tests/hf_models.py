@@ -20,7 +20,7 @@ def ctc_processor(folder):
     """Id 0 is a letter, so that a padded frame read as 0 shows."""
     tokens = ["ཨ", *sorted(set("".join(TEXTS).replace(" ", "|"))), "<unk>", "<pad>"]
     path = Path(folder) / "vocab.json"
-    path.write_text(json.dumps({token: id_ for id_, token in enumerate(tokens)}))
+    path.write_text(json.dumps({token: id_ for id_, token in enumerate(tokens)}), "utf-8")
     return transformers.Wav2Vec2Processor(
         transformers.Wav2Vec2FeatureExtractor(return_attention_mask=True),
         transformers.Wav2Vec2CTCTokenizer(path, bos_token=None, eos_token=None),
@@ -69,7 +69,10 @@ def ctc_collate(samples):
 @torch.no_grad()
 def ctc_transcripts(model, tokenizer):
     clips = [torch.tensor(sample["input_values"])[None] for sample in ctc_samples(tokenizer)]
-    return [tokenizer.decode(model(clip).logits[0].argmax(-1)) for clip in clips]
+    return [
+        tokenizer.decode(model(clip).logits[0].argmax(-1)).replace("<unk>", "\ufffd")
+        for clip in clips
+    ]
 
 
 def whisper_processor():

@@ -44,13 +44,38 @@ def main(folder, rank):
             ),
             eval_dataset=hf_models.ctc_samples(processor.tokenizer),
             data_collator=hf_models.ctc_collate,
-            compute_metrics=tibwer_hf.make_compute_metrics(processor),
+            compute_metrics=tibwer_hf.make_compute_metrics(
+                processor, save_to=folder.parent / "runs"
+            ),
             preprocess_logits_for_metrics=tibwer_hf.ctc_argmax,
         )
         assert trainer.accelerator.num_processes == 2
         found[f"trainer {by_batch}"] = hf_models.ours(trainer.evaluate())
 
-    (folder / "found.json").write_text(json.dumps(found))
+    processor = hf_models.whisper_processor()
+    trainer = transformers.Seq2SeqTrainer(
+        model=hf_models.whisper_model(processor.tokenizer),
+        args=transformers.Seq2SeqTrainingArguments(
+            folder,
+            use_cpu=True,
+            ddp_backend="gloo",
+            per_device_eval_batch_size=3,
+            predict_with_generate=True,
+            generation_max_length=60,
+            max_steps=2,
+            eval_strategy="steps",
+            eval_steps=1,
+            save_strategy="no",
+        ),
+        train_dataset=hf_models.whisper_samples(processor.tokenizer),
+        eval_dataset=hf_models.whisper_samples(processor.tokenizer),
+        data_collator=hf_models.whisper_collate,
+        compute_metrics=tibwer_hf.make_compute_metrics(processor, save_to=folder.parent / "steps"),
+    )
+    trainer.train()
+    found["references"] = trainer.compute_metrics.references
+
+    (folder / "found.json").write_text(json.dumps(found), "utf-8")
     torch.distributed.destroy_process_group()
 
 

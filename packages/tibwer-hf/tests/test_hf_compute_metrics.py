@@ -211,11 +211,23 @@ def test_wylie_is_converted_on_the_side_named(wylie, hyp, ref):
     assert (compute_metrics.predictions, compute_metrics.references) == (["བོད་ཡིག"], ["བོད་སྐད"])
 
 
-def test_labels_left_in_wylie_get_a_warning():
+def test_labels_left_in_wylie_are_refused():
     pytest.importorskip("tibwer_segment")
     pytest.importorskip("pyewts")
-    with pytest.warns(tibwer.ScoringWarning, match='wylie="both"'):
+    with pytest.raises(ValueError, match='wylie="both"'):
         make(wylie="predictions")((encode(["bod"]), encode(["bod"])))
+
+
+def test_bad_wylie_gets_one_warning_in_labels_and_none_in_predictions():
+    pytest.importorskip("tibwer_segment")
+    pytest.importorskip("pyewts")
+    good, bad = encode(["bod", "yig"]), encode(["bod ?", "yig ?"])
+    make(wylie="both")((bad, good))
+    compute_metrics = make(wylie="both")
+    with pytest.warns(tibwer.ScoringWarning, match="2 of 2") as caught:
+        compute_metrics((good, bad))
+    assert len(caught) == 1
+    compute_metrics((good, bad))
 
 
 def test_the_results_of_two_evaluations_can_be_compared():

@@ -67,12 +67,18 @@ def test_two_ranks_with_unequal_shares_give_the_figures_of_one(tmp_path):
     tokenizer = hf_models.ctc_processor(tmp_path).tokenizer
     alone = hf_models.figures(hf_models.ctc_transcripts(hf_models.ctc_model(tokenizer), tokenizer))
     for rank in "01":
-        assert json.loads((tmp_path / rank / "found.json").read_text()) == {
+        assert json.loads((tmp_path / rank / "found.json").read_text("utf-8")) == {
             "torchmetrics 2": pytest.approx(alone["eval_tib_micro_cer"]),
             "torchmetrics 0": pytest.approx(alone["eval_tib_micro_cer"]),
             "trainer False": alone,
             "trainer True": alone,
+            "references": hf_models.TEXTS,
         }
+    for folder, names in [
+        ("runs", ["evaluation-001", "evaluation-002", "references"]),
+        ("steps", ["references", "step-000001", "step-000002"]),
+    ]:
+        assert sorted(path.stem for path in (tmp_path / folder).iterdir()) == names
 
 
 def test_the_manuals_dask_cluster_gives_the_result_of_one_call(columns, examples, monkeypatch):

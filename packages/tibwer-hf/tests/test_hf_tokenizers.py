@@ -73,10 +73,10 @@ def test_labels_cut_inside_a_character_warn_once(whisper):
     compute_metrics((labels, labels))
 
 
-def test_unknown_tokens_in_ctc_labels_warn_and_stay(processor):
+def test_unknown_tokens_in_ctc_labels_warn_and_count_as_one_character(processor):
     labels = processor.tokenizer(["ད་ཞ"]).input_ids
     with pytest.warns(tibwer.ScoringWarning, match="<unk>.*vocabulary"):
-        assert read(processor, [[0]], labels)[1] == ["ད་<unk>"]
+        assert read(processor, [[0]], labels)[1] == ["ད་\ufffd"]
 
 
 def test_unknown_tokens_warn_even_when_decoding_hides_them():
@@ -93,29 +93,30 @@ def test_doubled_letters_and_word_delimiters_survive(processor):
         assert read(source, [frames], [labels]) == (["དད པ"], ["དད པ"])
 
 
-def test_a_tsek_may_be_the_word_delimiter(processor, tmp_path):
+@pytest.mark.parametrize("decoded_as", ["་", " "])
+def test_a_tsek_may_be_the_word_delimiter(processor, tmp_path, decoded_as):
     tokenizer = transformers.Wav2Vec2CTCTokenizer(
-        tmp_path / "vocab.json", word_delimiter_token="་", replace_word_delimiter_char="་"
+        tmp_path / "vocab.json", word_delimiter_token="་", replace_word_delimiter_char=decoded_as
     )
     ids = tokenizer(["ཀ་ཁ"]).input_ids
     assert read(tokenizer, ids, ids) == (["ཀ་ཁ"], ["ཀ་ཁ"])
+    assert tokenizer.decode(ids[0]) == f"ཀ{decoded_as}ཁ"
 
 
-def test_a_tsek_that_decodes_to_a_space_gets_a_warning(processor, tmp_path):
-    tokenizer = transformers.Wav2Vec2CTCTokenizer(tmp_path / "vocab.json", word_delimiter_token="་")
-    ids = tokenizer(["ཀ་ཁ"]).input_ids
-    with pytest.warns(tibwer.ScoringWarning, match="་, which decoding drops or replaces"):
-        assert read(tokenizer, ids, ids)[1] == ["ཀ ཁ"]
+def test_a_tibetan_token_that_decoding_drops_gets_a_warning():
+    tokenizer = subword_tokenizer(transformers.PreTrainedTokenizerFast)
+    tokenizer.add_special_tokens({"additional_special_tokens": ["པ"]})
+    with pytest.warns(tibwer.ScoringWarning, match="པ, which decoding drops"):
+        assert read(tokenizer, [[1]], [[1, 2]])[1] == ["ད"]
 
 
-def test_a_blank_that_is_no_special_token_gets_a_warning_until_it_is_named(tmp_path):
-    (tmp_path / "vocab.json").write_text('{"ཀ": 0, "[PAD]": 1}', encoding="utf-8")
+def test_a_blank_that_is_no_special_token_is_not_scored(tmp_path):
+    (tmp_path / "vocab.json").write_text('{"ཀ": 0, "[PAD]": 1, "_": 2}', encoding="utf-8")
     tokenizer = transformers.Wav2Vec2CTCTokenizer(tmp_path / "vocab.json")
-    for frames, shown, blanks in ([0, 1, 0], r"\[PAD\]", [1, "[PAD]"]), ([0, 9, 0], "<unk>", [9]):
-        with pytest.warns(tibwer.ScoringWarning, match=f"hold {shown}.*blank="):
-            read(tokenizer, [frames], [[0]])
-        for blank in blanks:
-            assert read(tokenizer, [frames], [[0]], blank=blank)[0] == ["ཀཀ"]
+    # In brackets, or beyond the vocabulary, it cannot be text. Any other must be named.
+    for id_, blank in (1, None), (99, None), (2, 2), (2, "_"):
+        assert read(tokenizer, [[0, id_, 0]], [[0]], blank=blank)[0] == ["ཀཀ"]
+    assert read(tokenizer, [[0, 2, 0]], [[0]])[0] == ["ཀ_ཀ"]
     for wrong in (0, -1, True, "<blank>", 1.5):
         with pytest.raises(ValueError, match="blank"):
             read(tokenizer, [[0]], [[0]], blank=wrong)
@@ -141,9 +142,7 @@ def test_omniasrs_blank_is_not_its_pad_token():
     processor, model = omniasr(bos_token="<s>", eos_token="</s>")
     assert read(processor, frames, labels) == (perfect, perfect)
     processor, model = omniasr()
-    with pytest.warns(tibwer.ScoringWarning, match="hold <s>"):
-        read(processor, frames, labels)
-    for blank in model, model.config:
+    for blank in None, model, model.config:
         assert read(processor, frames, labels, blank=blank) == (perfect, perfect)
 
 
@@ -173,6 +172,17 @@ def test_predictions_cut_by_the_length_limit_get_a_warning(whisper):
     cut = whisper(["བཀྲ་ཤིས"], max_length=12, truncation=True).input_ids
     with pytest.warns(tibwer.ScoringWarning, match="generation_max_length"):
         read(whisper, cut, labels)
+
+
+def test_references_longer_than_whisper_can_generate_get_one_warning(whisper, garchen):
+    labels = whisper(garchen["uni"], verbose=False).input_ids
+    perfect = [ids[:448] for ids in labels]
+    compute_metrics = make_compute_metrics(whisper)
+    short = [ids for ids in labels if len(ids) <= 448]
+    assert compute_metrics((short, short))["tib_micro_ser"] == 0
+    with pytest.warns(tibwer.ScoringWarning, match="113 of 893 references .* the 448 tokens"):
+        assert compute_metrics((perfect, labels))["tib_micro_ser"] == pytest.approx(0.19, abs=0.01)
+    compute_metrics((perfect, labels))
 
 
 def test_any_tokenizer_decodes_ctc_on_request_and_keeps_its_spaces():

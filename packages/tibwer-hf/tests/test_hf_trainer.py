@@ -2,11 +2,14 @@
 
 import copy
 import json
+import os
+import re
 import subprocess
 import sys
 
 import pytest
 
+import tibwer
 import tibwer_hf
 
 torch = pytest.importorskip("torch")
@@ -20,7 +23,6 @@ from hf_models import TEXTS, figures, ours  # noqa: E402
 pytestmark = [
     pytest.mark.filterwarnings("error::tibwer.ScoringWarning"),
     pytest.mark.filterwarnings("ignore:.*pin_memory"),
-    pytest.mark.filterwarnings("ignore:the predictions hold <unk>"),  # from random weights
 ]
 
 MODES = {
@@ -92,6 +94,15 @@ def test_whisper_scores_as_its_samples_do_alone(whisper, tmp_path, mode):
         assert trainer.compute_metrics.references == TEXTS
 
 
+@pytest.mark.parametrize("mode", ["joined", "batch by batch"])
+@pytest.mark.parametrize("limit", [{}, {"max_length": 40}, {"max_new_tokens": 40}])
+def test_references_longer_than_the_trainer_lets_the_model_generate(whisper, tmp_path, mode, limit):
+    trainer = whisper_trainer(whisper, tmp_path, predict_with_generate=True, **MODES[mode])
+    message = "2 of 7 references .* 40 tokens" if limit else "3 of 7 references .* 20 tokens"
+    with pytest.warns(tibwer.ScoringWarning, match=message):
+        trainer.evaluate(**limit)
+
+
 def test_the_output_of_predict_is_scored_despite_its_padding(whisper, tmp_path):
     options = {"predict_with_generate": True, "generation_max_length": 60}
     trainer = whisper_trainer(whisper, tmp_path, tibwer_hf.ctc_argmax, **options)
@@ -150,7 +161,8 @@ def test_masking_takes_positional_masks_and_tuples_across_the_family(ctc, family
     tibwer_hf.mask_padded_frames(model)
     clips, mask, labels = hf_models.ctc_collate(hf_models.ctc_samples(tokenizer)).values()
     _, logits = model(clips, mask, labels=labels, return_dict=False)
-    assert tokenizer.batch_decode(logits.argmax(-1)) == hf_models.ctc_transcripts(model, tokenizer)
+    texts = [text.replace("<unk>", "\ufffd") for text in tokenizer.batch_decode(logits.argmax(-1))]
+    assert texts == hf_models.ctc_transcripts(model, tokenizer)
 
 
 def test_masking_refuses_a_model_that_is_not_ctc(whisper, ctc):
@@ -159,12 +171,22 @@ def test_masking_refuses_a_model_that_is_not_ctc(whisper, ctc):
             tibwer_hf.mask_padded_frames(model)
 
 
-def test_the_manuals_whisper_run_ranks_checkpoints_by_lowest_ser(whisper, tmp_path):
-    processor, model, _ = whisper
-    samples = hf_models.whisper_samples(processor.tokenizer)
+def test_the_manuals_whisper_run_does_not_keep_a_checkpoint_that_loops_on_tseks(
+    whisper, tmp_path, monkeypatch
+):
+    processor, model, transcripts = whisper
+    monkeypatch.chdir(tmp_path)
+    samples, model = hf_models.whisper_samples(processor.tokenizer), copy.deepcopy(model)
+    epochs = iter([["ཀ"] * 7, transcripts, [text + "་" * 440 for text in TEXTS]])
+
+    def generate(*args, **kwargs):
+        ids = processor.tokenizer(next(epochs)).input_ids
+        return hf_models.pad(ids, processor.tokenizer.pad_token_id)
+
+    model.generate = generate
     trainer = run_block(
         "Seq2SeqTrainer(",
-        model=copy.deepcopy(model),
+        model=model,
         processor=processor,
         output_dir=tmp_path,
         train_dataset=samples,
@@ -172,9 +194,9 @@ def test_the_manuals_whisper_run_ranks_checkpoints_by_lowest_ser(whisper, tmp_pa
         collator=hf_models.whisper_collate,
     )["trainer"]
     rates = [log["eval_tib_micro_ser"] for log in trainer.state.log_history if ours(log)]
-    assert len(rates) == 3
-    assert trainer.args.greater_is_better is False
-    assert trainer.state.best_metric == min(rates)
+    assert rates[0] > rates[1] > rates[2] == 0
+    assert trainer.state.best_global_step == 2
+    assert len(list((tmp_path / "runs").glob("step-*.jsonl"))) == 3
 
 
 def test_the_manuals_ctc_run_is_exact(ctc, tmp_path):
@@ -190,16 +212,47 @@ def test_the_manuals_ctc_run_is_exact(ctc, tmp_path):
     assert ours(scores) == figures(transcripts)
 
 
-def test_the_example_learns_and_ends_on_its_best_checkpoint(examples, tmp_path, monkeypatch):
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    monkeypatch.setenv("PYTHONUTF8", "1")
-    command = [sys.executable, examples / "train_ctc.py", tmp_path]
-    run = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=600)
+@pytest.fixture(scope="module")
+def example_run(examples, tmp_path_factory):
+    """The folder of the example, what it printed, and its micro SER and CER by step."""
+    folder = tmp_path_factory.mktemp("example")
+    command = [sys.executable, "-X", "utf8", examples / "train_ctc.py", folder]
+    environment = os.environ | {"OMP_NUM_THREADS": "1"}
+    run = subprocess.run(
+        command, capture_output=True, encoding="utf-8", env=environment, timeout=600
+    )
     assert run.returncode == 0, run.stderr
-    history = json.loads((tmp_path / "checkpoint-200/trainer_state.json").read_text())[
-        "log_history"
+    assert "ScoringWarning" not in run.stderr
+    state = json.loads((folder / "checkpoint-200/trainer_state.json").read_text("utf-8"))
+    logs = [log for log in state["log_history"] if ours(log)]
+    rates = [
+        {log["step"]: log[f"eval_tib_micro_{name}"] for log in logs} for name in ("ser", "cer")
     ]
-    rates = {log["step"]: log["eval_tib_micro_ser"] for log in history if ours(log)}
-    best = min(rates, key=rates.get)
-    assert rates[best] < 0.5
-    assert f"best: checkpoint-{best}, SER {rates[best]:.4f}" in run.stdout
+    return folder, run.stdout, *rates
+
+
+def test_the_example_learns_and_ends_on_its_best_checkpoint(example_run):
+    _, printed, ser, cer = example_run
+    best = min(cer, key=cer.get)
+    assert ser[best] < 0.5
+    assert f"best: checkpoint-{best}, SER {ser[best]:.4f}" in printed
+
+
+def test_a_tiny_real_training_run_is_ranked_by_one_command(example_run):
+    pytest.importorskip("tibwer_stats")
+    folder, _, ser, _ = example_run
+    command = [sys.executable, "-m", "tibwer", folder / "runs"]
+    run = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120)
+    assert run.returncode == 0, run.stderr
+    ranked = [ser[int(step)] for step in dict.fromkeys(re.findall(r"step-(\d+)", run.stdout))]
+    assert ranked == sorted(ser.values())
+
+
+def test_the_saved_texts_give_the_rates_that_were_logged(example_run):
+    folder, _, ser, _ = example_run
+    for step, rate in ser.items():
+        files = folder / f"runs/step-{step:06}.jsonl", folder / "runs/references.jsonl"
+        run = subprocess.check_output(
+            [sys.executable, "-m", "tibwer", *files, "--json"], timeout=120
+        )
+        assert json.loads(run)["micro"] == rate

@@ -11,6 +11,7 @@ PADDING = -100
 """What the Trainer and its collators pad with, in ids and in logits alike."""
 
 TIBETAN = re.compile("[\u0f00-\u0fff]")
+_MARKER = re.compile(r"<(?!0x)[\w/|]+>|\[\w+\]")  # <0xE0> is a byte
 _IMPOSSIBLE = -1e4  # a logit that no decoder picks, and that is finite in float16
 _KINDS = ("lm_head", "_get_feat_extract_output_lengths"), ("ctc_head", "_get_output_attention_mask")
 
@@ -104,8 +105,11 @@ def find_blank(given: Any, source: Any, tokenizer: Any) -> int | None:
 
 
 def find_markers(tokenizer: Any) -> set[int]:
-    """Find the special tokens that stand for no text, unlike an unknown one, a space or a tsek."""
+    """Find the tokens that stand for no text: special ones, and others such as `[PAD]`."""
     names = "unk_token_id", "word_delimiter_token_id", "phone_delimiter_token_id"
-    special = set(tokenizer.all_special_ids) - {getattr(tokenizer, name, None) for name in names}
-    tokens = tokenizer.get_vocab().items()
-    return {id_ for token, id_ in tokens if id_ in special and not TIBETAN.search(token)}
+    special, tokens = set(tokenizer.all_special_ids), tokenizer.get_vocab().items()
+    return {
+        id_
+        for token, id_ in tokens
+        if (id_ in special or _MARKER.fullmatch(token)) and not TIBETAN.search(token)
+    } - {getattr(tokenizer, name, None) for name in names}

@@ -1,9 +1,10 @@
 """Turning what a Trainer collects into texts, in the way that the model's tokenizer needs."""
 
-import re
+import copy
 import reprlib
+import sys
 from itertools import groupby
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,16 @@ from tibwer_hf.ctc import PADDING, TIBETAN, ctc_argmax, find_blank, find_markers
 Decoding = Literal["auto", "generate", "ctc"]
 
 _CUT = "\ufffd"  # what a byte-level tokenizer makes of half a character
-_MARKER = re.compile(r"<.+>|\[.+\]")
+_WHISPER_POSITIONS = 448
+
+
+class Sample(NamedTuple):
+    """The texts of one sample, and the number of tokens in each."""
+
+    prediction: str
+    reference: str
+    prediction_tokens: int
+    reference_tokens: int
 
 
 class Decoder:
@@ -34,7 +44,10 @@ class Decoder:
                 "those of greedy decoding; pass its .tokenizer to silence this"
             )
             source = tokenizer
-        self._vocabulary = frozenset(tokenizer.get_vocab().values())
+        if TIBETAN.search(delimiter := str(getattr(tokenizer, "word_delimiter_token", ""))):
+            self._tokenizer = copy.copy(tokenizer)  # which would decode its tseks as spaces
+            self._tokenizer.replace_word_delimiter_char = delimiter
+        self._tokens = {id_: token for token, id_ in tokenizer.get_vocab().items()}
         letter = self._find_letter()
         # The processor is asked, since a transducer's may wrap a CTC tokenizer and keep repeats.
         self._ctc = _merges_repeats(source, letter) if decoding == "auto" else decoding == "ctc"
@@ -45,15 +58,13 @@ class Decoder:
                 f"token; pass the model in {option('blank')}, or set its pad_token to the blank"
             )
         # A CTC tokenizer would merge the letters of དད, and drop <unk> with the special tokens.
-        self._options, self._silent = {"skip_special_tokens": True}, {self._blank}
-        if _merges_repeats(tokenizer, letter):
-            self._options = {"group_tokens": False}
-            self._silent |= find_markers(tokenizer)
-        elif not self._ctc:
-            self._silent = set()
-        self._watch = Watch(tokenizer)
+        merges = _merges_repeats(tokenizer, letter)
+        self._options = {"group_tokens": False} if merges else {"skip_special_tokens": True}
+        silent = {self._blank, *find_markers(tokenizer)} if merges or self._ctc else set()
+        self._spoken = self._tokens.keys() - silent
+        self._warned: set[str] = set()
 
-    def read(self, predictions: Any, label_ids: Any) -> tuple[list[str], list[str]]:
+    def read(self, predictions: Any, label_ids: Any) -> list[Sample]:
         """Decode the predictions and the labels."""
         predicted, labels = prediction_rows(predictions, self._ctc), label_rows(label_ids)
         if len(predicted) != len(labels):
@@ -65,7 +76,7 @@ class Decoder:
             predicted = [[id_ for id_, _ in groupby(row)] for row in predicted]
         label_set = set().union(*labels)
         # Predictions are exempt: models often round their vocabulary up.
-        if foreign := label_set - self._vocabulary:
+        if foreign := label_set - self._tokens.keys():
             raise ValueError(
                 f"label_ids holds the id {min(foreign)}, which this "
                 f"{type(self._tokenizer).__name__} lacks; pass the tokenizer that encoded them"
@@ -75,23 +86,65 @@ class Decoder:
                 f"label_ids holds the id {self._blank}, so that is not the blank; "
                 f"pass the model in {option('blank')}"
             )
-        references = list(map(self._text, labels))
-        texts = list(map(self._text, predicted))
-        self._watch.labels(label_set - self._silent, references)
-        self._watch.predictions(set().union(*predicted) - self._silent, texts)
-        if not self._ctc:
-            self._watch.generated(texts, references)
-        return texts, references
+        texts = [list(map(self._text, side)) for side in (predicted, labels)]
+        pad = self._tokenizer.pad_token_id
+        lengths = [[len(row) - row.count(pad) for row in side] for side in (predicted, labels)]
+        self._check_labels(label_set & self._spoken, set().union(*texts[1]))
+        return list(map(Sample, *texts, *lengths))
 
     def _text(self, ids: list[int]) -> str:
-        ids = [id_ for id_ in ids if id_ not in self._silent]
+        ids = [id_ for id_ in ids if id_ in self._spoken]
         # The clean-up is meant for English, and removes spaces that CER counts.
         text: str = self._tokenizer.decode(ids, clean_up_tokenization_spaces=False, **self._options)
-        return text
+        # The unknown token is one character, however long its name is.
+        return text.replace(self._tokens.get(self._tokenizer.unk_token_id, _CUT), _CUT)
+
+    def _check_labels(self, ids: set[int], characters: set[str]) -> None:
+        """Warn if the labels have lost part of the texts that they were made from."""
+        tokenizer, sign = self._tokenizer, None
+        # Whisper's unknown token is also its end of text.
+        markers = {tokenizer.bos_token_id, tokenizer.eos_token_id, tokenizer.pad_token_id}
+        spelled = TIBETAN.findall("".join(self._tokens[id_] for id_ in ids))
+        if tokenizer.unk_token_id in ids - markers:
+            sign = f"{tokenizer.unk_token} (add the missing characters to the vocabulary)"
+        elif _CUT in characters:
+            sign = "U+FFFD, left by a cut inside a character (raise max_length, or split)"
+        elif lost := sorted(set(spelled) - characters):
+            sign = f"{' '.join(lost)}, which decoding drops (make no Tibetan token special)"
+        if sign:
+            self._warn("labels", f"the labels hold {sign}; the rates are against what is left")
+
+    def check_lengths(self, samples: list[Sample], trainer: Any) -> None:
+        """Warn if references have more tokens than the model may generate."""
+        limit = sys.maxsize if self._ctc else self._generation_limit(samples, trainer)
+        if too_long := sum(sample.reference_tokens > limit for sample in samples):
+            self._warn(
+                "lengths",
+                f"{too_long} of {len(samples)} references are longer than the {limit} tokens that "
+                "the model may generate, so even a perfect model is charged for their ends; raise "
+                "generation_max_length if the model allows it, or else split the clips",
+            )
+
+    def _generation_limit(self, samples: list[Sample], trainer: Any) -> int:
+        if trainer is not None and getattr(trainer.args, "predict_with_generate", False):
+            given, config = getattr(trainer, "_gen_kwargs", {}), trainer.model.generation_config
+            limits = (given.get(k) or getattr(config, k) for k in ("max_new_tokens", "max_length"))
+            limit = next(filter(None, limits), sys.maxsize)
+            return int(min(limit, getattr(trainer.model.config, "max_target_positions", limit)))
+        # With no Trainer to ask, a longest prediction that stops inside a character shows it.
+        longest = max(samples, key=lambda sample: sample.prediction_tokens, default=None)
+        if longest and longest.prediction.endswith(_CUT):
+            return longest.prediction_tokens
+        return _WHISPER_POSITIONS if "Whisper" in type(self._tokenizer).__name__ else sys.maxsize
+
+    def _warn(self, kind: str, message: str) -> None:
+        if kind not in self._warned:
+            self._warned.add(kind)
+            warn(message)
 
     def _find_letter(self) -> int:
         """Find an id that decodes to something visible."""
-        for id_ in sorted(self._vocabulary.difference(self._tokenizer.all_special_ids)):
+        for id_ in sorted(self._tokens.keys() - self._tokenizer.all_special_ids):
             if self._tokenizer.decode([id_]).strip():
                 return int(id_)
         raise ValueError(
@@ -102,65 +155,6 @@ class Decoder:
 def _merges_repeats(source: Any, letter: int) -> bool:
     """Whether a tokenizer or processor merges repeated ids as it decodes, as CTC does."""
     return bool(source.decode([letter, letter]) == source.decode([letter]))
-
-
-class Watch:
-    """Warns, once each, of signs that decoded texts are not what was meant."""
-
-    def __init__(self, tokenizer: Any) -> None:
-        self._tokenizer = tokenizer
-        self._tokens = {id_: token for token, id_ in tokenizer.get_vocab().items()}
-        self._given: set[str] = set()
-
-    def labels(self, ids: set[int], references: list[str]) -> None:
-        tokenizer, characters, signs = self._tokenizer, set().union(*references), []
-        if _CUT in characters:
-            signs.append("U+FFFD, left by a cut inside a character (raise max_length, or split)")
-        # Whisper's unknown token is also its end of text.
-        markers = {tokenizer.bos_token_id, tokenizer.eos_token_id, tokenizer.pad_token_id}
-        if tokenizer.unk_token_id in ids - markers:
-            signs.append(f"{tokenizer.unk_token} (add the missing characters to the vocabulary)")
-        spelled = TIBETAN.findall("".join(self._tokens[id_] for id_ in ids))
-        if lost := sorted(set(spelled) - characters):
-            signs.append(
-                f"{' '.join(lost)}, which decoding drops or replaces (make no Tibetan token "
-                "special, and give a word delimiter as replace_word_delimiter_char too)"
-            )
-        if signs:
-            self._warn(
-                "labels",
-                f"the tokenizer is losing Tibetan: the labels hold {' and '.join(signs)}; "
-                "the rates are against these damaged references",
-            )
-
-    def predictions(self, ids: set[int], texts: list[str]) -> None:
-        unknown = self._tokenizer.unk_token_id  # what CTC tokenizers make of a foreign id
-        tokens = {self._tokens.get(id_) or self._tokens.get(unknown, "") for id_ in ids}
-        for token in sorted(filter(_MARKER.fullmatch, tokens)):
-            if any(token in text for text in texts):
-                self._warn(
-                    token,
-                    f"the predictions hold {token}, which is scored as text; if it is the model's "
-                    f"blank, pass the model or the blank's id in {option('blank')}",
-                )
-
-    def generated(self, predictions: list[str], references: list[str]) -> None:
-        longest = max(map(len, predictions), default=0)
-        # Not all characters take equally many tokens, so cut texts differ somewhat in length.
-        if any(
-            text.endswith(_CUT) and 0.8 * longest < len(text) < len(reference)
-            for text, reference in zip(predictions, references, strict=True)
-        ):
-            self._warn(
-                "generated",
-                "long predictions stop inside a character, and their missing ends count as errors; "
-                "raise generation_max_length, or split the clips",
-            )
-
-    def _warn(self, kind: str, message: str) -> None:
-        if kind not in self._given:
-            self._given.add(kind)
-            warn(message)
 
 
 def prediction_rows(predictions: Any, ctc: bool) -> list[list[int]]:
