@@ -1,5 +1,7 @@
 import base64
 import json
+import ntpath
+import os
 import re
 import subprocess
 import sys
@@ -160,6 +162,15 @@ def test_media_become_relative_links_or_stay_text(tmp_path, monkeypatch, cell, s
     path.with_name("beside.PNG").touch()
     write_report(path, "ཀ", "ཀ", metrics="ser", media=[cell], n_iterations=10)
     assert Written(path).about["media"] == [source or ["text", cell]]
+
+
+def test_media_on_another_drive_get_an_absolute_address(report, tmp_path, monkeypatch):
+    (clip := tmp_path / "a b.wav").touch()
+    across = ntpath.relpath
+    # Windows' own function, which raises for these two drives.
+    monkeypatch.setattr(os.path, "relpath", lambda *_: across("D:\\a b.wav", "C:\\reports"))
+    _, data = report("ཀ", "ཀ", media=[str(clip)])
+    assert data.about["media"] == [["audio", clip.as_uri()]]
 
 
 def test_a_template_takes_ids_and_absent_files_are_a_caveat(report, tmp_path, monkeypatch):

@@ -236,8 +236,13 @@ def _field(value: object, spec: str, media: str) -> str:
 
 
 def _relative(path: str | Path, folder: Path) -> str:
+    """Write a path as an address that is relative to the report's folder, if there is one."""
+    try:
+        relative = os.path.relpath(path, folder)
+    except ValueError:  # another drive on Windows
+        return Path(path).absolute().as_uri()
     # Quoting also keeps a colon in a file's name from being read as a scheme.
-    return quote(PurePath(os.path.relpath(path, folder)).as_posix())
+    return quote(PurePath(relative).as_posix())
 
 
 class Axis(NamedTuple):
