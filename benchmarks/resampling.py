@@ -63,6 +63,16 @@ def analyses(tibetan_wer):
     show(f"All five analyses of {len(outputs)} systems", race(calls, seconds=3))
 
 
+def voting(tibetan_wer):
+    """The target is 10 s."""
+    systems = [
+        list(itertools.islice(itertools.cycle(texts), 20_000))
+        for texts in workloads.systems()[1].values()
+    ]
+    calls = {"tibwer": lambda: tibwer.consensus(systems)}
+    show(f"Consensus of {len(systems)} systems by 20,000 utterances", race(calls, seconds=12))
+
+
 def large_corpus(tibetan_wer):
     a, b = two_systems(1_000_000)
     for name, results in (("bootstrap_ci", [a]), ("compare", [a, b])):
@@ -96,7 +106,7 @@ def main():
     import tibetan_wer
 
     print("real data" if workloads.REAL else "generated data")
-    for benchmark in (ranking, sharing, analyses, profile, large_corpus):
+    for benchmark in (ranking, sharing, analyses, voting, profile, large_corpus):
         benchmark(tibetan_wer)
 
 

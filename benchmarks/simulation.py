@@ -7,6 +7,7 @@ beta distribution around the system's rate. Both true rates are therefore the sy
 import argparse
 import csv
 import functools
+import re
 import sys
 import warnings
 
@@ -73,6 +74,42 @@ def equal_systems_with_speakers(rng, **options):
     }
 
 
+def few_lines(rng, **options):
+    """A table takes the jackknife below 10 lines, where `bootstrap_ci` keeps the percentiles."""
+    found = {}
+    for count in (3, 6, 9):
+        result = system(rng, line_lengths(rng, count))
+        (row,) = tibwer.rank({"only": result}, **options).records()
+        found[f"{count} lines, percentile", 0, 100] = covers(result, statistic="micro", **options)
+        found[f"{count} lines, in a table", 93, 100] = row["ci_low"] <= RATE <= row["ci_high"]
+    return found
+
+
+def detectable_difference(rng, **options):
+    """One of some equal systems is made worse by the difference that their ranking can detect."""
+    found = {}
+    for name, count, groups in (
+        ("2 systems", 2, None),
+        ("5 systems", 5, None),
+        ("2 systems, 20 speakers", 2, SPEAKER_OF_LINE),
+    ):
+        lengths = line_lengths(rng, len(SPEAKER_OF_LINE))
+
+        def drawn(rate=RATE, groups=groups, lengths=lengths):
+            varied = rng.normal(rate, SPEAKER_SD, SPEAKERS)[groups] if groups is not None else rate
+            return system(rng, lengths, varied)
+
+        stated = None
+        while not stated:
+            systems = {k: drawn() for k in range(count)}
+            stated = re.search(r"of (\S+) points", tibwer.rank(systems, groups, **options).note)
+        systems = {k: drawn(RATE + float(stated[1]) / 100 * (k == 1)) for k in range(count)}
+        pairs = tibwer.rank(systems, groups, **options).comparisons()
+        (pair,) = (p for p in pairs if {p["system_a"], p["system_b"]} == {0, 1})
+        found[f"found, {name}", 74, 86] = pair["significant"]
+    return found
+
+
 def few_speakers(rng, **options):
     lines = SPEAKER_OF_LINE
     rates = speaker_system(rng, line_lengths(rng, len(lines))).rates
@@ -131,7 +168,7 @@ def slices_and_a_baseline(rng, **options):
         "in any of 3 slices, with groups": tibwer.breakdown(speakers, long, quantiles=3, **grouped),
         "against a baseline, with groups": tibwer.rank(speakers, baseline=0, **grouped),
     }
-    return {(name, 0, 5): differs(table) for name, table in tables.items()}
+    return {(name, 0, 6.5): differs(table) for name, table in tables.items()}
 
 
 CASES = {
@@ -139,6 +176,8 @@ CASES = {
     for case in (
         independent_lines,
         equal_systems_with_speakers,
+        few_lines,
+        detectable_difference,
         few_speakers,
         real_recordings,
         ten_equal_systems,

@@ -1,6 +1,7 @@
 import csv
 import json
 import random
+import zlib
 
 import pytest
 
@@ -69,7 +70,43 @@ def test_terms_span_whole_syllables_within_a_sentence():
 def test_the_context_of_an_audit_tears_no_stack():
     experiment = Experiment(dict.fromkeys("abc", ("བཅོ་བརྒྱད",)), ["བཅྭོ་བརྒྱད"])
     table = experiment.analysis("audit", "cer")
-    assert rows(table, "reference", "start", "context") == [("ྭ", 2, "བ[ཅྭོ]་བརྒྱད")]
+    assert rows(table, "reference", "start", "context") == [("ྭ", 2, "བཅ[ྭ]ོ་བརྒྱད")]
+    assert table.cells[0][-1] == "བ[ཅྭོ]་བརྒྱད"
+    assert "བ[ཅྭོ]་བརྒྱད" in table.render()
+
+
+def test_audit_prints_each_edit_once_and_records_each_place():
+    references = ["ང་ཅ", "ཀི་ཁ་ཀི", "ག་ཀི"]
+    predictions = ["ང་ཆ", "ཀྱི་ཁ་ཀྱི", "ག་ཀྱི"]
+    table = Experiment(dict.fromkeys("abc", predictions), references).analysis("audit")
+    printed = [line.split()[:3] for line in table.render().splitlines()[3:-1]]
+    assert printed == [["ཀི→ཀྱི", "3", "2"], ["ཅ→ཆ", "1", "1"]]
+    header, *places = csv.reader(table.render("csv").splitlines())
+    assert ",".join(header) == "id,reference,suggested,start,end,context,systems,checksum"
+    assert [place[0] for place in places] == [*"1223"]
+    assert places[-1][-1] == f"c{zlib.crc32(references[2].encode()):08x}"
+
+
+@pytest.mark.parametrize(
+    ("reference", "options", "mended"),
+    [
+        ("<a>ང་\u0f43ི་ཆ", {"normalize": {"ignore": "<a>"}}, "<a>ང་ཏ་ཆཉ"),
+        ("{ ཀ་ཁ / ང } ཅ་ཆ", {"markup": "sclite"}, "{ ཀ་ཁ / ང } ཏ་ཆཉ"),
+        ("[1a](ང,ཀ)་ཅ་ཆ", {"markup": "derge"}, "[1a](ང,ཀ)་ཏ་ཆཉ"),
+        ("ང་ཅ་ཆ", {"equivalents": [["ཇ", "ཐ"]]}, "ང་ཏ་ཆཉ"),
+    ],
+)
+def test_an_audits_places_are_in_the_reference_as_it_was_given(reference, options, mended):
+    systems = dict.fromkeys("abc", ("ང་ཏ་ཆ་ཉ",))
+    text = reference
+    for place in Experiment(systems, [reference], **options).analysis("audit").records()[::-1]:
+        start, end = place["start"], place["end"]
+        assert f"{reference[:start]}[{place['reference']}]{reference[end:]}".endswith(
+            place["context"]
+        )
+        assert reference[start:end] == place["reference"]
+        text = text[:start] + place["suggested"] + text[end:]
+    assert text == mended
 
 
 def test_a_short_loop_is_not_a_repeat_of_the_reference_nor_one_across_sentences():
@@ -141,7 +178,7 @@ def test_the_real_findings(speech):
     assert {(system, "fixed", 356), (system, "broke", 751)} <= set(diff)
     note = speech.analysis("audit").note
     assert note.startswith("1010 edits are shared by 15 or more of 18 systems: 21% of the best")
-    assert "led by ཀི→ཀྱི" in note
+    assert speech.analysis("audit").render().splitlines()[3].split()[:2] == ["ཀི→ཀྱི", "75"]
     assert [scores.hints for scores in speech.findings("ser", n_iterations=10).scores] == [[]]
 
 

@@ -1,8 +1,10 @@
 import json
+import re
 from itertools import permutations
 
 import numpy as np
 import pytest
+import scipy.stats
 
 import tibwer
 from tibwer import breakdown, rank
@@ -193,3 +195,19 @@ def test_bad_labels_are_named(results):
         breakdown(results, LABELS[1:])
     with pytest.raises(ValueError, match=r"labels\[0\] is None"):
         breakdown(results, [None, *LABELS[1:]])
+
+
+def test_a_tie_says_what_difference_would_have_been_detected():
+    noise = np.random.default_rng(3).normal(0, 0.1, (2, 200))
+    a, b = 0.5 + noise - noise.mean(axis=1, keepdims=True) + [[0], [0.001]]
+    (points,) = re.findall(
+        r"detect a difference of (\S+) points between a and b", rank({"a": a, "b": b}).note
+    )
+    error = scipy.stats.sem(a - b)
+    assert float(points) == round(100 * error * scipy.stats.t.ppf([0.8, 0.975], 199).sum(), 1)
+    assert f"of {points} points" in tibwer.compare(a, b)._repr_html_()
+    assert "detect" not in rank({"a": a, "b": b + 0.1}).note + rank({"a": a, "b": a}).note
+    # The test finds a true difference of that size about four times in five.
+    shifted = np.random.default_rng(4).normal(float(points) / 100, error * 200**0.5, (300, 200))
+    found = [tibwer.compare(row, np.zeros(200), 400)["significant"] for row in shifted]
+    assert 0.73 < np.mean(found) < 0.87

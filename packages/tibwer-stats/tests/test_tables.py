@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import pickle
 import subprocess
 import sys
 
@@ -126,3 +127,32 @@ def test_a_breakdown_knows_the_sentences_behind_each_record():
 
 def test_rounding_takes_no_p_across_the_level():
     assert [p_text(p) for p in (500 / 10001, 0.05, 0.05004)] == ["0.0499", "0.0500", "0.0500"]
+
+
+@pytest.mark.filterwarnings("ignore:too few")
+def test_a_comparison_a_profile_and_findings_display_as_tables_of_escaped_text():
+    name, references = "<i>$a", ["<u> ཀ"] * 12
+    experiment = tibwer.Experiment({name: ["<s> ཀ"] * 12, "b": references}, references)
+    dicts = [
+        experiment.compare(name, "b"),
+        experiment.profile(name, "whitespace"),
+        tibwer.compare([0, 1], [1, 1], method="permutation"),
+        tibwer.error_profile("", ""),
+    ]
+    findings = [
+        experiment.findings(profile="whitespace", analysis="units", summary=summary)
+        for summary in (False, True)
+    ]
+    pages = [
+        shown._repr_html_()
+        for shown in (*dicts, *findings, pickle.loads(pickle.dumps(findings[0])))
+    ]
+    assert all("<table>" in page for page in pages)
+    assert not any(tag in page for page in pages for tag in ("<i>", "<u>", "<s>"))
+    assert "&lt;i&gt;$a: 0.5000" in pages[0]
+    assert "&lt;u&gt;-&gt;&lt;s&gt;" in pages[1]
+    assert [page.count("<table>") for page in pages[4:]] == [5, 4, 5]
+    for shown in dicts[:3]:
+        stored = pickle.loads(pickle.dumps(shown))
+        assert (type(stored), json.dumps(stored)) == (dict, json.dumps(shown))
+        assert stored == shown

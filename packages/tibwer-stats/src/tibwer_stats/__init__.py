@@ -3,9 +3,11 @@
 `__all__` is the manual's API. The names imported as themselves are there for tibwer's core.
 """
 
+from tibwer_stats.agreement import disputed as disputed
 from tibwer_stats.analyses import ANALYSES as ANALYSES
 from tibwer_stats.analyses import analysis_options as analysis_options
 from tibwer_stats.assessment import Assessment as Assessment
+from tibwer_stats.assessment import findings_html as findings_html
 from tibwer_stats.comparison import bootstrap_ci, cis_overlap, compare, significance_matrix
 from tibwer_stats.comparison import compare_pair as compare_pair
 from tibwer_stats.comparison import estimate_rate as estimate_rate
@@ -25,6 +27,7 @@ from tibwer_stats.resampling import Plan as Plan
 from tibwer_stats.summary import Summary
 from tibwer_stats.tables import Table
 from tibwer_stats.version import __version__
+from tibwer_stats.voting import consensus
 
 __all__ = [
     "Breakdown",
@@ -37,6 +40,7 @@ __all__ = [
     "cis_overlap",
     "compare",
     "concentration",
+    "consensus",
     "error_profile",
     "gini",
     "rank",

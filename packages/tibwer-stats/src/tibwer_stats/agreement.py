@@ -2,9 +2,13 @@
 
 import math
 import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from itertools import pairwise
 from operator import ne
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +16,7 @@ from numpy.typing import NDArray
 import tibwer
 from tibwer.extend import check_whole, option, spell_out
 from tibwer_stats.profile import INSERTION
-from tibwer_stats.tables import Column, Record, Table, listed, number_column, text_column
+from tibwer_stats.tables import Column, Format, Record, Table, listed, number_column, text_column
 
 Line = tuple[Record, list[int]]
 """A record, and the rows of the corpus behind it."""
@@ -21,6 +25,7 @@ _BLANK = dict.fromkeys(("system", "kind", "reference", "output", "id", "count"))
 _TOTALS = ("fixed", "broke", "insertions")
 _MOST_IN_FULL = 4  # systems, the baseline included; each of the others takes some 23 rows
 _NEARLY_ALL = 0.8
+_DISPUTING = 0.2  # of the systems; on real speech this marks 32% of the syllables and 71% of errors
 _CONTEXT = 15  # code points on each side
 
 
@@ -153,28 +158,69 @@ def audit(
     chosen = np.flatnonzero(listed)
     chosen = chosen[np.argsort(-votes[chosen], kind="stable")]
 
-    starts = np.cumsum([0, *map(len, every)])
-    records, sentences = [], []
+    starts, corpus = np.cumsum([0, *map(len, every)]), experiment.corpus
+    records, sentences, matches = [], [], cache(_matches)
     for index, agreeing in zip(first[chosen].tolist(), votes[chosen].tolist(), strict=True):
         system = int(starts.searchsorted(index, "right")) - 1
         edits, k = every[system], index - starts[system]
-        row = int(edits.sentence[k])
-        id = str(experiment.corpus.ids[row])
-        records.append({"id": id, **_record(edits, k), "systems": agreeing})
-        sentences.append([row])
+        text = str(corpus.references[row := int(edits.sentence[k])])
+        if place := _place(edits, k, text, matches):
+            checksum = f"c{zlib.crc32(text.encode(errors='surrogatepass')):08x}"
+            records.append(
+                {"id": str(corpus.ids[row]), **place, "systems": agreeing, "checksum": checksum}
+            )
+            sentences.append([row])
 
     best = int(np.diff(starts).argmin())
     of_best = votes[shared_edit[starts[best] : starts[best + 1]]] >= needed
-    agreed = [record for record in records if record["systems"] >= needed]
+    agreed = sum(record["systems"] >= needed for record in records)
     note = _note(agreed, len(records), f"{needed} or more of {size}", of_best)
-    columns = [
-        text_column("id"),
-        Column("edit", lambda row: _change(row["reference"], row["suggested"]), "left"),
-        number_column("systems"),
-        text_column("context"),
-    ]
     title = f"References to check, by {scorer.settings.title}"
-    return Table(records, columns, note, [], title=title, sentences=sentences, excerpt=range(top))
+    columns = [text_column("id"), _EDIT, number_column("systems"), _IN_CONTEXT]
+    table = _Audit(records, columns, note, [], title=title, sentences=sentences)
+    table.by_edit = _by_edit(table, top)
+    return table
+
+
+class _Audit(Table):
+    """The places to check. Programs and the report get each place, and a reader each edit."""
+
+    by_edit: Table
+
+    def render(self, format: Format = "text") -> str:
+        return super().render(format) if format in ("csv", "json") else self.by_edit.render(format)
+
+    def _repr_html_(self) -> str:
+        return self.by_edit._repr_html_()
+
+
+def _by_edit(audit: Table, top: int) -> Table:
+    """Group the places by their edit, with the one that most systems agree on as an example."""
+    places = defaultdict(list)
+    for record in audit.records():
+        places[record["reference"], record["suggested"]].append(record)
+    commonest = sorted(places.values(), key=len, reverse=True)[:top]
+    records = [some[0] | {"places": len(some)} for some in commonest]
+    columns = [_EDIT, number_column("places"), text_column("such as", "id"), _IN_CONTEXT]
+    more = f"These are the commonest of {len(places):,} distinct edits. " * (len(places) > top)
+    note = f"{more}{audit.note} CSV and JSON list every place."
+    return Table(records, columns, note, [], title=audit.title)
+
+
+def disputed(experiment: tibwer.Experiment, scorer: tibwer.Scorer) -> list[list[tuple[int, int]]]:
+    """Return the spans of the units in each reference that a fifth of the systems do not have.
+
+    Where the references are a consensus, these are the places that a transcriber should check.
+    """
+    every = [experiment.edits(name, scorer) for name in experiment.systems]
+    units = every[0].references
+    against = sum(
+        np.append(_edit_of_unit(edits) >= 0, False)[_counterparts(units, edits.references)]
+        for edits in every
+    )
+    chosen = np.flatnonzero(np.divide(against, len(every)) >= _DISPUTING)
+    spans = list(map(tuple, units.spans[chosen].tolist()))
+    return [spans[a:b] for a, b in pairwise(chosen.searchsorted(units.offsets).tolist())]
 
 
 def _count_votes(every: list[tibwer.Edits]) -> tuple[NDArray[np.intp], ...]:
@@ -214,45 +260,56 @@ def _places(edits: tibwer.Edits, common: tibwer.Tokens) -> NDArray[np.int64]:
     return np.asarray((row << 32) + index, np.int64)
 
 
-def _record(edits: tibwer.Edits, k: int) -> Record:
-    text = edits.references.texts[edits.sentence[k]]
-    start, end = edits.ref_span[k].tolist()
-    reference, suggested = (
-        edits.units[id] if id >= 0 else "" for id in (edits.ref[k], edits.hyp[k])
-    )
+def _place(edits: tibwer.Edits, k: int, text: str, matches: Callable[..., Any]) -> Record | None:
+    """Describe an edit in the reference as it was given, unless that lacks the unit."""
+    row, (start, end) = edits.sentence[k], edits.ref_span[k].tolist()
+    if edits.ref[k] >= 0 and start == end:
+        return None
+    if (reading := edits.references.texts[row]) != text:
+        # Marks were taken out, or alternatives chosen.
+        at = matches(reading, text)
+        around = at[start:end] if end > start else at[start - 1 : start] if start else np.array([0])
+        if around.min() < 0 or np.ptp(around) >= len(around):
+            return None
+        last = int(around[-1]) + (end > 0)
+        start, end = last - (end - start), last
+    before, after = max(0, start - _CONTEXT), end + _CONTEXT
+    before = text.rfind("་", max(0, before - _CONTEXT), before) + 1 or _whole(text, before, -1)
+    after = text.find("་", after, after + _CONTEXT) + 1 or _whole(text, after, 1)
+    written = edits.predictions.texts[row][slice(*edits.hyp_span[k].tolist())]
     return {
-        "reference": reference,
-        "suggested": suggested,
+        "reference": text[start:end],
+        "suggested": written or (edits.units[edits.hyp[k]] if edits.hyp[k] >= 0 else ""),
         "start": start,
         "end": end,
-        "context": _context(text, start, end),
+        "context": f"{text[before:start]}[{text[start:end]}]{text[end:after]}".strip(),
     }
 
 
-def _context(text: str, start: int, end: int) -> str:
-    """Show a place in brackets, which tear no stack, among whole syllables if there are tseks."""
-
-    def whole(at: int, step: int) -> int:
-        while 0 < at < len(text) and unicodedata.category(text[at]).startswith("M"):
-            at += step
-        return at
-
-    start, end = whole(start, -1), whole(end, 1)
-    before, after = max(0, start - _CONTEXT), end + _CONTEXT
-    before = text.rfind("་", max(0, before - _CONTEXT), before) + 1 or whole(before, -1)
-    after = text.find("་", after, after + _CONTEXT) + 1 or whole(after, 1)
-    return f"{text[before:start]}[{text[start:end]}]{text[end:after]}".strip()
+def _whole(text: str, at: int, step: int) -> int:
+    """Move an offset to the edge of its stack."""
+    while 0 < at < len(text) and unicodedata.category(text[at]).startswith("M"):
+        at += step
+    return at
 
 
-def _note(agreed: list[Record], total: int, share: str, of_best: NDArray[np.bool_]) -> str:
-    subject = "edit is" if len(agreed) == 1 else "edits are"
-    note = f"{len(agreed)} {subject} shared by {share} systems"
+def _untorn(record: Record) -> str:
+    """Widen the brackets of a context to whole stacks, as a mark cannot be drawn apart from one."""
+    before, _, after = record["context"].partition(place := f"[{record['reference']}]")
+    text = before + place[1:-1] + after
+    start, end = _whole(text, len(before), -1), _whole(text, len(text) - len(after), 1)
+    return f"{text[:start]}[{text[start:end]}]{text[end:]}"
+
+
+_EDIT = Column("edit", lambda row: _change(row["reference"], row["suggested"]), "left")
+_IN_CONTEXT = Column("context", _untorn, "left")
+
+
+def _note(agreed: int, total: int, share: str, of_best: NDArray[np.bool_]) -> str:
+    note = f"{agreed} {'edit is' if agreed == 1 else 'edits are'} shared by {share} systems"
     if agreed:
-        counts = Counter((record["reference"], record["suggested"]) for record in agreed)
-        led = ", ".join(f"{_change(*edit)} ({times})" for edit, times in counts.most_common(5))
-        part = of_best.sum() / max(1, len(of_best))
-        note += f": {part:.0%} of the best system's errors, led by {led}"
-    if rest := total - len(agreed):
+        note += f": {of_best.sum() / max(1, len(of_best)):.0%} of the best system's errors"
+    if rest := total - agreed:
         note += f". At {rest} more, no system has the reference's text, and a third agree"
     return note + ". Systems that were trained alike share errors too, so check before editing."
 
@@ -283,11 +340,17 @@ def _counterparts(ours: tibwer.Tokens, theirs: tibwer.Tokens) -> NDArray[np.int6
         return found
     reworded = np.fromiter(map(ne, ours.normalized, theirs.normalized), bool, len(ours))
     for row in np.flatnonzero(reworded | (sizes != np.diff(theirs.offsets))).tolist():
-        edits = tibwer.align(ours[row], theirs[row])
-        here = np.delete(np.arange(sizes[row]), [e.ref_index for e in edits if e.op != "I"])
-        there = np.delete(np.arange(len(theirs[row])), [e.hyp_index for e in edits if e.op != "D"])
-        found[ours.of(row)] = -1
-        found[ours.offsets[row] + here] = starts[row] + there
+        there = _matches(ours[row], theirs[row])
+        found[ours.of(row)] = np.where(there < 0, -1, starts[row] + there)
+    return found
+
+
+def _matches(ours: Sequence[str], theirs: Sequence[str]) -> NDArray[np.intp]:
+    """Align two readings, and return the index among `theirs` of each of `ours`, or -1."""
+    edits = tibwer.align(list(ours), list(theirs))
+    here = np.delete(np.arange(len(ours)), [e.ref_index for e in edits if e.op != "I"])
+    found = np.full(len(ours), -1)
+    found[here] = np.delete(np.arange(len(theirs)), [e.hyp_index for e in edits if e.op != "D"])
     return found
 
 

@@ -6,10 +6,11 @@ from dataclasses import replace
 import tibwer
 from tibwer.extend import default_statistic
 from tibwer_stats.comparison import RULE, Comparison, Estimate, compare_pair, estimate_rate
+from tibwer_stats.profile import profile_table
 from tibwer_stats.ranking import Breakdown, Ranking, RateTable
 from tibwer_stats.resampling import Plan
 from tibwer_stats.samples import Statistic
-from tibwer_stats.tables import Format, Record, p_text
+from tibwer_stats.tables import Format, Record, Table, p_text, rate_column, text_column
 
 _OF_COMPARISON = ("delta", "p_bootstrap", "p_permutation", "significant")
 _OF_SLICE = ("ci_low", "ci_high", "rank", "delta", "p_holm", "verdict", "p_at_floor")
@@ -68,6 +69,10 @@ class Assessment:
             yield "\n\n".join(each.text() for each in self._comparisons.values()) + f"\n{RULE}"
         for table in filter(None, (self.ranking, self.breakdown)):
             yield (table.without_caveats() if format == "text" else table).render(format)
+
+    def tables(self) -> list[Table]:
+        compared = [each.table() for each in self._comparisons.values()]
+        return [*([self.ranking] if self.ranking else compared), *filter(None, [self.breakdown])]
 
     def fields(self, system: str) -> Record:
         """Return the keys that a system's object gains in JSON."""
@@ -132,6 +137,23 @@ class Assessment:
         return (
             [pair | {"statistic": self._default} for pair in table.comparisons()] if table else []
         )
+
+
+def findings_html(findings: "tibwer.Findings") -> str:
+    """Render findings as the tables that a notebook displays."""
+    tables: list[Table] = [findings.summary] if findings.summary else []
+    for scores in () if findings.summary else findings.scores:
+        tested, results = scores.assessment, scores.results.items()
+        records: list[Record] = [
+            {"system": name, "micro": r.micro, "macro": r.macro} for name, r in results
+        ]
+        columns = [text_column("system"), rate_column("micro"), rate_column("macro")]
+        intervals = tested.interval_lines(records[0]["system"]) if tested else []
+        note = "; ".join([*map(str.strip, intervals), scores.first.signature])
+        tables.append(Table(records, columns, note, findings.caveats(scores), title=scores.title))
+        tables += tested.tables() if tested else []
+    tables += [profile_table(profile, name) for name, profile in findings.profiles.items()]
+    return "".join(table._repr_html_() for table in (*tables, *findings.analyses.values()))
 
 
 def _ci(statistic: Statistic, point: float, low: float | None, high: float | None) -> Record:

@@ -16,13 +16,14 @@ from tibwer_stats.resampling import (
     Method,
     Plan,
     Trial,
+    detectable_text,
     level_of,
     too_few_to_resample,
     too_few_to_test,
     warned,
 )
 from tibwer_stats.samples import Paired, Scored, Statistic, counted
-from tibwer_stats.tables import Record, p_text
+from tibwer_stats.tables import Record, Table, displayed, p_text, text_column
 
 Name = TypeVar("Name")
 
@@ -107,7 +108,7 @@ def compare(
     """
     check_choice("method", method, Method)
     plan = Plan(groups, statistic, n_iterations, seed, interval, percentiles, chunk_size)
-    return compare_pair(result_a, result_b, plan, method).figures
+    return compare_pair(result_a, result_b, plan, method).as_dict()
 
 
 class Comparison(NamedTuple):
@@ -116,6 +117,8 @@ class Comparison(NamedTuple):
     figures: Record
     paired: Paired
     n_iterations: int
+    detectable: str
+    """If they do not differ significantly, what difference would have shown."""
     caveats: list[str]
 
     @property
@@ -141,8 +144,27 @@ class Comparison(NamedTuple):
             f"  delta {pair['delta']:+.4f}  95% CI {_bounds_text(pair['ci'], '+.4f')}",
             f"  p (bootstrap) {self.p_bootstrap}   p (permutation) {self.p_permutation}",
             f"  {'' if pair['significant'] else 'not '}significant at the 5% level",
+            *[f"  {self.detectable}"] * bool(self.detectable),
         ]
         return "\n".join(map(visible, lines))
+
+    def table(self) -> Table:
+        pair: Record = {"a": "a", "b": "b"} | self.figures
+        shown = {
+            "a": "{a}: {rate_a:.4f}".format_map(pair),
+            "b": "{b}: {rate_b:.4f}".format_map(pair),
+            "a - b": f"{pair['delta']:+.4f}",
+            "interval": pair["ci"] and _bounds_text(pair["ci"], "+.4f"),
+            "p (bootstrap)": self.p_bootstrap,
+            "p (permutation)": self.p_permutation,
+            "verdict": "significant" if pair["significant"] else "not significant",
+        }
+        title = f"{self.paired.statistic} {self.paired.title} over {self.paired.extent}"
+        note = f"Significant means that every test finds a difference. {self.detectable}".strip()
+        return Table([shown], list(map(text_column, shown)), note, self.caveats, title=title)
+
+    def as_dict(self) -> Record:
+        return displayed(self.figures, self.table)
 
 
 def compare_pair(a: Scored, b: Scored, plan: Plan, method: Method = "both") -> Comparison:
@@ -170,7 +192,8 @@ def compare_pair(a: Scored, b: Scored, plan: Plan, method: Method = "both") -> C
         **evidence._asdict(),
         "significant": evidence.significant(level),
     }
-    return Comparison(figures, paired, plan.n_iterations, warned(caveats))
+    least = None if figures["significant"] or not level else trial.detectable(0, 1, level)
+    return Comparison(figures, paired, plan.n_iterations, detectable_text(least), warned(caveats))
 
 
 def _of_groups(paired: Paired) -> str:

@@ -12,9 +12,10 @@ import tibwer
 from tibwer.extend import check_whole, option, spell_out, visible
 from tibwer_stats.labels import Floats
 from tibwer_stats.samples import Scored, ratio, read_rates
-from tibwer_stats.tables import Record
+from tibwer_stats.tables import Column, Record, Table, displayed, number_column, text_column
 
 SUBSTITUTION, INSERTION, DELETION = range(3)
+_EDITS = ("confusions", "inserted", "deleted")
 _PRINTED_EDITS = 5
 Vocabulary: TypeAlias = Iterable[str] | Callable[[str], bool]
 Known: TypeAlias = frozenset[str] | Callable[[str], bool]
@@ -84,7 +85,7 @@ def profile_edits(
         profile["space_edits"] = _part(space[table.hyp])
     if known is not None:
         profile["malformed"] = _malformed(table, known)
-    return profile
+    return displayed(profile, lambda: profile_table(profile, None))
 
 
 def _checked(vocabulary: Vocabulary | None, top: int | None, unit: str) -> Known | None:
@@ -162,11 +163,25 @@ def _malformed(table: tibwer.Edits, known: Known) -> dict[str, float | None]:
 
 def profile_text(profile: Record, system: str | None) -> str:
     """Write a profile as the command prints it, naming the system if one is given."""
-    return "\n".join(map(visible, _lines(profile, f" of {system}" if system else "")))
+    lines = list(_lines(profile, system))
+    for key in _EDITS:
+        if edits := profile[key][:_PRINTED_EDITS]:
+            lines.append(
+                f"  top {key}: " + ", ".join(f"{_edit_text(e)} ({e['count']})" for e in edits)
+            )
+    return "\n".join(map(visible, lines))
 
 
-def _lines(profile: Record, of_system: str) -> Iterator[str]:
-    operations = profile["operations"]
+def profile_table(profile: Record, system: str | None) -> Table:
+    title, *figures = _lines(profile, system)
+    records = [edit | {"kind": key} for key in _EDITS for edit in profile[key]]
+    columns = [text_column("kind"), Column("edit", _edit_text, "left"), number_column("count")]
+    note = "; ".join(part for line in figures for part in line.strip().split("   "))
+    return Table(records, columns, note, [], title=title)
+
+
+def _lines(profile: Record, system: str | None) -> Iterator[str]:
+    operations, of_system = profile["operations"], f" of {system}" if system else ""
     yield f"error profile{of_system} ({profile['level']} level, {operations['total']} edits)"
     if not operations["total"]:
         return
@@ -185,14 +200,11 @@ def _lines(profile: Record, of_system: str) -> Iterator[str]:
             "  clean lines {zero_error_share:.1%}   p90 {p90:.3f}"
             "   worst decile holds {worst_decile_share:.1%}   gini {gini:.3f}"
         ).format_map(profile["concentration"])
-    for key in ("confusions", "inserted", "deleted"):
-        if edits := profile[key][:_PRINTED_EDITS]:
-            yield f"  top {key}: {', '.join(map(_edit_text, edits))}"
 
 
 def _edit_text(edit: Record) -> str:
     units = [edit[side] for side in ("reference", "hypothesis") if side in edit]
-    return "->".join(map(spell_out, units)) + f" ({edit['count']})"
+    return "->".join(map(spell_out, units))
 
 
 def gini(values: Scored) -> float:

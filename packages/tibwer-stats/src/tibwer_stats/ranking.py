@@ -14,6 +14,7 @@ from tibwer_stats.resampling import (
     Interval,
     Plan,
     Trial,
+    detectable_text,
     fewest_to_reject,
     level_of,
     too_few_to_resample,
@@ -124,7 +125,8 @@ def rank_systems(results: Mapping[Any, Scored], plan: Plan, baseline: Any) -> Ra
     names = list(map(json_value, given))
     systems, pairs = standings.systems(names), standings.pairs(names)
     leading = [number_column("rank")] * bool(pairs) + [text_column("system")]
-    return Ranking(systems, pairs, leading, paired, [paired], plan, "")
+    finding = _detectable(Trial(paired, plan), names, systems, pairs)
+    return Ranking(systems, pairs, leading, paired, [paired], plan, finding)
 
 
 def breakdown(
@@ -218,6 +220,20 @@ def _method(paired: Paired, parts: list[Paired], plan: Plan, pairs: list[Record]
     corrected = f", after Holm's correction over {len(pairs)} pairs" * (len(pairs) > 1)
     rule = f" Two systems differ if a paired permutation test gives p below 0.05{corrected}."
     return note + rule * bool(pairs)
+
+
+def _detectable(trial: Trial, names: list[Any], systems: list[Record], pairs: list[Record]) -> str:
+    """Say what difference would have shown for the first system that is not separable."""
+    verdicts = [row["verdict"] for row in systems]
+    if "not separable" not in verdicts:
+        return ""
+    a, b = (
+        verdicts.index("baseline") if "baseline" in verdicts else 0,
+        verdicts.index("not separable"),
+    )
+    # Holm's method divides the level among the pairs that it has not told apart.
+    level = level_of() / sum(not pair["significant"] for pair in pairs)
+    return detectable_text(trial.detectable(a, b, level), f" between {names[a]} and {names[b]}")
 
 
 def _interval(row: Record) -> str:

@@ -221,6 +221,18 @@ class Trial:
         swapped, delta = np.abs(self._swapped(a, b)), abs(self.rates[a] - self.rates[b])
         return len(swapped) - int(np.count_nonzero(swapped < delta - self.rounding))
 
+    def detectable(self, a: int, b: int, level: float) -> float | None:
+        """Estimate the true difference that a test at this level would find 4 times in 5.
+
+        It is (t[1 - level / 2] + t[0.8]) standard errors of the difference, by the jackknife.
+        """
+        if (size := self._sample.size) < fewest_to_reject(1, level):
+            return None
+        moves = self._gap(self._left_out, a, b) - self._gap(self.rates, a, b)
+        error = math.sqrt((size - 1) / size * (moves**2).sum())
+        errors = _student_quantiles(size - 1, (80, 100 - 50 * level)).sum()
+        return float(errors * error) if error > self.rounding else None
+
     def largest_p(self, a: int, b: int) -> float:
         """Return Hoeffding's upper bound on the exact permutation p, which needs no draws."""
         values, weights = self._sample.of([a, b])
@@ -289,6 +301,13 @@ def too_few_to_resample(paired: Paired, plan: Plan) -> list[str]:
         f"too few {paired.kind} for a bootstrap interval, which is too narrow below {FEWEST}; "
         f"use {option('interval', 'jackknife')}"
     ]
+
+
+def detectable_text(difference: float | None, between: str = "") -> str:
+    if difference is None:
+        return ""
+    points = f"{100 * difference:.2g}" if difference < 0.1 else f"{100 * difference:.0f}"
+    return f"This test set would detect a difference of {points} points{between} 4 times in 5."
 
 
 def warned(caveats: list[str]) -> list[str]:

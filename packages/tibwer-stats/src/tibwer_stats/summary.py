@@ -73,7 +73,7 @@ class Summary(Table):
         for panel in self.panels:
             heading = panel.heading if len(parts) > 1 else panel.slice or panel.rate
             columns.append(Column(heading, partial(_figure, panel), "left"))
-        sliced = [b.finding and f"{b.rate}: {b.finding}" for b in breakdowns if b]
+        found = [f"{t.rate}: {t.finding}" for t in (*rankings, *breakdowns) if t and t.finding]
         note = [
             f"Error rates in percent, with 95% intervals{f', overall and by {by}' if by else ''}.",
             *dict.fromkeys(ranking.method for ranking in rankings),
@@ -81,7 +81,7 @@ class Summary(Table):
             _legend(self.panels),
             "A metric's slices share one correction." * bool(by and len(systems) > 1),
             _disagreement([panel for panel in self.panels if panel.slice is None]),
-            *sliced,
+            *found,
             f"Signature{'s' * (len(signatures) > 1)}: {'; '.join(signatures)}",
         ]
         caveats = findings.caveats() + _named([(s.title, s.caveats) for s in findings.scores])

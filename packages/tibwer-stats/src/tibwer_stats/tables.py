@@ -170,6 +170,24 @@ class Table:
         return output.getvalue().removesuffix("\n")
 
 
+class _Displayed(dict[str, Any]):
+    """A dict that a notebook displays as a table. It pickles as a plain dict."""
+
+    table: Callable[[], Table]
+
+    def _repr_html_(self) -> str:
+        return self.table()._repr_html_()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+
+def displayed(figures: Record, table: Callable[[], Table]) -> Record:
+    shown = _Displayed(figures)
+    shown.table = table
+    return shown
+
+
 def escape_latex(text: str) -> str:
     return text.translate(_LATEX)
 

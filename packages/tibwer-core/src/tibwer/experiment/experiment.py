@@ -129,7 +129,7 @@ class Experiment(ScoredSystems):
     ) -> dict[str, Any]:
         """Test whether two systems differ. A negative `delta` means that `a` is better."""
         plan, results = self._plan(options), (self.result(a, metric), self.result(b, metric))
-        return stats.compare_pair(*results, plan).named(a, b).figures
+        return stats.compare_pair(*results, plan).named(a, b).as_dict()
 
     def rank(
         self,

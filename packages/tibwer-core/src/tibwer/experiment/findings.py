@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from tibwer.metrics.scorer import Scorer
+from tibwer.model import siblings
 from tibwer.model.result import Result
 from tibwer.model.settings import default_statistic
 
@@ -103,3 +104,6 @@ class Findings:
     def caveats(self, *scores: Scores) -> list[str]:
         """List the caveats about the files and these scores. The statistics have their own."""
         return self.experiment.corpus.caveats + [c for some in scores for c in some.caveats]
+
+    def _repr_html_(self) -> str | None:
+        return siblings.stats.findings_html(self) if siblings.is_installed(siblings.STATS) else None
