@@ -33,6 +33,7 @@ EXPORTS = {
         "cis_overlap",
         "compare",
         "concentration",
+        "consensus",
         "error_profile",
         "gini",
         "rank",
