@@ -168,7 +168,7 @@ def slices_and_a_baseline(rng, **options):
         "in any of 3 slices, with groups": tibwer.breakdown(speakers, long, quantiles=3, **grouped),
         "against a baseline, with groups": tibwer.rank(speakers, baseline=0, **grouped),
     }
-    return {(name, 0, 6.5): differs(table) for name, table in tables.items()}
+    return {(name, 0, 5): differs(table) for name, table in tables.items()}
 
 
 CASES = {

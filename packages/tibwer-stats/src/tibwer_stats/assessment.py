@@ -34,7 +34,8 @@ class Assessment:
         pair: bool,
     ) -> None:
         self.ranking, self.breakdown = ranking, breakdown
-        settings = next(iter(results.values())).settings
+        self._first = next(iter(results))
+        settings = results[self._first].settings
         self._title, self._default = settings.title, plan.statistic or default_statistic(settings)
         self._in_json: Statistic = plan.statistic or "macro"
         self._ranks = {row["system"]: row for row in ranking.records()} if ranking else {}
@@ -59,9 +60,9 @@ class Assessment:
         """The systems best first, if they were ranked."""
         return list(self._ranks)
 
-    def interval_lines(self, system: str) -> list[str]:
-        """Return the lines that stand under a system's rates in text."""
-        return [each.line() for (name, _), each in self._estimates.items() if name == system]
+    def interval_lines(self) -> list[str]:
+        """Return the lines that stand under the first system's rates in text."""
+        return [each.line() for (name, _), each in self._estimates.items() if name == self._first]
 
     def blocks(self, format: Format) -> Iterator[str]:
         """Render the ranking or else the comparisons, and the breakdown."""
@@ -148,7 +149,7 @@ def findings_html(findings: "tibwer.Findings") -> str:
             {"system": name, "micro": r.micro, "macro": r.macro} for name, r in results
         ]
         columns = [text_column("system"), rate_column("micro"), rate_column("macro")]
-        intervals = tested.interval_lines(records[0]["system"]) if tested else []
+        intervals = tested.interval_lines() if tested else []
         note = "; ".join([*map(str.strip, intervals), scores.first.signature])
         tables.append(Table(records, columns, note, findings.caveats(scores), title=scores.title))
         tables += tested.tables() if tested else []

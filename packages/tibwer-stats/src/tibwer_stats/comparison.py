@@ -71,7 +71,7 @@ class Estimate(NamedTuple):
 
 
 def estimate_rate(scores: Scored, plan: Plan) -> Estimate:
-    """Do the work of `bootstrap_ci`."""
+    """Find a rate's interval as `bootstrap_ci` does, with the options in a plan."""
     paired = plan.pair({"scores": scores})
     if not paired.sentences.has_rates:
         return Estimate((math.nan,) * 3, paired, plan.interval_for(paired), [])
@@ -168,7 +168,7 @@ class Comparison(NamedTuple):
 
 
 def compare_pair(a: Scored, b: Scored, plan: Plan, method: Method = "both") -> Comparison:
-    """Do the work of `compare`."""
+    """Test two systems as `compare` does, with the options in a plan."""
     paired = plan.pair({"result_a": a, "result_b": b})
     if not paired.sentences.has_rates:
         raise ValueError(f"no {plan.noun} was scored by both systems; check for empty references")

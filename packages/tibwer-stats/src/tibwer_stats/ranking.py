@@ -43,7 +43,6 @@ _INTERVALS = {"jackknife": "jackknife intervals", "bca": "BCa intervals"}
 class RateTable(Table):
     """A table of rates, and the tests behind its verdicts."""
 
-    statistic: Statistic
     rate: str
     """The name of the rate, such as "micro SER"."""
     method: str
@@ -61,9 +60,8 @@ class RateTable(Table):
         plan: Plan,
         finding: str,
     ) -> None:
-        self.statistic, self.rate = paired.statistic, f"{paired.statistic} {paired.title}"
+        self.rate, self._iterations = f"{paired.statistic} {paired.title}", plan.n_iterations
         self.method, self.finding, self._pairs = _method(paired, parts, plan, pairs), finding, pairs
-        self._iterations = plan.n_iterations
         interval = Column("95% CI", _interval, verbatim=True, fraction=True)
         columns = [*leading, rate_column(self.rate, "rate"), interval]
         columns += _verdict_columns(records) if pairs else []
@@ -113,7 +111,7 @@ def rank(
 
 
 def rank_systems(results: Mapping[Any, Scored], plan: Plan, baseline: Any) -> Ranking:
-    """Do the work of `rank`."""
+    """Rank as `rank` does, with the options in a plan."""
     paired = _pair_systems(results, "results", plan)
     if not paired.sentences.has_rates:
         raise ValueError(f"no {plan.noun} was scored by every system; check for empty references")
@@ -160,7 +158,7 @@ def breakdown(
 def break_down(
     result: Scored | Mapping[Any, Scored], slicing: Slicing, plan: Plan, baseline: Any
 ) -> Breakdown:
-    """Do the work of `breakdown`."""
+    """Break rates down as `breakdown` does, with the options in a slicing and a plan."""
     if named := not is_one_result(result):
         results = cast(Mapping[Any, Scored], result)
         given, paired = list(results), _pair_systems(results, "result", plan)
@@ -214,12 +212,10 @@ def _method(paired: Paired, parts: list[Paired], plan: Plan, pairs: list[Record]
     used = {plan.for_table(part).interval_for(part) for part in parts if part.size > 1}
     where = f" for fewer than {FEWEST} {paired.kind}" * (len(used) > 1)
     intervals = [name + where for method, name in _INTERVALS.items() if method in used]
-    note = "; ".join(
-        [paired.extent, *intervals, f"{plan.n_iterations} resamples, seed {plan.seed}."]
-    )
+    draws = f"{plan.n_iterations} resamples, seed {plan.seed}."
     corrected = f", after Holm's correction over {len(pairs)} pairs" * (len(pairs) > 1)
     rule = f" Two systems differ if a paired permutation test gives p below 0.05{corrected}."
-    return note + rule * bool(pairs)
+    return "; ".join([paired.extent, *intervals, draws]) + rule * bool(pairs)
 
 
 def _detectable(trial: Trial, names: list[Any], systems: list[Record], pairs: list[Record]) -> str:
@@ -227,10 +223,8 @@ def _detectable(trial: Trial, names: list[Any], systems: list[Record], pairs: li
     verdicts = [row["verdict"] for row in systems]
     if "not separable" not in verdicts:
         return ""
-    a, b = (
-        verdicts.index("baseline") if "baseline" in verdicts else 0,
-        verdicts.index("not separable"),
-    )
+    a = verdicts.index("baseline" if "baseline" in verdicts else "best")
+    b = verdicts.index("not separable")
     # Holm's method divides the level among the pairs that it has not told apart.
     level = level_of() / sum(not pair["significant"] for pair in pairs)
     return detectable_text(trial.detectable(a, b, level), f" between {names[a]} and {names[b]}")

@@ -97,6 +97,11 @@ class _Ballots:
         self._breaks = np.flatnonzero(codes == ord("\n"))
         self._sums = np.append(0, np.cumsum(_scrambled(codes)))
 
+    def backwards(self) -> Array:
+        """Return the ids with each text's units in reverse, and its end still last."""
+        last = np.repeat(self.offsets[:-1] + self.offsets[1:] - 2, np.diff(self.offsets))
+        return np.where(self.ids == _END, _END, self.ids[last - np.arange(len(last))])
+
     def digest(self, starts: Array, ends: Array) -> Array:
         """Give stretches of the text numbers that are equal if their characters are."""
         return np.asarray(self._sums[ends] - self._sums[starts])
@@ -106,6 +111,7 @@ class _Ballots:
 
 
 def _vote(ballots: _Ballots) -> list[str]:
+    """Return the consensus of each row."""
     systems, rows = ballots.shape
     scorer = tibwer.Scorer("cer", detail="rates", empty_references="count")
     texts = _spell_systems(ballots.ids, rows)
@@ -115,11 +121,9 @@ def _vote(ballots: _Ballots) -> list[str]:
         nearness[[a, b]] -= scorer(texts[a], texts[b]).counts.edits * ~(is_silent[a] | is_silent[b])
     drafts = [texts[k][row] for row, k in enumerate(_choose(~is_silent, nearness).tolist())]
     frequency, voters = np.bincount(ballots.ids), np.count_nonzero(~is_silent, axis=0)
-    offsets = ballots.offsets
-    mirror = np.repeat(offsets[:-1] + offsets[1:] - 2, np.diff(offsets)) - np.arange(offsets[-1])
-    backwards = np.where(ballots.ids == _END, _END, ballots.ids[mirror])
+
     # The first round reads backwards, so that ties between alignments fall each way once.
-    for in_order in (backwards, ballots.ids):
+    for in_order in (ballots.backwards(), ballots.ids):
         drafts = [draft[-2::-1] + draft[-1] for draft in drafts]
         edits = [scorer.edits(own, drafts) for own in _spell_systems(in_order, rows)]
         units, row = _line_up(edits, ballots.offsets[::rows], voters)
@@ -167,6 +171,7 @@ def _write(ballots: _Ballots, units: Array, winner: Array, nearness: Array) -> l
     units, is_head, nearness = (each[:, heads] for each in (units, is_head, nearness))
     winner = winner[heads]
 
+    # A unit that is no character is a stack by itself here.
     firsts = np.flatnonzero(~ballots.is_joined)
     written = np.add.reduceat(_scrambled(ballots.ids), firsts)
     starts, ends = ballots.starts[firsts], ballots.ends[np.append(firsts[1:], 0) - 1]
@@ -199,12 +204,11 @@ def _gaps(
     neighbours = ballots.ids[units] == winner, ballots.ids[units - 1] == np.roll(winner, 1)
     best = _choose(fits, suits, *neighbours, _count_equal(ballots.digest(*gap), fits), nearness)
     text, usual = ballots.text, _usual_gap(ballots)
-    columns = [is_first, breaks, *(_pick(each, best) for each in (fits, suits, *gap))]
+    columns = (is_first, breaks, *(_pick(each, best) for each in (fits, suits, *gap)))
+    lists = (column.tolist() for column in columns)
     return [
         (text[start:end] if fit else "" if first else usual) + "\n" * (broken and not suited)
-        for first, broken, fit, suited, start, end in zip(
-            *(c.tolist() for c in columns), strict=True
-        )
+        for first, broken, fit, suited, start, end in zip(*lists, strict=True)
     ]
 
 

@@ -214,9 +214,8 @@ class Experiment(ScoredSystems):
         analyses, tested = _analyses(options), self._needs_tests(options)
         findings = Findings(self, [], options.get("by"), options.get("cluster"))
         for scorer in scorers:
-            results, found = self.results(scorer), hints(self, scorer)
-            findings.scores.append(Scores(scorer, results, found, options.get("statistic")))
-            for hint in found:
+            findings.scores.append(Scores(scorer, self.results(scorer), hints(self, scorer)))
+            for hint in findings.scores[-1].hints:
                 warn(hint)
         if tested:
             with stats.sharing_draws():
@@ -270,24 +269,23 @@ class Experiment(ScoredSystems):
         if not options.get("by") and (cut := _given(options, ("bins", "quantiles"))):
             remedy = "cuts a numeric label; name one, as in "
             raise InputError(f"{option(min(cut))} {remedy}", option("by", "length"))
-        several, has_baseline = len(self.systems) > 1, options.get("baseline") is not None
-        if has_baseline and not several:
+        several = len(self.systems) > 1
+        if options.get("baseline") is not None and not several:
             raise ValueError(f"{option('baseline')} needs another system to test against it")
-        # Core alone can put several systems in the order of a statistic.
-        tuned = _given(options, _RESAMPLING).keys() - ({"statistic"} if several else set())
-        if has_baseline or tuned or any(map(options.get, ("by", "ci", "ranked", "summary"))):
-            siblings.require(siblings.STATS, option(min(tuned)) if tuned else "a statistic")
-            self._plan(_resampling(options))
-            return True
+        asked = [*_given(options, ("baseline", *_RESAMPLING))]
+        asked += filter(options.get, ("by", "ci", "ranked", "summary"))
+        if not asked and not several:
+            return False
+        purpose = option(asked[0]) if asked else "testing the differences between systems"
         try:
-            return several and bool(
-                siblings.require(siblings.STATS, "testing the differences between systems")
-            )
+            siblings.require(siblings.STATS, purpose)
         except ImportError as error:
-            if siblings.is_installed(siblings.STATS):
+            if asked or siblings.is_installed(siblings.STATS):
                 raise
             warn(str(error))
             return False
+        self._plan(_resampling(options))
+        return True
 
     def _assess(self, scorer: Scorer, metrics: int, options: FindingsOptions) -> "Assessment":
         shared, baseline = _resampling(options), options.get("baseline")

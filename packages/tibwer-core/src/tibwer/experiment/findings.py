@@ -22,8 +22,6 @@ class Scores:
     results: dict[str, Result]
     hints: list[str]
     """What was warned of about the texts, for a reader who did not see the warnings."""
-    statistic: str | None = None
-    """The rate that orders the systems, if the user chose one."""
     assessment: "Assessment | None" = None
 
     @property
@@ -47,7 +45,7 @@ class Scores:
         """The systems, best first."""
         if self.assessment and self.is_ranked:
             return self.assessment.order
-        statistic = self.statistic or default_statistic(self.scorer.settings)
+        statistic = default_statistic(self.scorer.settings)
         rates = {name: getattr(result, statistic) for name, result in self.results.items()}
         return sorted(rates, key=lambda name: math.inf if math.isnan(rates[name]) else rates[name])
 

@@ -38,9 +38,7 @@ def format_findings(findings: Findings, format: Format = "text") -> str:
     elif findings.summary:
         blocks = [findings.summary.render(format)]
     else:
-        blocks = [
-            block for scores in findings.scores for block in _section(findings, scores, format)
-        ]
+        blocks = [block for each in findings.scores for block in _section(findings, each, format)]
         blocks.insert(-1, profiles)
     blocks += [table.render(format) for table in findings.analyses.values()]
     return "\n\n".join(filter(None, blocks)) + "\n"
@@ -71,13 +69,10 @@ def _section(findings: Findings, scores: Scores, format: Format) -> list[str]:
 
 def _notes(findings: Findings, scores: Scores) -> list[str]:
     """List what a reader should know that was not a warning."""
-    coverage = findings.experiment.corpus.coverage
-    covered = (
-        []
-        if coverage is None
-        else [f"the pages that were found cover {coverage:.1%} of the volume"]
-    )
-    return covered + scores.result_caveats(warned=False)
+    notes = scores.result_caveats(warned=False)
+    if (coverage := findings.experiment.corpus.coverage) is not None:
+        notes.insert(0, f"the pages that were found cover {coverage:.1%} of the volume")
+    return notes
 
 
 def _rates(scores: Scores) -> Iterator[str]:
@@ -86,11 +81,7 @@ def _rates(scores: Scores) -> Iterator[str]:
     if scores.assessment or len(scores.results) == 1:
         yield f"  micro  {scores.first.micro:.4f}"
         yield f"  macro  {scores.first.macro:.4f}"
-        yield from (
-            scores.assessment.interval_lines(next(iter(scores.results)))
-            if scores.assessment
-            else ()
-        )
+        yield from scores.assessment.interval_lines() if scores.assessment else ()
         yield from [f"  S/I/D  {_OPERATIONS.format_map(scores.first)}"] * full
         return
     # The name goes last, so that its width does not matter.
