@@ -146,11 +146,24 @@ def elan(*tiers):
 TIMED = list(enumerate((A, B, C)))
 WRITERS = {
     "whisper.cpp.json": json.dumps(
-        {"transcription": [{"offsets": {"from": 2000 * k, "to": 2000 * k + 2000}, "text": f" {t}"} for k, t in TIMED]}
+        {
+            "transcription": [
+                {"offsets": {"from": 2000 * k, "to": 2000 * k + 2000}, "text": f" {t}"}
+                for k, t in TIMED
+            ]
+        }
     ),
-    "faster-whisper.json": json.dumps([{"id": k, "start": 2 * k, "end": 2 * k + 2, "text": t} for k, t in TIMED]),
+    "faster-whisper.json": json.dumps(
+        [{"id": k, "start": 2 * k, "end": 2 * k + 2, "text": t} for k, t in TIMED]
+    ),
     "pipeline.json": json.dumps(
-        {"text": "", "chunks": [{"timestamp": [2 * k + 0.5, 2 * k + 2 if k < 2 else None], "text": t} for k, t in TIMED]}
+        {
+            "text": "",
+            "chunks": [
+                {"timestamp": [2 * k + 0.5, 2 * k + 2 if k < 2 else None], "text": t}
+                for k, t in TIMED
+            ],
+        }
     ),
     "printed.txt": "Detected language: Tibetan\n"
     + "".join(f"[{clock(2 * k)} --> {clock(2 * k + 2)}]  {t}\n" for k, t in TIMED),
@@ -182,7 +195,10 @@ STM = "call 1 a 0 2 ཀ ཁ\ncall 2 b 0 2 ག\n"
 def test_channels_are_named_from_both_sides(write):
     with pytest.warns(ScoringWarning, match="call/1"):
         corpus = read_corpus(write("p.ctm", "call B 0 1 ག\n"), write("r.stm", STM), missing="empty")
-    assert dict(zip(corpus.ids, corpus.systems["p.ctm"], strict=True)) == {"call/1:1": "", "call/2:1": "ག"}
+    assert dict(zip(corpus.ids, corpus.systems["p.ctm"], strict=True)) == {
+        "call/1:1": "",
+        "call/2:1": "ག",
+    }
     with pytest.raises(InputError, match=r"channel C of 'call', which r\.stm lacks"):
         read_corpus(write("p.ctm", "call C 0 1 ག\n"), "r.stm")
     with pytest.raises(InputError, match="is missing the prediction"):
@@ -190,7 +206,10 @@ def test_channels_are_named_from_both_sides(write):
 
 
 def test_sclites_tags_and_null_words_are_no_text(write):
-    files = write("p.ctm", "a 1 0 1 ཀ;x\na 1 1 1 @\na 1 2 1 (ཁ)\n"), write("r.stm", "a 1 s 0 3 ཀ ཁ;y")
+    files = (
+        write("p.ctm", "a 1 0 1 ཀ;x\na 1 1 1 @\na 1 2 1 (ཁ)\n"),
+        write("r.stm", "a 1 s 0 3 ཀ ཁ;y"),
+    )
     assert Experiment.read(*files).result(None, "cer").micro == 0
 
 
@@ -198,7 +217,9 @@ def test_sclites_tags_and_null_words_are_no_text(write):
 def test_words_in_fields_are_joined_except_for_the_whitespace_metric(write, split):
     words = ["ང", "ལྷ་ས་", "ནས", "ཡིན", "།"]
     ctm = write("p.ctm", "".join(f"r A {k / 4} 0.25 {word}\n" for k, word in enumerate(words)))
-    assert Experiment.read(ctm, write("r.vtt", in_turn(B)), split=split).predictions(None, "cer") == [B]
+    assert Experiment.read(ctm, write("r.vtt", in_turn(B)), split=split).predictions(
+        None, "cer"
+    ) == [B]
     stm = write("r.stm", "r A s 0 2 ང ལྷ་ས་ { ནས / ལས } (ད) ཡིན །")
     experiment = Experiment.read(ctm, stm, split=split)
     assert experiment.result(None, "cer").micro == 0

@@ -69,8 +69,6 @@ class Scores:
     results: dict[str, Result]
     hints: list[str]
     """What was warned of about the texts, for a reader who did not see the warnings."""
-    statistic: str | None = None
-    """The rate that orders the systems, if the user chose one."""
     assessment: "Assessment | None" = None
     lines: dict[str, LineFaults] = field(default_factory=dict)
     """For each system, if the rows are pages."""
@@ -96,7 +94,7 @@ class Scores:
         """The systems, best first."""
         if self.assessment and self.is_ranked:
             return self.assessment.order
-        statistic = self.statistic or default_statistic(self.scorer.settings)
+        statistic = default_statistic(self.scorer.settings)
         rates = {name: getattr(result, statistic) for name, result in self.results.items()}
         return sorted(rates, key=lambda name: math.inf if math.isnan(rates[name]) else rates[name])
 
@@ -165,6 +163,9 @@ class Findings:
         corpus = self.experiment.corpus
         return [*corpus.caveats, *self.notes, *(c for some in scores for c in some.caveats)]
 
+    def _repr_html_(self) -> str | None:
+        return stats.findings_html(self) if siblings.is_installed(siblings.STATS) else None
+
 
 def gather(experiment: "Experiment", metrics: Metrics, options: FindingsOptions) -> Findings:
     """Do the work of `Experiment.findings`."""
@@ -177,7 +178,7 @@ def gather(experiment: "Experiment", metrics: Metrics, options: FindingsOptions)
     findings = Findings(experiment, [], options.get("by"), options.get("cluster"))
     for scorer in scorers:
         results, found = experiment.results(scorer), surprises(experiment, scorer)
-        findings.scores.append(Scores(scorer, results, found, options.get("statistic")))
+        findings.scores.append(Scores(scorer, results, found))
         for name in results if experiment.corpus.noun == "page" else ():
             kinds = Counter(line.kind for page in experiment.lines(name) for line in page)
             rate = experiment.lines_read(name).result(name, scorer).micro
@@ -205,24 +206,23 @@ def _needs_tests(experiment: "Experiment", options: FindingsOptions) -> bool:
     if not options.get("by") and (cut := _given(options, ("bins", "quantiles"))):
         remedy = "cuts a numeric label; name one, as in "
         raise InputError(f"{option(min(cut))} {remedy}", option("by", "length"))
-    several, has_baseline = len(experiment.systems) > 1, options.get("baseline") is not None
-    if has_baseline and not several:
+    several = len(experiment.systems) > 1
+    if options.get("baseline") is not None and not several:
         raise ValueError(f"{option('baseline')} needs another system to test against it")
-    # Core alone can put several systems in the order of a statistic.
-    tuned = _given(options, _RESAMPLING).keys() - ({"statistic"} if several else set())
-    if has_baseline or tuned or any(map(options.get, ("by", "ci", "ranked", "summary"))):
-        siblings.load(siblings.STATS, option(min(tuned)) if tuned else "a statistic")
-        experiment._resampling(_resampling(options))
-        return True
+    asked = [*_given(options, ("baseline", *_RESAMPLING))]
+    asked += filter(options.get, ("by", "ci", "ranked", "summary"))
+    if not asked and not several:
+        return False
+    purpose = option(asked[0]) if asked else "testing the differences between systems"
     try:
-        return several and bool(
-            siblings.load(siblings.STATS, "testing the differences between systems")
-        )
+        siblings.load(siblings.STATS, purpose)
     except ImportError as error:
-        if siblings.is_installed(siblings.STATS):
+        if asked or siblings.is_installed(siblings.STATS):
             raise
         warn(str(error))
         return False
+    experiment._resampling(_resampling(options))
+    return True
 
 
 def _assess(

@@ -38,9 +38,7 @@ def format_findings(findings: Findings, format: OutputFormat = "text") -> str:
     elif findings.summary:
         blocks = [findings.summary.render(format)]
     else:
-        blocks = [
-            block for scores in findings.scores for block in _section(findings, scores, format)
-        ]
+        blocks = [block for each in findings.scores for block in _section(findings, each, format)]
         blocks.insert(-1, profiles)
     blocks += [table.render(format) for table in findings.analyses.values()]
     return "\n\n".join(filter(None, blocks)) + "\n"
@@ -91,11 +89,7 @@ def _rates(scores: Scores) -> Iterator[str]:
     if scores.assessment or len(scores.results) == 1:
         yield f"  micro  {scores.first.micro:.4f}"
         yield f"  macro  {scores.first.macro:.4f}"
-        yield from (
-            scores.assessment.interval_lines(next(iter(scores.results)))
-            if scores.assessment
-            else ()
-        )
+        yield from scores.assessment.interval_lines() if scores.assessment else ()
         yield from [f"  S/I/D  {_OPERATIONS.format_map(scores.first)}"] * full
         return
     # The name goes last, so that its width does not matter.
