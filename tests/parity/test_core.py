@@ -1,6 +1,7 @@
 """Edits, rates and signatures against tibetan-wer and jiwer."""
 
 import inspect
+import re
 
 import numpy as np
 import pytest
@@ -8,15 +9,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tibwer
+from tibwer.text.segmenters import INVISIBLE
 
 tibetan_wer = pytest.importorskip("tibetan_wer")
 
-TEXT = st.text("ཀཁི་༌།༈ \n\u0f73\u200ba", max_size=25)
+# Invisible characters end a syllable here and not there, so they have tests of their own.
+TEXT = st.text("ཀཁི་༌།༈ \n\u0f73a", max_size=25)
 
 
 @pytest.mark.parametrize("name", tibetan_wer.__all__)
 def test_every_call_that_tibetan_wer_accepts_binds_alike(name):
     ours, theirs = getattr(tibwer, name), getattr(tibetan_wer, name)
+    if name == "SYLLABLE_DELIMITERS":
+        theirs += INVISIBLE
     if not callable(theirs):
         assert name == "__version__" or ours == theirs
         return
@@ -40,6 +45,14 @@ def test_text_functions(text, first, second, third):
         assert getattr(tibwer, name)(text) == getattr(tibetan_wer, name)(text)
     arguments = text, "NFC", first, second, third
     assert tibwer.normalize(*arguments) == tibetan_wer.normalize(*arguments)
+
+
+@given(*[st.text("ཀཁ་ \u200b\u2060\ufeff", max_size=25)] * 2)
+def test_an_invisible_character_is_a_space_between_syllables_and_itself_in_cer(hyp, ref):
+    hyps, refs = [hyp], [f"ཀ{ref}ཀ"]
+    spaced = ([re.sub(f"[{INVISIBLE}]", " ", side[0])] for side in (hyps, refs))
+    assert tibwer.ser(hyps, refs).micro == tibetan_wer.ser(*spaced)["micro_ser"]
+    assert tibwer.cer(hyps, refs).micro == tibetan_wer.cer(hyps, refs)["micro_cer"]
 
 
 @pytest.mark.parametrize("metric", ["cer", "ser"])

@@ -54,7 +54,7 @@ def test_misread_pages_get_their_own_lines_in_any_order():
 
 
 def test_a_poor_page_out_of_order_is_found_only_in_a_free_place_beside_another():
-    poor = misread(PAGES[3], 0.31)
+    poor = misread(PAGES[3][:120], 0.2)  # too short for its alignment to be trusted alone
     assert locate([PAGES[0], poor, PAGES[7]], VOLUME)[1] is None
     assert locate([PAGES[2], PAGES[4], PAGES[0], poor, PAGES[7]], VOLUME)[3] == SPANS[3]
     assert locate([PAGES[2], PAGES[3], PAGES[0], poor, PAGES[7]], VOLUME)[3] is None

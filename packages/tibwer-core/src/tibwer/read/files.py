@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import cast
+from typing import TypeGuard
 
 from tibwer.model.errors import InputError, nearest, option
 from tibwer.read.columns import as_sheet, choose_columns
 from tibwer.read.folders import read_folder
 from tibwer.read.formats import BY_NAME, LINES, Format, check_plain, named_format, recognise
-from tibwer.read.options import ReadOptions, Source, is_table
+from tibwer.read.options import FilePath, ReadOptions, Source, is_table
 from tibwer.read.rows import Rows, Sheet, natural, offer
 from tibwer.read.source import SHARD, STDIN, File, shards_in
 
@@ -73,14 +73,15 @@ def _read_sides(
     # Predictions first: if only the references then fail to decode, the remedy is `ref_encoding`.
     others = [read(each, False) for each in predictions]
     for each, content in zip(predictions, others, strict=True):
-        both_paths = _is_path(each) and _is_path(truth)
-        is_both = each is truth or (both_paths and os.fspath(each) == os.fspath(cast(str, truth)))
+        is_both = each is truth
+        if _is_path(each) and _is_path(truth):
+            is_both = os.fspath(each) == os.fspath(truth)
         if is_both and (isinstance(content, Sheet) or each == STDIN):
             return content, others
     return None if truth is None else read(truth, True), others
 
 
-def _is_path(source: Source) -> bool:
+def _is_path(source: Source) -> TypeGuard[FilePath]:
     return isinstance(source, str | os.PathLike)
 
 
