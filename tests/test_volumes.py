@@ -11,8 +11,6 @@ import pytest
 import tibwer
 from tibwer import Experiment
 
-pytestmark = pytest.mark.filterwarnings("ignore:some texts start or end")
-
 TITLE = "མདོ་སྡེ། བསྐལ་བཟང་།"
 
 

@@ -1,9 +1,10 @@
+import json
 import importlib.util
 
 import pytest
 
 import tibwer
-from tibwer import ScoringWarning, read_corpus
+from tibwer import InputError, ScoringWarning, read_corpus
 from tibwer.model.arguments import any_of
 
 REFERENCES = "id,dialect,reference\n1,Amdo,ཀ\n2,Kham,ཁ\n3,Amdo,ག\n"
@@ -288,3 +289,21 @@ def test_a_part_of_a_corpus_and_its_signature(write):
     assert part.reading == ("missing:skip",)
     with pytest.raises(ValueError, match=r"t\.csv, line 3 is empty"):
         tibwer.Experiment.read(path, empty_references="error").select([1]).result()
+
+
+def test_systems_are_renamed_by_their_files_or_columns(write, command):
+    files = [write(f"{name}.txt", "ཀ་ཁ") for name in ("lr=1", "b", "r")]
+    _, out, _ = command(*files, "--name", "lr=1.txt=Tuned", "--json")
+    assert sorted(row["system"] for row in json.loads(out)["results"]) == ["Tuned", "b.txt"]
+    table = write("t.csv", "ref,x,y\nཀ,ཀ,ཁ")
+    corpus = read_corpus(table, hyp_column="*", name={"x": "y", "y": "x"})
+    assert corpus.systems == {"y": ["ཀ"], "x": ["ཁ"]}
+    for name, cause in [("b=B", "no system"), ("b.txt=lr", "one name"), ("b.txt", "OLD=NEW")]:
+        status, _, err = command(*files, "--name", "lr=1.txt=lr", "--name", name)
+        assert (status, cause in err) == (2, True)
+
+
+def test_shuffled_row_numbers_are_not_paired_by_position(write):
+    shuffled = write("p.csv", "id,text\n3,ག\n1,ཀ\n2,ཁ")
+    with pytest.raises(InputError, match=r"p\.csv numbers its rows in another order"):
+        read_corpus(shuffled, write("r.txt", "ཀ\nཁ\nག"))

@@ -217,3 +217,33 @@ def test_systems_share_their_stretches_so_an_unreadable_page_is_charged(folder):
     experiment = Experiment.read(["worse", folder], "volume.txt", locate=True)
     assert experiment.result("worse").rates.tolist() == [0, 0, 1, 0, 0, 0]
     assert experiment.result("pages").micro == 0
+
+
+def test_each_page_of_one_hocr_file_is_a_row(folder):
+    def hocr(page):
+        lines = (f"<span class='ocr_line'>{line}</span>" for line in page.split())
+        return f"<div class='ocr_page'>{''.join(lines)}</div>"
+
+    pages = [*PAGES[:2], "", *PAGES[3:6]]
+    Path("book.hocr").write_text(f"<html><body>{''.join(map(hocr, pages))}</body></html>", "utf-8")
+    located = Experiment.read("book.hocr", "volume.txt", locate=True)
+    assert located.result(None, "cer").rates.tolist() == [0, 0, 1, 0, 0, 0]
+    with pytest.warns(ScoringWarning, match="paired by position"):
+        paired = Experiment.read("book.hocr", folder, whole=True)
+    assert paired.references() == located.references()
+
+
+@pytest.mark.parametrize(
+    ("read", "edits"),
+    [
+        ("བོད་ཡིག་\nསློབ་སྦྱོང་། །ཀཱི་ཤཱ", 0),
+        ("བོད་ ཡིག་སློབ་སྦྱོང་།།ཀཱི་ཤཱ", 0),
+        ("བོད་ཡིག་་་་་་་་\nསློབ་སྦྱོང་། །ཀཱི་ཤཱ", 0),
+        ("བོད་ཡིག་སློབ་སྦྱོང\u0f0c། །ཀ\u0f73་ཤཱ", 0),
+        ("བོདཡིག་སློབ་སྦྱོང་། །ཀཱི་ཤཱ", 1),
+        ("བོད་ཡིག་སློབ་སྦྱོང་། ཀཱི་ཤ", 2),
+    ],
+)
+def test_the_ocr_preset_charges_only_what_a_reader_would_see(read, edits):
+    result = tibwer.cer(read, "བོད་ཡིག་སློབ་སྦྱོང་། །ཀ\u0f71\u0f72་ཤཱ", normalize="ocr")
+    assert result.counts.edits.sum() == edits

@@ -131,8 +131,9 @@ class Volume:
         start, end = int(self._letters[place.start]), int(self._letters[place.end - 1]) + 1
         lines = [line for line in page[:LONGEST_PAGE].splitlines() if line]
         ids, ends = code_points(["".join(lines)]).ids, list(accumulate(map(len, lines)))
-        low = max(0, start - max(600, end - start))
-        window = self.ids[low : end + max(600, end - start)]
+        margin = 600 if place.sure else max(600, end - start)
+        low = max(0, start - margin)
+        window = self.ids[low : end + margin]
         spans = (
             place_lines(ids, ends, window, True) if len(lines) * len(window) < MOST_CELLS else []
         )

@@ -10,7 +10,7 @@ places that adjoin. The constants were chosen on 691 woodblock pages and a volum
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,21 +59,12 @@ def choose_volumes(pages: Sequence[str], volumes: Sequence[str]) -> list[int]:
     """The volume in which each page is most likely, given those of the pages around it."""
     if len(volumes) == 1:
         return [0] * len(pages)
-    parts, first_bins = [], [0]
-    for volume in progress(volumes, "indexing the e-texts", "volumes"):
-        seeds, places = _sampled_seeds(volume)
-        parts.append(
-            seeds << np.uint64(32) | ((places >> _CANON_BIN) + first_bins[-1]).astype(np.uint64)
-        )
-        first_bins.append(first_bins[-1] + (len(volume) >> _CANON_BIN) + 2)
-    entries = np.concatenate(parts)
-    del parts
-    entries.sort()
+    canon = _Canon(volumes)
     scores, came_from = np.zeros(len(volumes)), []
-    for page in pages:  # Viterbi's search
+    for page in progress(pages, "choosing the volumes", "pages"):  # Viterbi's search
         changed = scores.max() - _CHANGE_OF_VOLUME
         came_from.append(np.where(scores >= changed, np.arange(len(volumes)), scores.argmax()))
-        votes = _votes_by_volume(page, entries, np.array(first_bins))
+        votes = canon.votes(page)
         scores = np.maximum(scores, changed) + votes / max(3, votes.max())
     chosen = [int(scores.argmax())]
     for earlier in came_from[:0:-1]:
@@ -81,32 +72,65 @@ def choose_volumes(pages: Sequence[str], volumes: Sequence[str]) -> list[int]:
     return chosen[::-1][: len(pages)]
 
 
-def _sampled_seeds(text: str) -> tuple[NDArray[np.uint64], NDArray[np.intp]]:
-    """A quarter of a text's seeds and their places. Every text keeps the same quarter."""
+class _Table:
+    """The places of each seed. An entry holds a seed in its high half and a place in its low."""
+
+    def __init__(self, entries: NDArray[np.uint64]) -> None:
+        entries.sort()  # several times quicker than `argsort` of the seeds
+        self.places = entries.astype(np.uint32)
+        entries >>= np.uint64(32)
+        firsts = np.flatnonzero(_differs(entries))
+        self._seeds = entries[firsts].astype(np.uint32)
+        self._firsts = np.append(firsts, len(entries))
+
+    def find(self, seeds: Ids) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """Return where each seed's run of `places` starts, and its length."""
+        if not len(self._seeds):
+            return np.zeros(len(seeds), np.intp), np.zeros(len(seeds), np.intp)
+        slots, known = _look_up(self._seeds, seeds)
+        return self._firsts[slots], (self._firsts[slots + 1] - self._firsts[slots]) * known
+
+
+def _entries(seeds: Ids, places: NDArray[np.intp]) -> NDArray[np.uint64]:
+    return seeds.astype(np.uint64) << np.uint64(32) | places.astype(np.uint64)
+
+
+class _Canon:
+    """A quarter of the seeds of many volumes, each with the bin of letters that it is in."""
+
+    def __init__(self, volumes: Sequence[str]) -> None:
+        self._first_bins = np.cumsum([0, *((len(text) >> _CANON_BIN) + 2 for text in volumes)])
+        parts = []
+        for k, volume in enumerate(progress(volumes, "indexing the e-texts", "volumes")):
+            seeds, places = _sampled_seeds(volume)
+            parts.append(_entries(seeds, (places >> _CANON_BIN) + self._first_bins[k]))
+        entries = np.concatenate(parts)
+        del parts
+        self._table = _Table(entries)
+
+    def votes(self, page: str) -> NDArray[np.float64]:
+        """Give each volume the most weight that the page's rarest seeds have in one window."""
+        first, counts = self._table.find(_distinct(_sampled_seeds(page[:100_000])[0]))
+        rarest = counts.argsort()
+        rarest = rarest[(counts[rarest] > 0) & (counts[rarest].cumsum() <= _MOST_HITS)]
+        seed, hits = _runs(first[rarest], counts[rarest])
+        bins = self._table.places[hits].astype(np.intp)
+        # A seed counts once in a window, and each bin is in two windows.
+        pairs = _distinct(np.concatenate([bins, bins + 1]) << 32 | np.tile(seed, 2))
+        windows, weights = pairs >> 32, (counts[rarest] ** -0.5)[pairs & 0xFFFFFFFF]
+        starts = np.flatnonzero(_differs(windows))
+        volumes = self._first_bins.searchsorted(windows[starts], "right") - 1
+        votes = np.zeros(len(self._first_bins) - 1)
+        np.maximum.at(votes, volumes, np.add.reduceat(weights, starts))
+        return votes
+
+
+def _sampled_seeds(text: str) -> tuple[Ids, NDArray[np.intp]]:
+    """Return a quarter of a text's seeds and their places. Every text keeps the same quarter."""
     ids = code_points([text]).ids
     hashes = _hashes(ids[is_letter(ids)], _CANON_SEED)
     places = np.flatnonzero(hashes < 1 << 30)
-    return hashes[places].astype(np.uint64), places
-
-
-def _votes_by_volume(
-    page: str, entries: NDArray[np.uint64], first_bins: NDArray[np.intp]
-) -> NDArray[np.float64]:
-    """For each volume, the most weight that the page's rarest seeds have in one of its windows."""
-    seeds = np.unique(_sampled_seeds(page[:100_000])[0]) << np.uint64(32)
-    first = entries.searchsorted(seeds)
-    counts = entries.searchsorted(seeds + np.uint64(1 << 32)) - first
-    rarest = counts.argsort()
-    rarest = rarest[(counts[rarest] > 0) & (counts[rarest].cumsum() <= _MOST_HITS)]
-    seed, hits = _runs(first[rarest], counts[rarest])
-    bins = (entries[hits] & np.uint64(0xFFFFFFFF)).astype(np.intp)
-    # A seed counts once in a window, and each bin is in two windows.
-    pairs = np.unique(np.concatenate([bins, bins + 1]) * len(seeds) + np.tile(seed, 2))
-    windows, which = np.unique(pairs // max(1, len(seeds)), return_inverse=True)
-    weights = np.bincount(which, counts[rarest][pairs % max(1, len(seeds))] ** -0.5)
-    votes = np.zeros(len(first_bins) - 1)
-    np.maximum.at(votes, first_bins.searchsorted(windows, "right") - 1, weights)
-    return votes
+    return hashes[places], places
 
 
 def _runs(first: NDArray[np.intp], counts: NDArray[np.intp]) -> tuple[NDArray[np.intp], ...]:
@@ -138,10 +162,7 @@ def find_places(pages: Sequence[Ids], volume: Ids) -> list[Place | None]:
     index = _Index(volume, max(1, min(_SEED, _full(list(map(len, pages))) // 3)))
     if len(volume) < index.seed:
         return [None] * len(pages)
-    seeds = [
-        hashes[_differs(hashes)]
-        for hashes in (np.sort(_hashes(page, index.seed)) for page in pages)
-    ]
+    seeds = [_distinct(_hashes(page, index.seed)) for page in pages]
     # A recogniser caught in a loop writes far more than it read, but few new seeds.
     lengths = [min(len(page), 2 * len(own)) for page, own in zip(pages, seeds, strict=True)]
     full = _full(lengths)
@@ -167,27 +188,22 @@ def _full(lengths: list[int]) -> int:
     return int(np.quantile([length for length in lengths if length] or [1], 0.9, method="lower"))
 
 
-class _Index:
+class _Index(_Table):
     """Where each seed of the volume is."""
 
     def __init__(self, volume: Ids, seed: int) -> None:
         self.volume, self.seed = volume, seed
         self.hashes = _hashes(volume, seed)
-        # Sorting a hash and its position as one word is several times quicker than `argsort`.
-        entries = self.hashes.astype(np.uint64) << np.uint64(32)
-        entries = np.sort(entries | np.arange(len(entries), dtype=np.uint64))
-        self.positions = entries.astype(np.uint32)
-        hashes = (entries >> np.uint64(32)).astype(np.uint32)
-        firsts = np.flatnonzero(_differs(hashes))
-        self._distinct, self._firsts = hashes[firsts], np.append(firsts, len(hashes))
-
-    def find(self, seeds: Ids) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        """Where each seed's run of `positions` starts, and its length."""
-        slots, known = _look_up(self._distinct, seeds)
-        return self._firsts[slots], (self._firsts[slots + 1] - self._firsts[slots]) * known
+        super().__init__(_entries(self.hashes, np.arange(len(self.hashes))))
 
 
-def _differs(ordered: Ids) -> NDArray[np.bool_]:
+def _distinct(values: NDArray[Any]) -> NDArray[Any]:
+    """Sort the values and drop repeats, in a tenth of the time of `np.unique`."""
+    ordered = np.sort(values)
+    return ordered[_differs(ordered)]
+
+
+def _differs(ordered: NDArray[Any]) -> NDArray[np.bool_]:
     return np.append(np.ones(min(1, len(ordered)), bool), ordered[1:] != ordered[:-1])
 
 
@@ -216,7 +232,7 @@ class _Search:
         """The starts of the few windows that hold the most weight of distinct seeds."""
         seed, hits = _runs(first, counts)
         # Window k ends with bin k. A hit adds to those that the seed's previous hit did not reach.
-        bins = self.index.positions[hits].astype(np.intp) // self.width
+        bins = self.index.places[hits].astype(np.intp) // self.width
         stops = bins + _BINS + 1
         starts = bins.copy()
         starts[1:] = np.maximum(bins[1:], stops[:-1] * (seed[1:] == seed[:-1]))
@@ -256,7 +272,8 @@ class _Search:
         end = int(distances.argmin())
         if distances[end] > _LEGIBLE * len(page):
             return None
-        length = distances_by_end(page[::-1].copy(), text[:end][::-1].copy()).argmin()
+        backwards = text[:end][::-1][: len(page) + distances[end]]
+        length = distances_by_end(page[::-1].copy(), backwards.copy()).argmin()
         if len(page) >= _SURE:  # in a small volume, misreadings leave even the right place little
             share = max(share, _ENOUGH + (_LEGIBLE - distances[end] / len(page)) / 2)
         return Place(low + end - int(length), low + end, share, True)

@@ -189,9 +189,10 @@ def _run(args: Namespace, out: Stream, err: Stream) -> list[str]:
     asked = statistics | _explanations(args, experiment)
     # Where stdout is for another program to read, what is for the eye goes to stderr.
     eye = err if args.json == STDOUT or args.format != "text" else out
+    systems = [None] if args.consensus else experiment.subjects
     shown = [
         tibwer.format_worst(experiment, args.show, name, metrics[0], color=eye.has_color)
-        for name in (experiment.subjects if args.show else ())
+        for name in (systems if args.show else ())
     ]
     findings = experiment.findings(metrics, ranked=args.format in ("markdown", "latex"), **asked)
     if findings.profiles and args.format != "text":

@@ -233,13 +233,13 @@ OUTPUT = (
     Flag("--format", _choice(["text", "markdown", "csv", "latex"], default="text"),
          "default: text"),
     Flag("--json", _writes(nargs="?", const=STDOUT), "JSON instead; default: to stdout"),
-    Flag("--show", _whole(0), "print the N worst sentences"),
+    Flag("--show", _whole(0), "print the N worst sentences, or what a consensus disputes"),
     Flag("--per-sentence", _writes(), "write ids, texts and counts as .csv or .jsonl"),
     Flag("--export", _writes(), "write the references as training pairs, for NeMo or datasets"),
     Flag("--max-rate", _rate(), "export only the rows whose rate is at most this"),
     Flag("--media", _reads("SOURCE"),
-         "each sentence's audio or page: a column of paths or http(s) addresses, or a template "
-         "such as 'clips/{id}.wav'"),
+         "each sentence's audio or page: a column of paths or http(s) addresses, a template "
+         "such as 'clips/{id}.wav', or one recording"),
     Flag("--fail-above", _rate(), "exit 1 if a micro rate is above this, as 0.15 or 15%%"),
 )
 # fmt: on

@@ -33,6 +33,7 @@ _DAMAGE = {
     r"^[?\ufffd\s]{9,}$": f"are Tibetan that {_LOST}",
 }
 _ONE_IN = 5000  # code points. Rarer cases cannot move a rate by a tenth of a point.
+_PAGE = 500  # code points, from which a space at either end hardly moves a rate
 _OUTLIER, _LIFT = 2.0, 1.2
 
 
@@ -127,18 +128,15 @@ def _unseen_difference(prediction: str, reference: str, scores_gaps: bool) -> st
         left, right = (unicodedata.normalize("NFD", text) for text in (prediction, reference))
         if left == right:
             return "form"
-        if (
-            len(
-                {
-                    re.sub(f"[{INVISIBLE}]", "", re.sub("[\u00a0\u2007\u202f]", " ", t))
-                    for t in (left, right)
-                }
-            )
-            == 1
-        ):
+        if _with_plain_spaces(left) == _with_plain_spaces(right):
             return "spaces"
     is_padded = any(text != text.strip() for text in (prediction, reference))
-    return "ends" if scores_gaps and is_padded and len(reference) < 2000 > len(prediction) else None
+    is_short = max(len(prediction), len(reference)) < _PAGE
+    return "ends" if scores_gaps and is_padded and is_short else None
+
+
+def _with_plain_spaces(text: str) -> str:
+    return re.sub(f"[{INVISIBLE}]", "", re.sub("[\u00a0\u2007\u202f]", " ", text))
 
 
 def _conventions(experiment: "Experiment", scorer: Scorer) -> Iterator[str]:

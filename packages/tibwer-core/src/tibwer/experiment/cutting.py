@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from tibwer.model.arguments import Argument
 from tibwer.model.settings import Settings
+from tibwer.read.corpus import Corpus
 from tibwer.read.recordings import Excerpt, Transcript, timed_parts
 from tibwer.read.rows import Rows, is_ignored
 from tibwer.scoring.scorer import Scorer
@@ -24,6 +25,14 @@ class Cutter:
 
     def __init__(self) -> None:
         self._cuts: dict[tuple[Transcript, Settings], list[str]] = {}
+
+    def corpus(self, corpus: Corpus, scorer: Scorer) -> Corpus:
+        """Return the corpus with a text in the place of each excerpt."""
+        cut = {side: self.texts(excerpts, scorer) for side, excerpts in corpus.excerpts.items()}
+        systems = {name: cut.get(name, texts) for name, texts in corpus.systems.items()}
+        # The spaces between two clips of a transcript are in neither.
+        references = list(map(str.strip, cut[None])) if None in cut else corpus.references
+        return replace(corpus, references=references, systems=systems)
 
     def texts(self, excerpts: Sequence[Excerpt | str], scorer: Scorer) -> list[str]:
         settings = replace(scorer.settings, reading=())

@@ -127,10 +127,10 @@ class Experiment:
         experiment = cls.__new__(cls)
         experiment._start(corpus, scoring)
         check_files(experiment.corpus, bool(options.get("input_format")))
-        if "markup" not in options:
-            check_marks(experiment.corpus)
         if vote := options.get("consensus"):
             experiment._take_vote("ser" if vote is True else cast(Metric, vote))
+        elif "markup" not in options:
+            check_marks(experiment.corpus)
         if (path := options.get("corrections")) is not None:
             from tibwer.read.corrections import corrected
 
@@ -151,26 +151,17 @@ class Experiment:
 
             self._cutter = Cutter()
             by_syllable = scorer_of(Plan(Syllables(), Options(**self._options)))
-            cut = {
-                side: self._cutter.texts(own, by_syllable) for side, own in corpus.excerpts.items()
-            }
-            systems = {name: cut.get(name, texts) for name, texts in corpus.systems.items()}
-            self.corpus = replace(
-                corpus, references=cut.get(None, corpus.references), systems=systems
-            )
+            self.corpus = self._cutter.corpus(corpus, by_syllable)
 
     def _take_vote(self, metric: Metric) -> None:
         """Put the consensus of the systems in the place of the references."""
         scorer = self.scorer(metric)
         siblings.load(siblings.STATS, option("consensus", True))
         voted = stats.consensus({n: self.predictions(n, scorer) for n in self.systems}, scorer)
-        own = {
-            key: {k: v for k, v in getattr(self.corpus, key).items() if k is not None}
-            for key in ("fields", "breaks")
-        }
-        self.corpus = replace(
-            self.corpus, references=list(voted), fields=own["fields"], breaks=own["breaks"]
-        )
+        fields, breaks = dict(self.corpus.fields), dict(self.corpus.breaks)
+        fields.pop(None, None)  # those of the system that stood in
+        breaks.pop(None, None)
+        self.corpus = replace(self.corpus, references=list(voted), fields=fields, breaks=breaks)
 
     @property
     def systems(self) -> list[str]:

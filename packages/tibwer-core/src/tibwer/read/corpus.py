@@ -116,12 +116,12 @@ def read_files(
     options, sources = ReadOptions(**keywords), list(several(predictions))
     if options.consensus and truth is not None and not options.locate:
         sources, truth = [*sources, truth], None
-    is_run = len(sources) == 1 and truth is None and (run := run_in(sources[0]))
-    if is_run and run:
+    run = run_in(sources[0]) if len(sources) == 1 and truth is None else None
+    if run:
         sources, truth = run[0], None if options.consensus else run[1]
-    subjects = len(sources) if is_run or options.consensus or options.compare is not None else 1
+    subjects = len(sources) if run or options.consensus or options.compare is not None else 1
     columns, files = read_sources([*sources, *several(options.compare)], truth, options)
-    names = _name_systems(files, options.name or {}, by_stem=bool(is_run))
+    names = _name_systems(files, options.name or {}, by_stem=bool(run))
 
     references, found, options = prepare_texts(columns, list(chain(*files)), options)
     references, found, options = _pair(references, found, options)
@@ -141,8 +141,7 @@ def _pair(
 ) -> tuple[Rows, list[Rows], ReadOptions]:
     """Put all sides row for row, in the way that the options and the formats call for."""
     if references is None:
-        fullest = max(systems, key=len)
-        references = replace(fullest, texts=[text or "" for text in fullest.texts], markup=None)
+        references = _stand_in(systems)
     sides = [references, *systems]
     is_timed = any(rows.times is not None for rows in sides)
     if is_timed and not (options.split or options.whole or options.locate):
@@ -160,6 +159,14 @@ def _pair(
     if any(rows.kind == "pages" and len(rows) > 1 for rows in sides):  # form feeds part pages too
         references, *systems = (paged(r) if "\f" in "".join(sample(r.texts)) else r for r in sides)
     return *pair_rows(references, systems, options), options
+
+
+def _stand_in(systems: list[Rows]) -> Rows:
+    """Choose the system whose rows a consensus will have: the first with cues, or the longest."""
+    timed = [rows for rows in systems if rows.times]
+    # The cues of a CTM are single words, which leave a vote nothing to align.
+    model = min(timed, key=lambda rows: rows.fields) if timed else max(systems, key=len)
+    return replace(model, texts=[text or "" for text in model.texts], markup=None)
 
 
 def _assemble(references: Rows, systems: dict[str, Rows], options: ReadOptions) -> Corpus:
@@ -183,7 +190,7 @@ def _assemble(references: Rows, systems: dict[str, Rows], options: ReadOptions) 
         gather_labels(list(sides.values()), options),
         list(dict.fromkeys(caveat for rows in sides.values() for caveat in rows.caveats)),
         times=references.times,
-        markup=references.markup,
+        markup=None if options.consensus else references.markup,
         reading=options.signature,
         coverage=references.coverage,
         noun=_noun(references),

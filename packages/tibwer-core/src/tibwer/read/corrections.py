@@ -34,6 +34,8 @@ class _Correction(NamedTuple):
     """The text around it, with the place in brackets."""
     by_syllable: bool | None
     """Whether the audit's units were whole syllables or words, if the file says."""
+    systems: int
+    """How many systems suggested it, or 0 if the file does not say."""
 
 
 def corrected(corpus: Corpus, path: str) -> Corpus:
@@ -65,35 +67,47 @@ def _read(corpus: Corpus, path: str) -> dict[int, list[_Correction]]:
         cause = f"{file.name} lacks some of the columns {', '.join(_COLUMNS)}"
         raise InputError(f"{cause}; save the corrections from the audit or the report")
     # The audit of earlier releases has neither of the last two.
-    columns = map(sheet.find, (*_COLUMNS, "checksum", "metric"))
+    columns = map(sheet.find, (*_COLUMNS, "systems", "checksum", "metric"))
     cells = [[""] * len(sheet) if k is None else sheet.cells(k) for k in columns]
     # A spreadsheet drops the zeros before a number.
     rows = {str(id).lstrip("0"): row for row, id in enumerate(corpus.ids) if str(id).isdecimal()}
     rows |= {visible(str(id)): row for row, id in enumerate(corpus.ids)}
     found: dict[int, dict[Any, _Correction]] = defaultdict(dict)
-    # Without the metric, a unit of several stacks shows syllables, and a part of one shows letters.
-    units = [unit for unit in (*cells[1], *cells[2]) if unit]
-    shown = True if any(re.search(".[ཀ-ཬ]", unit) for unit in units) else None
-    shown = (
-        False if any(is_mark(unit[0]) or not syllable_segment(unit) for unit in units) else shown
-    )
+    seems_by_syllable = _are_syllables([unit for unit in (*cells[1], *cells[2]) if unit])
     for origin, *record in zip(sheet.origins, *cells, strict=True):
-        id, old, new, start, end, context, checksum, metric = (_as_written(c or "") for c in record)
+        id, old, new, start, end, context, systems, checksum, metric = map(_as_written, record)
         where = file.place(origin)
         if (row := rows.get(id)) is None:
             raise InputError(f"{where}: no reference has the id {id!r}; remove the row")
-        if not (start.isdecimal() and end.isdecimal() and len(start + end) < 20):
-            raise InputError(f"{where}: start and end must be whole numbers; save the file again")
+        if not all(re.fullmatch("[0-9]{1,9}", number) for number in (start, end, systems or "0")):
+            raise InputError(f"{where}: start, end and systems must be whole numbers; correct them")
         if checksum and checksum != checksum_of(corpus.references[row]):
             raise _changed(where)
-        by_syllable = metric not in ("cer", "stack") if metric else shown
-        correction = _Correction(where, old, new, int(start), int(end), context, by_syllable)
-        found[row].setdefault(correction[1:], correction)
-    return {row: list(own.values()) for row, own in found.items()}
+        by_syllable = metric not in ("cer", "stack") if metric else seems_by_syllable
+        span, support = (int(start), int(end)), int(systems or 0)
+        correction = _Correction(where, old, new, *span, context, by_syllable, support)
+        found[row].setdefault(correction[1:5], correction)
+    return {row: _without_rivals(list(own.values())) for row, own in found.items()}
 
 
-def _as_written(cell: str) -> str:
+def _are_syllables(units: list[str]) -> bool | None:
+    """Tell an audit's units from the units themselves. None means that they could be either."""
+    if any(is_mark(unit[0]) or not syllable_segment(unit) for unit in units):
+        return False
+    return True if any(re.search(".[ཀ-ཬ]", unit) for unit in units) else None
+
+
+def _without_rivals(corrections: list[_Correction]) -> list[_Correction]:
+    """Keep, of the audit's suggestions for one unit, the first of those with the most systems."""
+    best: dict[object, _Correction] = {}
+    for each in sorted(corrections, key=lambda each: -each.systems):
+        best.setdefault((each.start, each.end) if each.old and each.systems else each, each)
+    return [each for each in corrections if each in best.values()]
+
+
+def _as_written(cell: str | None) -> str:
     """Take off the apostrophe that keeps a cell from being a formula."""
+    cell = cell or ""
     return cell[1:] if cell.startswith("'") and spreadsheet_safe(cell[1:]) == cell else cell
 
 
@@ -151,9 +165,7 @@ def _find(text: str, correction: _Correction, markup: Markup | None) -> Span | N
 
 
 def _agreement(text: str, start: int, context: str) -> int:
-    """How many of the two sides of a context the text has at `start`."""
-    while 0 < start < len(text) and is_mark(text[start]):  # the brackets tear no stack
-        start -= 1
+    """Count how many of the two sides of a context the text has at `start`."""
     before, after = visible(text[max(0, start - 200) : start]), visible(text[start : start + 400])
     sides = [
         (before.endswith(context[:at]) if at else not text[:start].strip())
@@ -161,6 +173,8 @@ def _agreement(text: str, start: int, context: str) -> int:
         for at, letter in enumerate(context)
         if letter == "["
     ]
+    if 0 < start < len(text) and is_mark(text[start]):  # some audits bracket the whole stack
+        sides.append(_agreement(text, start - 1, context))
     return max(sides, default=0)
 
 

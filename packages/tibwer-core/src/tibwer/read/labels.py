@@ -17,7 +17,7 @@ from tibwer.read.source import File
 
 BUILT_IN = ("length",)
 """Labels that an experiment works out for itself, unless a file has them."""
-OF_A_CLIP = ("audio_filepath", "offset", "duration")
+OF_A_CLIP = ("audio_filepath", "offset", "duration", "audio_duration")
 """Labels that an export passes on, if a file has them."""
 
 

@@ -6,10 +6,11 @@ from urllib.parse import quote
 
 from tibwer.model.errors import InputError, option
 from tibwer.read.corpus import Corpus
+from tibwer.read.pairing import EXTENSION
 
 
 def media_labels(media: str) -> list[str]:
-    """The columns that must be read for `media`: a column's name, or a template of such names."""
+    """List the columns that `media` needs. It is a column, a template of columns, or one file."""
     return [name for _, name, _ in _parts(media) if name and name != "id"]
 
 
@@ -30,7 +31,7 @@ def media_sources(corpus: Corpus, media: str) -> list[str]:
 def _parts(media: str) -> list[tuple[str, str | None, str]]:
     if not isinstance(media, str):
         raise TypeError(f"media must be a label's name or a template, not {type(media).__name__}")
-    if "{" not in media:
+    if "{" not in media and not EXTENSION.search(media):
         return [("", media, "")]
     try:
         return [(text, name, spec or "") for text, name, spec, _ in Formatter().parse(media)]

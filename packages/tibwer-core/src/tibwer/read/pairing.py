@@ -13,7 +13,7 @@ from tibwer.read.options import Missing, ReadOptions
 from tibwer.read.rows import Rows, natural, offer
 from tibwer.read.source import filled_length
 
-_EXTENSION = re.compile(
+EXTENSION = re.compile(
     r"(?i)\.(wav|mp[34]|flac|ogg|opus|m4a|aac|sph|webm|mkv|png|jpe?g|jp2|tiff?|webp|txt)$"
 )
 
@@ -51,7 +51,7 @@ def match_ids(wanted: Collection[str], found: Collection[str], *sides: Rows) -> 
     """
     matched = {id: id for id in wanted if id in found}
     own = next((rows.loose_id for rows in sides if rows.loose_id), str)
-    spellings: list[Callable[[str], str]] = [own, lambda id: own(_EXTENSION.sub("", id))]
+    spellings: list[Callable[[str], str]] = [own, lambda id: own(EXTENSION.sub("", id))]
     if not all(any("/" in id or "\\" in id for id in ids) for ids in (wanted, found)):
         spellings.append(lambda id: spellings[1](re.split(r"[/\\]", id)[-1]))
     for spell in spellings if len(matched) < min(len(wanted), len(found)) else ():
@@ -120,6 +120,9 @@ def _check_order(*sides: Rows) -> list[str]:
             )
             by_position = ", and to pair them by position, save them without it"
             raise InputError(cause, option("id_column", INDEX), by_position)
+    for rows in filter(_is_shuffled, sides):
+        cause = f"{rows.name} numbers its rows in another order than it has them"
+        raise InputError(f"{cause}, and the other side has no ids; sort it, or give both ids")
     shared = first.spare.keys() & second.spare.keys()
     in_step = bool(shared) and all(list(first.spare[k]) == list(second.spare[k]) for k in shared)
     doubtful = [rows for rows in sides if rows.spare and not in_step]
@@ -131,6 +134,14 @@ def _check_order(*sides: Rows) -> list[str]:
         lacking = min(sides, key=lambda rows: (bool(rows.ids), bool(rows.spare)))
         return [f"{lacking.name} has no ids, so the rows were paired by position"]
     return []
+
+
+def _is_shuffled(rows: Rows) -> bool:
+    """Tell whether the ids are a count from 0 or 1, out of order."""
+    if not rows.ids or not all(id.isdecimal() and len(id) < 10 for id in rows.ids):
+        return False
+    numbers = list(map(int, rows.ids))
+    return min(numbers) <= 1 and max(numbers) <= len(numbers) and numbers != sorted(numbers)
 
 
 def _count_rows(sides: Sequence[Rows]) -> int:

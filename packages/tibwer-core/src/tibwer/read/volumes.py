@@ -94,7 +94,7 @@ def pair_pages(
 def cut_into_lines(references: Rows, systems: list[Rows]) -> tuple[Rows, list[Rows]]:
     """Turn rows of pages into rows of the first system's lines, each with its part of the page.
 
-    A line that it dropped is a row too, without a number, so that the rate stays that of the pages.
+    A line that it dropped is a row too, without a number, so that it is still charged.
     """
     rows: list[int] = []
     numbers: list[str] = []

@@ -167,14 +167,15 @@ class _Alignment(str):
 def format_pieces(pieces: list[Piece], color: bool = False) -> str:
     """The reference with its edits in place. `color` adds terminal colours to their marks."""
     marked = list(_marked(_runs(pieces)))
-    alignment = _Alignment(
-        "".join(
-            f"\x1b[{_TERMINAL_COLORS[op]}m{text}\x1b[0m" if op and color else text
-            for text, op in marked
-        )
-    )
+    parts = (colored(text, op) if op and color else text for text, op in marked)
+    alignment = _Alignment("".join(parts))
     alignment._marked = marked
     return alignment
+
+
+def colored(text: str, op: str) -> str:
+    """Give a text the terminal colour of a kind of edit."""
+    return f"\x1b[{_TERMINAL_COLORS[op]}m{text}\x1b[0m"
 
 
 def _runs(pieces: list[Piece]) -> list[list[Piece]]:

@@ -10,11 +10,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import chain
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tibwer.experiment.experiment import Experiment
+from tibwer.model.errors import InputError, option
 from tibwer.model.escaping import visible
 from tibwer.model.result import SENTENCE_KEYS, Result
 from tibwer.model.writing import write_atomically
@@ -27,6 +29,9 @@ from tibwer.text.markup import plain_reading
 _BLOCK = 2048
 _FORMATS = {"": "csv", ".txt": "csv", ".csv": "csv", ".tsv": "tsv"}
 _FORMATS |= dict.fromkeys((".json", ".jsonl", ".ndjson"), "jsonl")
+_DELIMITERS = {"csv": ",", "tsv": "\t"}
+_IMAGE = re.compile(r"(?i)\.(png|jpe?g|jp2|tiff?|webp)$")
+_OF_A_SCAN = ("volume", "folio", "page", "line")
 # A cell without any of these is written as it stands, in every format.
 _SPECIAL = re.compile(
     '[\0-\x1f",\\\\=+\\-@\x7f-\x9f\u2028-\u202e\u2066-\u2069\uff1d\uff0b\uff0d\uff20]'
@@ -61,59 +66,78 @@ def write_export(
     """Write the references as training pairs: a manifest in .jsonl, or a .csv or .tsv.
 
     A row's rate is that of the system which agrees best, or against a consensus the mean of all.
-    Rows without a reference, and those above `max_rate`, are left out.
+    Rows above `max_rate` are left out, as are those that lack a text, or a sound or image for it.
     """
-    corpus, scorer, format = experiment.corpus, experiment.scorer(metric), sentence_format(path)
-    each = [experiment.result(name, scorer).rates for name in experiment.subjects]
-    rates = np.mean(each, axis=0) if scorer.settings.is_consensus else np.fmin.reduce(each)
+    corpus, format, rates = experiment.corpus, sentence_format(path), row_rates(experiment, metric)
     media = media or ("audio_filepath" if "audio_filepath" in corpus.labels else None)
     sources = media_sources(corpus, media) if media else None
-    is_image = corpus.noun == "page" or "line" in corpus.labels
-    records = []
+    records: list[dict[str, Any]] = []
     for row in np.flatnonzero(rates <= (math.inf if max_rate is None else max_rate)).tolist():
         text = plain_reading(str(corpus.references[row]), corpus.markup).strip()
-        record = {"id": str(corpus.ids[row]), "text": text, "rate": round(float(rates[row]), 6)}
-        if sources:
-            record["image_filepath" if is_image else "audio_filepath"] = sources[row]
-        record |= _clip(corpus, row, sources[row] if sources else "")
-        places = ("volume", "folio", "page", "line") if is_image else ()
-        records.append(
-            record | {key: corpus.labels[key][row] for key in places if key in corpus.labels}
-        )
+        place = _place(corpus, row, sources[row] if sources else None)
+        if text and place is not None:
+            rate = round(float(rates[row]), 6)
+            records.append({"id": str(corpus.ids[row]), "text": text, "rate": rate, **place})
+    _check_clips(records)
     if format == "jsonl":
-        write_atomically(path, (json_text(record) + "\n" for record in records))
+        lines = map(json_text, records)
     else:
-        delimiter, keys = (
-            "\t" if format == "tsv" else ",",
-            dict.fromkeys(chain(["id", "text"], *records)),
-        )
-        cells = (map(record.get, keys) for record in records)
-        write_atomically(
-            path,
-            (
-                delimiter.join(_csv_cell(delimiter, c) for c in row) + "\n"
-                for row in chain([keys], cells)
-            ),
-        )
-    seconds = sum(cast(float, record.get("duration", 0)) for record in records)
-    return Exported(len(records), seconds / 3600)
+        delimiter, keys = _DELIMITERS[format], dict.fromkeys(chain(["id", "text"], *records))
+        rows = chain([keys], (map(record.get, keys) for record in records))
+        lines = map(delimiter.join, (map(partial(_csv_cell, delimiter), row) for row in rows))
+    write_atomically(path, (line + "\n" for line in lines))
+    return Exported(len(records), sum(record.get("duration", 0) for record in records) / 3600)
 
 
-def _clip(corpus: Corpus, row: int, source: str) -> dict[str, float]:
-    """The offset and duration of a row: from its times, its labels, or else its WAV file."""
+def row_rates(experiment: Experiment, metric: AnyMetric) -> NDArray[np.float64]:
+    """Rate each row by the system that agrees best, or against a consensus by the mean of all."""
+    each = [experiment.result(name, metric).rates for name in experiment.subjects]
+    is_consensus = experiment.scorer(metric).settings.is_consensus
+    return np.asarray(np.mean(each, axis=0) if is_consensus else np.fmin.reduce(each))
+
+
+def _place(corpus: Corpus, row: int, source: str | None) -> dict[str, Any] | None:
+    """Say where a row's sound or image is. It is None if the row can have none."""
+    labels = {key: values[row] for key, values in corpus.labels.items()}
+    if corpus.noun == "page" or labels.keys() >= {"page", "line"} or _IMAGE.search(source or ""):
+        place = {"image_filepath": source} | {key: labels.get(key) for key in _OF_A_SCAN}
+    else:
+        place = {"audio_filepath": source} | _clip(corpus, row, labels, source or "")
+    # A line that the engine dropped has no number, and NeMo takes no duration for the whole file.
+    if source == "" or place.get("line") == "" or place.get("duration") == 0:
+        return None
+    return {key: value for key, value in place.items() if value is not None}
+
+
+def _clip(corpus: Corpus, row: int, labels: dict[str, Any], source: str) -> dict[str, Any]:
+    """Find the offset and duration of a row: in its times, its labels, or else its WAV file."""
     import wave
 
     if corpus.times:
         start, end = corpus.times[row]
         return {"offset": float(start), "duration": round(end - start, 6)}
-    with suppress(KeyError, ValueError):
-        offset = corpus.labels["offset"][row] if "offset" in corpus.labels else 0
-        return {"offset": float(offset or 0), "duration": float(corpus.labels["duration"][row])}
+    with suppress(KeyError, TypeError, ValueError):
+        duration = float(labels.get("duration") or labels["audio_duration"])
+        if 0 <= duration < math.inf:
+            return {"offset": float(labels.get("offset") or 0), "duration": duration}
     with suppress(OSError, EOFError, ZeroDivisionError, wave.Error):
         if source.lower().endswith(".wav"):
             with wave.open(source) as sound:
                 return {"offset": 0.0, "duration": sound.getnframes() / sound.getframerate()}
     return {}
+
+
+def _check_clips(records: list[dict[str, Any]]) -> None:
+    """Refuse to pair the same sound with several texts, as when lines have no times."""
+    seen: dict[object, str] = {}
+    for record in records:
+        clip = tuple(map(record.get, ("audio_filepath", "offset", "duration")))
+        if clip[0] and not clip[1] and seen.setdefault(clip, record["id"]) != record["id"]:
+            raise InputError(
+                f"the rows {seen[clip]!r} and {record['id']!r} would both get all of {clip[0]}; "
+                "give each its own sound, or for a recogniser's times pass ",
+                option("split", "reference"),
+            )
 
 
 def sentence_format(path: str | os.PathLike[str]) -> str:
@@ -134,7 +158,7 @@ def _blocks(experiment: Experiment, metrics: Iterable[Any], format: str) -> Iter
     if format == "jsonl":
         glue = [f"{', ' if k else '{'}{json_text(key)}: " for k, key in enumerate(keys)] + ["}\n"]
     else:
-        delimiter = "\t" if format == "tsv" else ","
+        delimiter = _DELIMITERS[format]
         cell, glue = partial(_csv_cell, delimiter), ["", *[delimiter] * (len(keys) - 1), "\n"]
         yield delimiter.join(map(cell, keys)) + "\n"
     column = partial(_cells, cell=cell, quoted=format == "jsonl")

@@ -1,16 +1,20 @@
 """The worst sentences of a system, with their edits."""
 
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tibwer.alignment.oracle import DELETION, INSERTION
 from tibwer.experiment.experiment import Experiment
-from tibwer.model.escaping import visible
-from tibwer.render.alignment import Stretch, format_pieces, pieces_of
+from tibwer.model.escaping import is_mark, visible
+from tibwer.model.siblings import stats
+from tibwer.model.tokens import Span
+from tibwer.render.alignment import Stretch, colored, format_pieces, pieces_of
+from tibwer.render.sentences import row_rates
 from tibwer.scoring.edits import Edits
 from tibwer.scoring.scorer import AnyMetric
+from tibwer.text.segmenters import TSEK
 
 if TYPE_CHECKING:
     from tibwer.alignment.lines import Line
@@ -28,8 +32,11 @@ def format_worst(
 ) -> str:
     """Show the sentences with the highest rates, with their edits.
 
-    A page is shown line by line, and of a very long text only its worst stretch.
+    A page is shown line by line, and of a very long text only its worst stretch. Against a
+    consensus, and with no system named, this shows the consensus with its disputed units marked.
     """
+    if system is None and experiment.scorer(metric).settings.is_consensus:
+        return _format_disputed(experiment, count, metric, color)
     name = experiment._named(system)
     # If all could be shown, as of a single volume, one alignment gives the rates and the edits.
     whole = experiment.edits(name, metric) if count >= len(experiment) else None
@@ -39,15 +46,48 @@ def format_worst(
     edits = experiment.select(worst).edits(name, metric) if whole is None else whole
     lines = [f"worst {len(worst)} of {visible(name)} by {result.settings.title}"]
     for k, row in enumerate(worst):
-        id = experiment.corpus.ids[row]
-        label = visible(id) if isinstance(id, str) else f"line {id}"
-        if times := experiment.corpus.times:
-            label += "  {:.2f} to {:.2f} s".format(*times[row])
         rate = f"{result.rates[row]:.4f}" if lengths[row] else "no reference"
-        lines.append(f"  {label}  {rate}  ({errors[row]} / {lengths[row]})")
+        lines.append(f"  {_label(experiment, row)}  {rate}  ({errors[row]} / {lengths[row]})")
         page = _page(experiment.select([row]), name, metric, color)
         lines += page or [f"    {_sentence(edits, k if whole is None else row, color)}"]
     return "\n".join(lines) + "\n"
+
+
+def _label(experiment: Experiment, row: int) -> str:
+    id, times = experiment.corpus.ids[row], experiment.corpus.times
+    label = visible(id) if isinstance(id, str) else f"line {id}"
+    return label + ("  {:.2f} to {:.2f} s".format(*times[row]) if times else "")
+
+
+def _format_disputed(experiment: Experiment, count: int, metric: AnyMetric, color: bool) -> str:
+    """Show the rows on which the systems agree least, for a transcriber to check."""
+    scorer, rates = experiment.scorer(metric), row_rates(experiment, metric)
+    worst = [row for row in np.argsort(-rates, kind="stable")[:count].tolist() if rates[row] > 0]
+    lines = [f"worst {len(worst)} by mean {scorer.settings.title}; check the text in [ ]"]
+    found = stats.disputed(experiment.select(worst), scorer) if worst else []
+    for row, spans in zip(worst, found, strict=True):
+        marked = _bracketed(str(experiment.corpus.references[row]), spans, color)
+        lines.append(f"  {_label(experiment, row)}  {rates[row]:.4f}")
+        lines += [f"    {line}" for line in marked.split("\n")]
+    return "\n".join(lines) + "\n"
+
+
+def _bracketed(text: str, spans: list[Span], color: bool) -> str:
+    """Put spans in brackets. A pair holds whole stacks, and all spans that only a tsek parts."""
+    edges = [0]
+    for start, end in spans:
+        while start and is_mark(text[start]):
+            start -= 1
+        while end < len(text) and is_mark(text[end]):
+            end += 1
+        if edges[1:] and text[edges[-1] : start] in ("", TSEK):
+            edges[-1] = end
+        else:
+            edges += start, end
+    parts = [text[start:end] for start, end in pairwise([*edges, len(text)])]
+    parts = ["\n".join(map(visible, part.split("\n"))) for part in parts]
+    parts[1::2] = [colored(f"[{part}]", "S") if color else f"[{part}]" for part in parts[1::2]]
+    return "".join(parts)
 
 
 def _page(experiment: Experiment, system: str, metric: AnyMetric, color: bool) -> list[str]:

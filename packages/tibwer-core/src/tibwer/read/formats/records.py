@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from tibwer.model.errors import InputError, option
-from tibwer.read.columns import is_id, is_title
+from tibwer.read.columns import INDEX, is_id, is_title
 from tibwer.read.rows import Rows, Sheet
 from tibwer.read.source import File
 
@@ -82,8 +82,8 @@ def _columns(file: File, parts: dict[str, Any], model: list[Any] | dict[str, Any
         return _array(file, [dict(zip(columns, row, strict=True)) for row in rows])
     index = dict.fromkeys(key for column in columns.values() for key in column)
     records = {key: {title: part.get(key) for title, part in columns.items()} for key in index}
-    if list(index) == list(map(str, range(len(index)))):  # row numbers, not ids
-        return _array(file, list(records.values()))
+    if index.keys() == set(map(str, range(len(index)))):  # row numbers, not ids
+        return _array(file, [record | {INDEX: key} for key, record in records.items()])
     return _keyed(file, records, [f"{file.name}, key {id!r}" for id in index])
 
 
