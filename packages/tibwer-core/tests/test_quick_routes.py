@@ -78,17 +78,18 @@ def in_file(texts, path):
     return FileLines(OpenFile(str(path)), np.cumsum([0, *map(len, lines)]))
 
 
+@pytest.mark.parametrize("normalize", [None, "speech"])
 @pytest.mark.parametrize("metric", METRICS)
-def test_blocks_of_a_file_count_as_their_strings(metric, tmp_path):
+def test_blocks_of_a_file_count_as_their_strings(metric, normalize, tmp_path):
     rng = random.Random(1)
     texts = ["".join(rng.choices(LETTERS, k=rng.randrange(90))) for _ in range(40)] * 200
     hyps, refs, scorer = (
         tuple(texts),
         tuple(texts[::-1]),
-        tibwer.Scorer(metric, empty_references="count"),
+        tibwer.Scorer(metric, normalize=normalize, empty_references="count"),
     )
     files = in_file(hyps, tmp_path / "hyps"), in_file(refs, tmp_path / "refs")
-    assert scorer(*files) == scorer(hyps, refs)
+    assert scorer(*files) == scorer(files[0], refs) == scorer(hyps, refs)
 
 
 def test_a_block_that_is_cut_short_is_not_read_past_its_end():

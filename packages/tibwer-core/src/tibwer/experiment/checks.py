@@ -14,11 +14,10 @@ from tibwer.model.arguments import Reference
 from tibwer.model.errors import InputError, option
 from tibwer.read.contents import holds_numbers, is_tibetan, sample, spread, tibetan_share
 from tibwer.read.corpus import Corpus
-from tibwer.scoring.plan import normalized
 from tibwer.scoring.scorer import Scorer
 from tibwer.scoring.shifts import fits_another
 from tibwer.text.markup import DERGE_PAGE
-from tibwer.text.normalize import BARE_VISARGA, HAN
+from tibwer.text.normalize import BARE_VISARGA, HAN, normalized
 from tibwer.text.segmenters import INVISIBLE, TSEK
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from contextvars import copy_context
 from functools import partial
 from itertools import chain, pairwise
-from typing import NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,7 @@ from tibwer.model.lines import FileLines
 from tibwer.model.tokens import Spans, Tokens, Units, renumber
 from tibwer.scoring.plan import Plan
 from tibwer.scoring.spans import find_spans
-from tibwer.text._split import decode_lines
+from tibwer.text._split import Rewriter, copy_code_points, decode_lines
 from tibwer.text.segmenters import Characters, encode_all
 
 BATCH_SIZE = 1 << 17
@@ -77,27 +77,45 @@ class Traced(NamedTuple):
 
 
 def count_plain(
-    plan: Plan, systems: Sequence[Sequence[str]], references: Sequence[str]
+    plan: Plan,
+    systems: Sequence[Sequence[str]],
+    references: Sequence[str],
+    normalizer: Rewriter | None = None,
 ) -> list[Counted]:
-    """Count the edits of several systems side by side, so that each reference is cut once."""
+    """Count the edits of several systems side by side, so that each reference is cut once.
+
+    The texts are normalised already, unless there is a `normalizer` and a built-in segmenter.
+    """
     sides = (*systems, references)
-    in_files = plan.built_in and all(isinstance(side, FileLines) for side in sides)
+    as_strings = takes_strings(plan) and not normalizer and set(map(type, sides)) == {tuple}
 
     def count(aligner: Aligner, batch: slice) -> list[Counted]:
-        if plan.built_in and in_files:
-            lines = (cast(FileLines, side).block(batch.start, batch.stop) for side in sides)
-            units = plan.built_in.encode_codes(*decode_lines(b"".join(lines)))
-            rows = aligner.count(units.ids, units.offsets, len(systems))
-            return Counted.each(rows, units, len(systems))
-        return count_batch(
-            plan, aligner, tuple([side[batch] for side in systems]), references[batch]
-        )
+        if as_strings or not plan.built_in:
+            hyps = tuple([side[batch] for side in systems])
+            return count_batch(plan, aligner, hyps, references[batch])
+        codes = _code_points(sides, batch)
+        units = plan.built_in.encode_codes(*(normalizer.codes(*codes) if normalizer else codes))
+        rows = aligner.count(units.ids, units.offsets, len(systems))
+        return Counted.each(rows, units, len(systems))
 
     # The aligner itself goes through strings a few at a time.
-    alone = plan.options.workers == 1 and takes_strings(plan) and set(map(type, sides)) == {tuple}
+    alone = plan.options.workers == 1 and as_strings
     batches = [_WHOLE] if alone else _cut(plan, systems, references)
     parts = map_batches(count, batches, plan.new_aligner, plan.options.workers)
     return [Counted.join(of_system) for of_system in zip(*parts, strict=True)]
+
+
+def _code_points(
+    sides: tuple[Sequence[str], ...], batch: slice
+) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+    """The code points of a batch of each side. The lines of files are never made into strings."""
+    kinds = set(map(type, sides))
+    if kinds == {FileLines}:
+        blocks = (cast(FileLines, side).block(batch.start, batch.stop) for side in sides)
+        return decode_lines(b"".join(blocks))
+    if kinds == {tuple}:  # slices of them would count a reference to every string
+        return copy_code_points(cast(Any, sides), batch.start, batch.stop)
+    return copy_code_points(tuple(tuple(side[batch]) for side in sides))
 
 
 def count_batch(

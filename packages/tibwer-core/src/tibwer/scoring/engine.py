@@ -25,8 +25,9 @@ from tibwer.model.tokens import Tokens, number_tokens
 from tibwer.scoring.batches import Counted, count_plain, map_batches, trace_plain
 from tibwer.scoring.edits import Edits
 from tibwer.scoring.options import Options
-from tibwer.scoring.plan import Plan, normalized
+from tibwer.scoring.plan import Plan
 from tibwer.scoring.spans import trace_back
+from tibwer.text.normalize import LocalPasses, normalized
 
 if TYPE_CHECKING:
     from tibwer.scoring.readings import Readings
@@ -65,6 +66,12 @@ class Engine:
 
     def results(self, systems: Sequence[Sequence[str]]) -> list[Result]:
         """Score each system. Its texts are checked, and as many as the references."""
+        plan, normalize = self._plan, self._plan.normalize_reference
+        as_given = plan.is_simple and not (self._branching or plan.has_signs)
+        if systems and as_given and isinstance(normalize, LocalPasses):
+            # Each batch is normalised as it is cut, so no second copy of the texts is made.
+            counts = count_plain(plan, systems, self._references.items, normalize.compiled)
+            return [self._result(each, None) for each in counts]
         pairs = [self._pair(texts) for texts in systems]
         shared = all(each.normalized[1] is self._normalized and each.kept is None for each in pairs)
         if pairs and shared and not self._weighted_rows(self._normalized):

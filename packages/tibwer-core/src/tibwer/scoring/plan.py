@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 from tibwer.alignment.aligner import Aligner, make_aligner
 from tibwer.alignment.sequences import is_weighted
@@ -68,8 +67,3 @@ class Plan:
         if self.options.equivalents:
             return range(len(texts))
         return rows_with(texts, MARK_STARTS[self.options.markup])
-
-
-def normalized(texts: Sequence[Any], normalize: Pass | None) -> Sequence[str]:
-    """The texts after a normalisation, if there is one."""
-    return tuple(map(normalize, texts)) if normalize else texts

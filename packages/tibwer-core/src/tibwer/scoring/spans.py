@@ -9,8 +9,7 @@ import numpy as np
 from tibwer.alignment.sequences import align
 from tibwer.model.escaping import is_mark
 from tibwer.model.tokens import Spans, Tokens, Units, renumber
-from tibwer.scoring.plan import normalized
-from tibwer.text.normalize import Pass, Passes, Replace
+from tibwer.text.normalize import Pass, Passes, Replace, normalized
 from tibwer.text.segmenters import Segmenter, encode_all
 
 

@@ -1,7 +1,13 @@
+from collections.abc import Callable, Iterable
+
 import numpy as np
 from numpy.typing import NDArray
 
-def copy_code_points(texts: tuple[str, ...]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]: ...
+from tibwer.text.normalize import Behaviour
+
+def copy_code_points(
+    columns: tuple[tuple[str, ...], ...], start: int = ..., stop: int = ...
+) -> tuple[NDArray[np.uint32], NDArray[np.int64]]: ...
 def decode_lines(lines: bytes) -> tuple[NDArray[np.uint32], NDArray[np.int64]]: ...
 
 class Numbering:
@@ -14,3 +20,14 @@ class Splitter:
     def number(
         self, codes: NDArray[np.uint32], offsets: NDArray[np.int64]
     ) -> tuple[NDArray[np.uint32], NDArray[np.int64], Numbering]: ...
+
+class Rewriter:
+    def __init__(
+        self,
+        characters: Iterable[Behaviour],
+        plain: Callable[[str], str],
+    ) -> None: ...
+    def codes(
+        self, codes: NDArray[np.uint32], offsets: NDArray[np.int64]
+    ) -> tuple[NDArray[np.uint32], NDArray[np.int64]]: ...
+    def texts(self, texts: Iterable[str]) -> tuple[str, ...]: ...

@@ -1,43 +1,73 @@
 """From texts to integer units, with no Python object per unit."""
 
+import sys
+
 import numpy as np
 
 from cpython.ref cimport PyObject
 from cpython.unicode cimport PyUnicode_Substring
-from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memcmp, memcpy, memset
 
 from tibwer.buffers cimport checked, copy_text, data_of, fetch_ahead, item_of, length_of
 
 include "numbering.pxi"
-include "edges.pxi"
+include "starts.pxi"
 include "lines.pxi"
+include "rewrite.pxi"
 
-cdef object empty = np.empty, INT64 = np.dtype("int64"), UINT32 = np.dtype("uint32")
+cdef object empty = np.empty
+cdef object INT64 = np.dtype("int64"), UINT32 = np.dtype("uint32")
 
 
-def copy_code_points(tuple texts):
-    """The code points of all texts in one array, and the offset of each text in it."""
-    cdef Py_ssize_t k, count = len(texts), total = 0
-    offset_array = empty(count + 1, INT64)
+def copy_code_points(tuple columns, Py_ssize_t start=0, Py_ssize_t stop=sys.maxsize):
+    """The code points of these rows of each tuple of texts in one array, and each text's offset."""
+    cdef tuple texts
+    cdef Py_ssize_t k, row = 0, total = 0
+    for texts in columns:
+        row += max(0, min(stop, len(texts)) - start)
+    offset_array = empty(row + 1, INT64)
     cdef int64_t* offsets = <int64_t*>data_of(offset_array)
-    offsets[0] = 0
-    for k in range(count):
-        fetch_ahead(texts, k, count, 256)
-        total += length_of(item_of(texts, k))
-        offsets[k + 1] = total
+    offsets[0] = row = 0
+    for texts in columns:
+        for k in range(start, min(stop, len(texts))):
+            fetch_ahead(texts, k, len(texts), 256)
+            total += length_of(item_of(texts, k))
+            row += 1
+            offsets[row] = total
     code_array = empty(total, UINT32)
     cdef Py_UCS4* codes = <Py_UCS4*>data_of(code_array)
-    for k in range(count):
-        copy_text(item_of(texts, k), codes + offsets[k], total - offsets[k], False)
+    for texts in columns:
+        for k in range(start, min(stop, len(texts))):
+            copy_text(item_of(texts, k), codes + offsets[0], total - offsets[0], False)
+            offsets += 1
     return code_array, offset_array
 
 
 cdef enum:
     TABLE_SIZE = 0xFF01  # up to the last delimiter; the final entry stands for all beyond it
-    BREAK = 0  # the class of a character at which units break
-    RARE = 0xFF  # the class of a character that has no byte of its own
+    BREAK = 0  # the byte of a delimiter
+    RARE = 0xFF  # the byte of a character that has none of its own
+
+COMMON = "".join(map(chr, [*range(0x0F00, 0x0FC0), *range(65, 91), *range(97, 123), 32]))
+
+
+@cython.final
+cdef class Cut:
+    """Code points that were cut into `count` units."""
+
+    cdef void* memory
+    cdef uint8_t* narrow  # a byte for each code point, then BREAK
+    cdef uint32_t* starts  # of each unit, then the end of the last text
+    cdef object start_array
+    cdef Py_ssize_t count
+
+    def __dealloc__(self):
+        free(self.memory)
+
+    cdef inline Py_ssize_t end(self, Py_ssize_t k) noexcept nogil:
+        return self.starts[k] + unit_length(self.narrow, self.starts[k], self.starts[k + 1])
 
 
 cdef class Splitter:
@@ -48,23 +78,19 @@ cdef class Splitter:
     """
 
     cdef uint8_t[TABLE_SIZE] narrow  # a byte for each common character, so that units pack
-    cdef uint8_t[TABLE_SIZE] listed
+    cdef int unlisted  # the least byte of a character that is not listed
     cdef bint attach
 
     def __init__(self, str characters, bint attach):
-        cdef Py_ssize_t code
-        self.attach = attach
+        self.attach, self.unlisted = attach, 1 + attach * len(characters)
+        others = [character for character in COMMON if character not in characters]
+        if ord(max(characters)) >= TABLE_SIZE - 1 or self.unlisted > min(0x80, RARE - len(others)):
+            raise ValueError(f"cannot split at {characters!r}")
         memset(self.narrow, RARE, TABLE_SIZE)
-        for code in range(0x0F00, 0x0FC0):
-            self.narrow[code] = code - 0x0F00 + 1
-        for code, character in enumerate("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ "):
-            self.narrow[ord(character)] = 0xC1 + code
-        for character in characters:
-            if ord(character) >= TABLE_SIZE - 1:
-                raise ValueError(f"cannot split at U+{ord(character):04X}")
-            self.listed[ord(character)] = True
-            if not attach:
-                self.narrow[ord(character)] = BREAK
+        for byte, character in enumerate(characters, 1):
+            self.narrow[ord(character)] = byte if attach else BREAK
+        for byte, character in enumerate(others, self.unlisted):
+            self.narrow[ord(character)] = byte
 
     cdef void narrow_codes(
         self, const uint32_t* codes, Py_ssize_t length, uint8_t* narrow
@@ -85,79 +111,63 @@ cdef class Splitter:
             start = stop
         memset(narrow + length, BREAK, 8)
 
-    cdef inline Py_ssize_t find_edges(
-        self, const uint32_t* codes, const uint8_t* narrow, Py_ssize_t start, Py_ssize_t stop,
-        uint32_t* edges,
-    ) noexcept nogil:
-        """Write the start and end of each unit of one text, and return how many edges that makes.
+    cdef Cut cut(self, const uint32_t* codes, int64_t* offsets, Py_ssize_t texts):
+        """Find the units of the texts. Their offsets become offsets among the units.
 
-        Unit lengths are too irregular to predict, so both ways advance without branching.
+        Each pass goes over all the texts, since a loop for each text would mispredict each end.
         """
-        if not self.attach:
-            return edges_of_runs(narrow, start, stop, edges)
-        if start == stop:
-            return 0
-        cdef Py_ssize_t k, count = 1
-        edges[0] = start
-        for k in range(start + 1, stop):
-            edges[count] = edges[count + 1] = k
-            count += 2 * (self.listed[min(codes[k], <uint32_t>TABLE_SIZE - 1)] == 0)
-        edges[count] = stop
-        return count + 1
+        cdef Py_ssize_t t, at, length = offsets[texts], groups = length // 8 + 1
+        if length >> 31:
+            raise MemoryError("too much text for one call of the segmenter; pass fewer texts")
+        cdef Cut cut = Cut.__new__(Cut)
+        cut.memory = checked(malloc(5 * groups + length + 8))
+        cdef uint32_t* earlier = <uint32_t*>cut.memory
+        cdef uint8_t* bits = <uint8_t*>(earlier + groups)
+        cut.narrow = bits + groups
+        with nogil:
+            self.narrow_codes(codes, length, cut.narrow)
+            memset(bits, 0, groups)
+            for t in range(texts):
+                bits[offsets[t] >> 3] |= (offsets[t] < length) << (offsets[t] & 7)
+            cut.count = mark_starts(cut.narrow, length, self.unlisted, self.attach, bits)
+        cut.start_array = empty(cut.count + 8, UINT32)
+        cut.starts = <uint32_t*>data_of(cut.start_array)
+        with nogil:
+            list_starts(bits, length, cut.starts, earlier)
+            for t in range(texts + 1):
+                at = offsets[t]
+                offsets[t] = earlier[at >> 3] + BITS[bits[at >> 3] & ((1 << (at & 7)) - 1)]
+        return cut
 
     def split(self, text):
         """The units of one text, as strings."""
-        cdef Py_ssize_t k, count, length = length_of(<PyObject*>text)
-        cdef uint32_t* codes = <uint32_t*>checked(malloc(4 * length + scratch_size(length)))
-        cdef uint32_t* edges = codes + length
-        cdef uint8_t* narrow = <uint8_t*>(edges + most_edges(length))
-        try:
-            copy_text(<PyObject*>text, <Py_UCS4*>codes, length, False)
-            self.narrow_codes(codes, length, narrow)
-            count = self.find_edges(codes, narrow, 0, length, edges)
-            return [PyUnicode_Substring(text, edges[k], edges[k + 1]) for k in range(0, count, 2)]
-        finally:
-            free(codes)
+        cdef Py_ssize_t k
+        codes, offsets = copy_code_points(((text,),))
+        cdef Cut cut = self.cut(<uint32_t*>data_of(codes), <int64_t*>data_of(offsets), 1)
+        return [PyUnicode_Substring(text, cut.starts[k], cut.end(k)) for k in range(cut.count)]
 
     def spans(self, tuple texts):
         """A row for each unit of all the texts: its start and end in its own text."""
-        code_array, offset_array = copy_code_points(texts)
-        cdef const uint32_t* codes = <uint32_t*>data_of(code_array)
-        cdef const int64_t* offsets = <int64_t*>data_of(offset_array)
-        cdef Py_ssize_t t, k, found, count = 0, length = len(code_array)
-        edge_array = empty(scratch_size(length) // 4 + 1, UINT32)
-        cdef uint32_t* edges = <uint32_t*>data_of(edge_array)
-        cdef uint8_t* narrow = <uint8_t*>(edges + most_edges(length))
-        self.narrow_codes(codes, length, narrow)
-        for t in range(len(texts)):
-            found = self.find_edges(codes, narrow, offsets[t], offsets[t + 1], edges + count)
-            for k in range(count, count + found):
-                edges[k] -= offsets[t]
-            count += found
-        return edge_array[:count].astype(INT64).reshape(-1, 2)
+        codes, offsets = copy_code_points((texts,))
+        firsts = offsets[:len(texts)].copy()
+        cdef Cut cut = self.cut(<uint32_t*>data_of(codes), <int64_t*>data_of(offsets), len(texts))
+        span_array = empty((cut.count, 2), INT64)
+        cdef int64_t* spans = <int64_t*>data_of(span_array)
+        cdef Py_ssize_t k
+        for k in range(cut.count):
+            spans[2 * k], spans[2 * k + 1] = cut.starts[k], cut.end(k)
+        span_array -= firsts.repeat(np.diff(offsets))[:, None]
+        return span_array
 
-    def number(self, code_array, offset_array):
+    def number(self, codes, offsets):
         """The ids of all units, the offset of each text among them, and their `Numbering`.
 
         The arguments are what `copy_code_points` returns. The offsets are overwritten.
         """
         cdef Numbering numbering = Numbering.__new__(Numbering)
-        numbering.owner, numbering.codes = code_array, <uint32_t*>data_of(code_array)
-        cdef int64_t* offsets = <int64_t*>data_of(offset_array)
-        cdef Py_ssize_t t, start = 0, stop, count = 0, size = len(offset_array) - 1
-        cdef Py_ssize_t length = offsets[size]
-        scratch = empty(scratch_size(length) // 4 + 1, UINT32)
-        cdef uint32_t* edges = <uint32_t*>data_of(scratch)
-        cdef uint8_t* narrow = <uint8_t*>(edges + most_edges(length))
-        # Pass by pass over the batch: a loop for each text would mispredict each end.
+        numbering.owner, numbering.codes = codes, <uint32_t*>data_of(codes)
+        cdef Cut cut = self.cut(numbering.codes, <int64_t*>data_of(offsets), len(offsets) - 1)
         with nogil:
-            self.narrow_codes(numbering.codes, length, narrow)
-            for t in range(1, size + 1):
-                stop = offsets[t]
-                count += self.find_edges(numbering.codes, narrow, start, stop, edges + count)
-                offsets[t], start = count // 2, stop
-            numbering.start(count // 2)  # only now, so that its table is fresh in the cache
-            numbering.number(edges, count // 2, narrow)
-        id_array = empty(count // 2, UINT32)
-        memcpy(data_of(id_array), edges, 2 * count)
-        return id_array, offset_array, numbering
+            numbering.start(cut.count)
+            numbering.number(cut.starts, cut.count, cut.narrow)
+        return cut.start_array[:cut.count], offsets, numbering

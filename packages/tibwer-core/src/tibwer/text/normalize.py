@@ -2,17 +2,25 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from itertools import groupby
 from operator import methodcaller
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias, cast
 
 from tibwer.model import siblings
 from tibwer.model.arguments import as_text, as_texts
 from tibwer.model.errors import check_choice
-from tibwer.text.segmenters import DELIMITER, INVISIBLE, STACK_MARKS, SYLLABLE_DELIMITERS, TSEK
+from tibwer.text._split import Rewriter
+from tibwer.text.segmenters import (
+    DELIMITER,
+    INVISIBLE,
+    STACK_MARKS,
+    SYLLABLE_DELIMITERS,
+    TSEK,
+    characters_of,
+)
 
 Form = Literal["NFC", "NFD", "NFKC", "NFKD"]
 Spaces = Literal["keep", "collapse", "drop"]
@@ -44,6 +52,61 @@ class Passes(tuple[Pass, ...]):
 
     def then(self, more: Pass) -> "Passes":
         return Passes((*self, *(more if isinstance(more, Passes) else [more])))
+
+
+class Behaviour(NamedTuple):
+    """What a normalisation does to one character."""
+
+    old: str
+    new: str
+    """One character, or none."""
+    rank: int
+    """Its place among the classes of combining marks, or 0."""
+    joins_space: bool
+    joins_tsek: bool
+    joins_itself: bool
+    """Whether it merges into that character when it follows it."""
+    is_stripped: bool
+
+
+# Latin, Tibetan, and Western and Chinese punctuation. No two of these compose into one.
+_COMMON = "\0-\u017f\u0f00-\u0fda\u1e00-\u1e6f\u2000-\u206f\u3000-\u301f"
+
+
+class LocalPasses(Passes):
+    """Passes whose effect on a character depends only on its neighbour, so that a table holds it.
+
+    The table is found by trying the passes on each common character. It is many times faster, and
+    hands back to the passes any text with another character, or with marks out of order.
+    """
+
+    @cached_property
+    def compiled(self) -> Rewriter:
+        return Rewriter(self._behaviours(), Passes(self))
+
+    def _behaviours(self) -> Iterator[Behaviour]:
+        @cache
+        def within(text: str) -> str:
+            return self(f"ཀ{text}ཀ")[1:-1]
+
+        common = characters_of(_COMMON)
+        classes = sorted(set(map(unicodedata.combining, common)))
+        for old in common:
+            if len(new := within(old)) <= 1 and new in common:
+                rank = classes.index(unicodedata.combining(new)) if new else 0
+                space, tsek = (within(gap + old) == within(gap) for gap in (" ", TSEK))
+                itself = rank > 0 and within(old * 2) != new * 2
+                yield Behaviour(old, new, rank, space, tsek, itself, not self(old))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return LocalPasses, (tuple(self),)
+
+
+def normalized(texts: Sequence[Any], normalize: Pass | None) -> Sequence[str]:
+    """The texts after a normalisation, if there is one."""
+    if isinstance(normalize, LocalPasses):
+        return normalize.compiled.texts(texts)
+    return tuple(map(normalize, texts)) if normalize else texts
 
 
 _FURTHER_TSEKS = re.compile("(?<=[\u0f0b\u0f0c])[\u0f0b\u0f0c]+")
@@ -156,6 +219,9 @@ _SAME_GLYPH = {
 }
 _FOLD_GLYPHS = Passes([methodcaller("replace", *pair) for pair in _SAME_GLYPH.items()])
 
+# What each preset does after its steps. tibwer-segment has those that need botok.
+_FINISHING = {None: Passes(), "speech": _JOIN_SYLLABLES, "ocr": _FOLD_GLYPHS}
+
 
 class Normalizer(NamedTuple):
     """What `normalize=` stands for. The two sides differ only under the "bdrc" preset."""
@@ -224,7 +290,7 @@ def normalize_all(texts: str | Iterable[str], **kwargs: Any) -> list[str]:
     >>> normalize_all(["ཀ་་ཁ"], collapse_tseks=True)
     ['ཀ་ཁ']
     """
-    return list(map(_build(**kwargs).prediction, as_texts(texts, "texts")))
+    return list(normalized(as_texts(texts, "texts"), _build(**kwargs).prediction))
 
 
 def _build(preset: Preset | None = None, **options: Any) -> Normalizer:
@@ -241,28 +307,24 @@ def _new(preset: Preset | None, **options: Any) -> Normalizer:
     base = _PRESET_STEPS[preset]
     steps = replace(base, **options)
     passes = Passes(steps.passes())
-    if preset is None:
-        return Normalizer(passes, passes, ",".join(steps.describe()) or "none")
-    finish = _finishing(preset)
+    words = ",".join(steps.describe())
+    description = (words or "none") if preset is None else preset
+    changes = "" if preset is None or steps == base else f"[{words}]"
+    if preset in _FINISHING:
+        passes = passes.then(_FINISHING[preset])
+        passes = passes if steps.ignore else LocalPasses(passes)
+        return Normalizer(passes, passes, description + changes)
+    siblings.load(siblings.SEGMENT, f"the {preset} preset")
+    finish = siblings.segment.botok_preset(cast(Literal["graphical", "bdrc"], preset))
     return Normalizer(
         passes.then(finish.prediction),
         passes.then(finish.reference),
-        finish.description + ("" if steps == base else f"[{','.join(steps.describe())}]"),
+        finish.description + changes,
         rates_empty=preset == "bdrc",
     )
 
 
 _cached = lru_cache(maxsize=64, typed=True)(_new)
-
-
-def _finishing(preset: Preset) -> Normalizer:
-    """What a preset does after its steps."""
-    if preset == "speech":
-        return Normalizer(_JOIN_SYLLABLES, _JOIN_SYLLABLES, preset)
-    if preset == "ocr":
-        return Normalizer(_FOLD_GLYPHS, _FOLD_GLYPHS, preset)
-    siblings.load(siblings.SEGMENT, f"the {preset} preset")
-    return siblings.segment.botok_preset(preset)
 
 
 # It holds every character that decomposes to combining marks, among others that do no harm.

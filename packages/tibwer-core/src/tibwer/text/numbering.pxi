@@ -74,26 +74,30 @@ cdef class Numbering:
         free(old)
         return 0
 
-    cdef int number(self, uint32_t* edges, Py_ssize_t count, const uint8_t* narrow) except -1 nogil:
-        """Replace the edges of `count` units by their ids. Eight bytes of each must be readable."""
+    cdef int number(
+        self, uint32_t* starts, Py_ssize_t count, const uint8_t* narrow
+    ) except -1 nogil:
+        """Replace the starts of `count` units by their ids. Nine bytes of each must be readable."""
         cdef const Slot* slots = self.slots
         cdef const Slot* slot
         cdef uint64_t key, golden = GOLDEN
-        cdef size_t start, length
+        cdef size_t start, following = starts[0], length
         cdef int shift = 64 - self.bits
         cdef Py_ssize_t k
         for k in range(count):
-            start, length = edges[2 * k], edges[2 * k + 1] - edges[2 * k]
+            start, following = following, starts[k + 1]
             memcpy(&key, narrow + start, 8)
-            key &= FIRST_BYTES[min(length, <size_t>8)]
+            # The delimiters before the next unit are zeros, and so leave the key as it is.
+            key &= FIRST_BYTES[min(following - start, <size_t>8)]
             slot = &slots[key * golden >> shift]
-            if slot.key == key and length <= 8:
-                edges[k] = slot.id
+            if slot.key == key and (following - start <= 8 or narrow[start + 8] == BREAK):
+                starts[k] = slot.id
                 continue
+            length = unit_length(narrow, start, following)
             if length > 8 or (~key - LOW_BITS) & key & HIGH_BITS:  # the latter: a byte is RARE
-                edges[k] = self.probe(self.hash(start, length), start, length, False)
+                starts[k] = self.probe(self.hash(start, length), start, length, False)
             else:
-                edges[k] = self.probe(key, start, length, True)
+                starts[k] = self.probe(key, start, length, True)
             slots, shift = self.slots, 64 - self.bits
         return 0
 

@@ -123,13 +123,14 @@ def encode_all(segmenter: Segmenter, texts: Sequence[str]) -> Units:
 
 def code_points(texts: Sequence[str]) -> Units:
     """The code points of the texts, as units."""
-    return Units(*copy_code_points(tuple(texts)), chr)
+    return Units(*copy_code_points((tuple(texts),)), chr)
 
 
 class BuiltIn(Segmenter):
     """A compiled segmenter, which can cut code points that were never made into strings."""
 
     parallel = True
+    batch_size = 1 << 19  # each batch has to number its units anew
     _splitter: ClassVar[Splitter]
 
     def describe(self) -> str:
@@ -139,7 +140,7 @@ class BuiltIn(Segmenter):
         return self._splitter.split(text)
 
     def encode(self, texts: Sequence[str]) -> Units:
-        return self.encode_codes(*copy_code_points(tuple(texts)))
+        return self.encode_codes(*copy_code_points((tuple(texts),)))
 
     def encode_codes(self, codes: NDArray[np.uint32], offsets: NDArray[np.int64]) -> Units:
         """Do as `encode`, for texts given as code points. The arrays may be changed."""
@@ -176,7 +177,6 @@ class Syllables(BuiltIn):
     """Runs of characters between whitespace, tseks, shads and other punctuation."""
 
     unit = "ser"
-    batch_size = 1 << 19  # each batch has to meet every syllable anew
     _splitter = Splitter(characters_of(WHITESPACE + SYLLABLE_DELIMITERS), attach=False)
 
 
