@@ -226,7 +226,7 @@ def test_a_manifests_clips_are_passed_on_and_a_wav_gives_its_own_length(run):
 
 def test_lines_without_times_are_not_each_paired_with_their_whole_recording():
     experiment = Experiment.read(write_segments("talk.json", SYSTEMS["a.txt"]), "truth.txt")
-    with pytest.raises(InputError, match='both get all of talk.wav.*split="reference"'):
+    with pytest.raises(InputError, match=r'both get all of talk.wav.*split="reference"'):
         tibwer.write_export("clips.jsonl", experiment, media="talk.wav")
     assert not Path("clips.jsonl").exists()
 

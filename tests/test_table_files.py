@@ -105,7 +105,7 @@ def test_a_far_cell_is_read_as_one_cell_or_refused_by_the_limit(tmp_path, far):
     else:
         book["results"][far] = "note"
     book.save(path)
-    with pytest.raises(InputError, match="limit of 10,000,000 cells|row 1048576 has no id"):
+    with pytest.raises(InputError, match=r"limit of 10,000,000 cells|row 1048576 has no id"):
         read_corpus(path)
 
 
@@ -136,11 +136,9 @@ def test_a_shuffled_index_is_never_paired_by_position(tmp_path, saved):
         for k, side in enumerate(sides):
             sides[k] = tmp_path / f"{k}.{saved}"
             getattr(side, f"to_{saved}")(sides[k])
-    try:
-        corpus = read_corpus(*sides)
-    except InputError as error:
-        assert error.option == "id_column"
-        corpus = read_corpus(*sides, id_column="Unnamed: 0")
+    with pytest.raises(InputError, match="differ in their index"):
+        read_corpus(*sides)
+    corpus = read_corpus(*sides, id_column="Unnamed: 0")
     assert list(corpus.systems.values()) == [corpus.references]
 
 

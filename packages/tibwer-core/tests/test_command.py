@@ -5,6 +5,8 @@ import errno
 import importlib.util
 import json
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -270,3 +272,23 @@ def test_a_flag_of_an_absent_sibling_says_what_to_install(command, files, flags,
         pytest.skip("needs core alone")
     status, _, err = command(*files, *flags.split())
     assert (status, f"./packages/tibwer-{package}" in err) == (2, True)
+
+
+def test_two_files_of_lines_load_no_other_format_or_feature(write):
+    code = "import sys, tibwer.cli; tibwer.cli.main(); print(*sys.modules)"
+    run = [sys.executable, "-c", code, write("p.txt", "ཀ་ཁ\nག"), write("r.txt", "ཀ་ག\nག")]
+    loaded = subprocess.check_output(run, encoding="utf-8").split()
+    unused = [
+        "sheets",
+        "columns",
+        "folders",
+        "labels",
+        "recordings",
+        "volumes",
+        "outputs",
+        "records",
+        "sentences",
+    ]
+    assert "tibwer.read.formats.lines" in loaded
+    ours = [name for name in loaded if name.startswith("tibwer")]
+    assert [name for name in ours if name.rpartition(".")[2] in unused] == []

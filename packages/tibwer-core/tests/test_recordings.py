@@ -246,7 +246,7 @@ def test_a_cue_that_times_would_have_to_part_is_refused():
     ignoring = srt("r.srt", (0, 2, "ཀ་ཁ"), (2, 6, "IGNORE_TIME_SEGMENT_IN_SCORING"), (6, 8, "ཅ་ཆ"))
     plain = srt("plain.srt", (0, 2, "ཀ་ཁ"), (2, 6, "ག་ང"), (6, 8, "ཅ་ཆ"))
     coarse = srt("coarse.srt", (0, 6, "ཀ་ཁ་ག་ང"), (6, 8, "ཅ་ཆ"))
-    with pytest.raises(InputError, match='ignored segments .* markup="sclite"'):
+    with pytest.raises(InputError, match=r'ignored segments .* markup="sclite"'):
         pieces(coarse, ignoring)
     assert edits(Experiment.read(coarse, ignoring, markup="sclite").result()) == 0
     with pytest.raises(InputError, match=r'line 2 spans several reference cues.* split="text"'):

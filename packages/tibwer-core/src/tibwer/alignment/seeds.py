@@ -92,7 +92,7 @@ class _Table:
 
 
 def _entries(seeds: Ids, places: NDArray[np.intp]) -> NDArray[np.uint64]:
-    return seeds.astype(np.uint64) << np.uint64(32) | places.astype(np.uint64)
+    return np.asarray(seeds.astype(np.uint64) << np.uint64(32) | places.astype(np.uint64))
 
 
 class _Canon:

@@ -1,6 +1,7 @@
 """Running the command: from the flags to an `Experiment`, and on to files, streams and a status."""
 
 import errno
+import gc
 import io
 import os
 import sys
@@ -15,14 +16,12 @@ from typing import Any, NamedTuple, TextIO
 import tibwer
 from tibwer.cli import flags
 from tibwer.cli.flags import STDOUT, given
-from tibwer.cli.outputs import check_outputs, spare_inputs
 from tibwer.experiment.experiment import Experiment
 from tibwer.model import siblings
 from tibwer.model.errors import PROGRESS, SPELLING, ScoringWarning
 from tibwer.model.escaping import visible
-from tibwer.model.writing import write_atomically
-from tibwer.read.labels import OF_A_CLIP
 from tibwer.read.source import read_list
+from tibwer.read.titles import OF_A_CLIP
 from tibwer.render.findings import format_findings, format_profiles
 from tibwer.scoring.metrics import METRICS, SHARED_SETTINGS, named_record
 from tibwer.text.normalize import NO_STEPS, Normalization
@@ -71,6 +70,8 @@ class Stream(NamedTuple):
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
+    if argv is None:  # the process is ours, and need never search its modules for garbage
+        gc.freeze()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # redirected on Windows, it would escape Tibetan
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -142,7 +143,10 @@ def _parse(argv: Sequence[str], out: Stream) -> Namespace:
         siblings.load(siblings.STATS, f"--format {args.format}")
     if args.json and args.format != "text":
         raise ValueError(f"--json and --format {args.format} both choose the output; give one")
-    check_outputs(args, argv)
+    if flags.written_files(args):
+        from tibwer.cli.outputs import check_outputs
+
+        check_outputs(args, argv)
     _refuse_idle_flags(args)
     return args
 
@@ -177,11 +181,9 @@ def _run(args: Namespace, out: Stream, err: Stream) -> list[str]:
     """Do what the flags ask, and return the reasons for which the gates fail."""
     experiment = _read(args)
     if args.media:
-        from tibwer.read.media import media_sources
+        from tibwer.cli.outputs import spare_media
 
-        sources = list(dict.fromkeys(media_sources(experiment.corpus, args.media)))
-        folder = os.path.dirname(args.report or "")  # a report also looks beside itself
-        spare_inputs(args, [*sources, *(os.path.join(folder, path) for path in sources)])
+        spare_media(args, experiment.corpus)
     if args.fail_if_worse and len(experiment.systems) < 2:
         raise ValueError("--fail-if-worse needs a second system; add --compare FILE")
     metrics = [experiment.scorer(name) for name in args.metric]
@@ -213,6 +215,8 @@ def _run(args: Namespace, out: Stream, err: Stream) -> list[str]:
     if args.report:
         experiment.write_report(args.report, metrics, **asked, media=args.media)
     if args.json not in (None, STDOUT):
+        from tibwer.model.writing import write_atomically
+
         write_atomically(args.json, format_findings(findings, "json"))
     for text in shown:
         eye.write(text + "\n")

@@ -7,6 +7,7 @@ or writes, and so can refuse an output that would replace an input.
 import argparse
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple, NoReturn, get_args
 
@@ -277,7 +278,8 @@ def build_parser() -> argparse.ArgumentParser:
         usage=_USAGE,
         description=_DESCRIPTION,
         epilog="exit status: 0 scored, 1 a gate failed, 2 bad usage or input",
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        # Asking for the terminal's width would import shutil on every run.
+        formatter_class=partial(argparse.RawDescriptionHelpFormatter, width=79),
         allow_abbrev=False,  # a new flag would break the abbreviations in users' scripts
     )
     version = f"tibwer {__version__} (SIMD: {simd_path()})"
@@ -300,6 +302,11 @@ def named_files(args: argparse.Namespace, role: Role) -> Iterator[tuple[str, str
     for flag in FLAGS:
         if flag.value.role == role and (value := getattr(args, flag.keyword)) is not None:
             yield from ((flag.name, each) for each in ([value] if type(value) is str else value))
+
+
+def written_files(args: argparse.Namespace) -> dict[str, str]:
+    """Return the file that each flag of output names."""
+    return dict(each for each in named_files(args, "output") if each != ("--json", STDOUT))
 
 
 # The keywords of the library that no flag has for its own.

@@ -1,24 +1,26 @@
 """Refusing, before any slow work, an output that cannot be written or would destroy a file."""
 
+import json
 import os
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from tibwer.cli.flags import STDOUT, named_files
+from tibwer.cli.flags import STDOUT, named_files, written_files
 from tibwer.model import siblings
 from tibwer.model.writing import check_writable, is_replaced
-from tibwer.read.files import run_in
-from tibwer.read.folders import page_files
-from tibwer.read.source import STDIN, shards_in
+from tibwer.read.corpus import Corpus
+from tibwer.read.folders import files_read_in
+from tibwer.read.media import media_sources
+from tibwer.read.source import STDIN
+from tibwer.render.sentences import sentence_format
 
 
 def check_outputs(args: Namespace, argv: Sequence[str]) -> None:
     """Raise unless every output can be written, and is neither an input nor another output."""
-    if not (outputs := _outputs(args)):
-        return
-    spare_inputs(args, _inputs(args))
+    outputs = written_files(args)
+    _spare_inputs(args, _inputs(args))
     taken: dict[object, str] = {}
     for flag, path in outputs.items():
         if path == STDOUT:
@@ -31,24 +33,25 @@ def check_outputs(args: Namespace, argv: Sequence[str]) -> None:
             f"--json would replace {args.json}, which is not an earlier result; if it is an input, "
             f"put --json last, and to replace it, write --json={args.json}"
         )
-    from tibwer.render.sentences import sentence_format
-
     for path in filter(None, (args.per_sentence, args.export)):
         sentence_format(path)
     if args.plot:
         siblings.stats.picture_format(args.plot)
 
 
-def spare_inputs(args: Namespace, inputs: Iterable[str | int | Path]) -> None:
+def spare_media(args: Namespace, corpus: Corpus) -> None:
+    """Raise if an output is the sound or image of some row."""
+    sources = list(dict.fromkeys(media_sources(corpus, args.media)))
+    folder = os.path.dirname(args.report or "")  # a report also looks beside itself
+    _spare_inputs(args, [*sources, *(os.path.join(folder, path) for path in sources)])
+
+
+def _spare_inputs(args: Namespace, inputs: Iterable[str | int | Path]) -> None:
     """Raise if an output is one of these files, under whatever name."""
-    outputs = {_identity(path): f"{flag} {path}" for flag, path in _outputs(args).items()}
-    for path in inputs if outputs else ():
+    outputs = {_identity(path): f"{flag} {path}" for flag, path in written_files(args).items()}
+    for path in inputs:
         if os.path.exists(path) and (output := outputs.get(_identity(path))):
             raise ValueError(f"{output} would overwrite an input; choose another name")
-
-
-def _outputs(args: Namespace) -> dict[str, str]:
-    return dict(each for each in named_files(args, "output") if each != ("--json", STDOUT))
 
 
 def _inputs(args: Namespace) -> Iterator[str | int | Path]:
@@ -60,9 +63,8 @@ def _inputs(args: Namespace) -> Iterator[str | int | Path]:
             yield path
         elif flag.startswith("--") and flag != "--compare":
             yield from Path(path).rglob("*")
-        else:  # of a folder of pages, the other files may well be earlier outputs
-            yield from [*page_files(path), *shards_in(path)]
-            yield from [*run[0], run[1]] if (run := run_in(path)) else ()
+        else:
+            yield from files_read_in(path)
 
 
 def _identity(path: str | int | Path) -> object:
@@ -89,8 +91,6 @@ def _could_be_input(args: Namespace, argv: Sequence[str]) -> bool:
 
 def _is_precious(path: str) -> bool:
     """Whether writing would lose something that is neither empty nor an earlier result."""
-    import json
-
     if not is_replaced(path) or not (content := Path(path).read_bytes().strip()):
         return False
     try:

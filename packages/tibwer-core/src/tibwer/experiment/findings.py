@@ -61,7 +61,7 @@ class LineFaults(NamedTuple):
     micro: float
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Scores:
     """Every system under one metric, with whichever statistics were asked for."""
 
@@ -118,7 +118,7 @@ class Scores:
         ]
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Findings:
     """The results, statistics, profiles and analyses that `Experiment.findings` gathered."""
 

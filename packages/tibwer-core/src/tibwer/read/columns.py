@@ -4,42 +4,19 @@ A column that the user did not name is chosen only where it is obvious.
 """
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 from tibwer.model.errors import InputError, option
 from tibwer.read.contents import holds_numbers, holds_transcripts, is_tibetan, sample
 from tibwer.read.options import ReadOptions
-from tibwer.read.rows import UNNAMED, LazyColumn, Rows, Sheet, offer, plain
+from tibwer.read.rows import Rows, offer
+from tibwer.read.sheets import Sheet
+from tibwer.read.titles import EITHER, IDS, INDEX, PREDICTIONS, REFERENCES, TEXTS, UNNAMED, plain
 
-_REFERENCES = {"reference", "references", "ref", "target", "gold", "ground_truth", "truth", "gt"}
-_PREDICTIONS = {"prediction", "predictions", "pred", "pred_text", "hypothesis", "hyp", "output"}
-_EITHER = {"text", "sentence", "transcript", "transcription"}
-_TEXTS = _REFERENCES | _PREDICTIONS | _EITHER
-_IDS = {"utt_id", "utterance_id", "key", "audio_filepath", "file_name", "filename", "path", "page"}
 _HINT_OF_OUTPUT = re.compile("pred|hyp|output|transcri")
-INDEX = f"{UNNAMED}0"
 _OFFSET = re.compile(r"/(\d+\.?\d*(?:[eE][-+]?\d+)?|)$")
-
-
-def is_title(cell: str, options: ReadOptions) -> bool:
-    """Whether a cell could be a column's name, which tells a header from other rows."""
-    given = (*options.ref_column, *options.hyp_column, *options.id_column, *options.label_column)
-    return is_id(cell) or plain(cell) in {*map(plain, given), *_TEXTS}
-
-
-def is_header(line: str) -> bool:
-    """Whether a line of a file without columns holds nothing but the usual names of some."""
-    words = line.replace('"', "").split()
-    return is_title(" ".join(words), ReadOptions()) or (
-        len(words) == 2 and is_id(words[0]) and plain(words[1]) in _TEXTS
-    )
-
-
-def is_id(title: str) -> bool:
-    return plain(title) in {"id", *_IDS}
 
 
 def choose_columns(
@@ -69,7 +46,7 @@ def choose_columns(
     ]
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Columns:
     """The part that each column of one table plays."""
 
@@ -81,7 +58,7 @@ class Columns:
     def ids(self) -> list[int]:
         """The columns of the id. There are none if the table has no obvious one."""
         table, named = self.table, self.options.id_column
-        found = table.among({"id"}) or table.among(_IDS)
+        found = table.among({"id"}) or table.among(IDS)
         if len(named) == len(found) == 1 and table.find(named[0]) is None:
             return found  # the name is another table's
         if named == (INDEX,) and table.find(INDEX) is None:
@@ -102,7 +79,7 @@ class Columns:
             return [
                 table.named(name, "ref_column") for name in dict.fromkeys(self.options.ref_column)
             ]
-        found = table.among(_REFERENCES) or table.among(_EITHER) or self._sole_text(_PREDICTIONS)
+        found = table.among(REFERENCES) or table.among(EITHER) or self._sole_text(PREDICTIONS)
         if len(found) != 1:
             raise self._ask("references", "ref_column")
         return found
@@ -137,7 +114,7 @@ class Columns:
         if "*" not in pattern or pattern in table.header:
             return [] if (column := table.find(pattern)) is None else [column]
         shape = re.compile(".*".join(map(re.escape, plain(pattern).split("*"))))
-        truth = table.among(_REFERENCES) if self.options.consensus else []
+        truth = table.among(REFERENCES) if self.options.consensus else []
         free = self._others(*self.taken, *truth, *map(table.find, self.options.ref_column))
         return [k for k in self._titled(free) if shape.fullmatch(plain(table.header[k]))]
 
@@ -174,9 +151,9 @@ class Columns:
         ]
 
     def _usual_system(self) -> list[int]:
-        found = self.table.among(_PREDICTIONS)
+        found = self.table.among(PREDICTIONS)
         if not self.taken and not found:
-            found = self.table.among(_EITHER) or self._sole_text(_REFERENCES)
+            found = self.table.among(EITHER) or self._sole_text(REFERENCES)
             # In a test set with a model's column added, "text" is still the reference.
             if any(map(self._may_be_output, self._spare(found))):
                 found = []
@@ -193,7 +170,7 @@ class Columns:
         return [k for k in columns if not self.table.header[k].startswith(UNNAMED)]
 
     def _spare(self, texts: list[int]) -> list[int]:
-        return self._others(*texts, self._index(), *self.table.among(_TEXTS))
+        return self._others(*texts, self._index(), *self.table.among(TEXTS))
 
     def _index(self) -> int | None:
         """The column of row numbers that pandas or R saved, if there is one."""
@@ -223,28 +200,3 @@ class Columns:
 def _without_zeros(id: str) -> str:
     """Spell an id so that `a.wav/0.0`, `a.wav/0` and `a.wav`, which are one clip, are equal."""
     return _OFFSET.sub(lambda found: f"/{float(found[1])}" if float(found[1] or 0) else "", id)
-
-
-def as_sheet(table: Any, name: str) -> Sheet:
-    """Read a table of pandas, polars, Arrow or datasets by what they have in common."""
-    titles = table.column_names if hasattr(table, "column_names") else table.columns
-    if isinstance(titles, Mapping) or not hasattr(table, "__len__") or hasattr(table, "compute"):
-        raise TypeError(f"{name} is a {type(table).__name__}; pass one split, as a table in memory")
-    if len(set(titles)) < len(titles):
-        raise InputError(f"{name} has two columns of one name; rename them")
-    columns = {str(title): LazyColumn(partial(_cells, table, title)) for title in titles}
-    index = getattr(table, "index", None)
-    if index is not None and hasattr(index, "is_unique"):  # pandas keeps it beside the columns
-        labels = list(map(str, index))
-        is_key = not all(map(str.isdecimal, labels)) and not any(map(is_id, columns))
-        columns.setdefault(index.name or ("id" if is_key else INDEX), LazyColumn(labels.copy))
-    origins = [f"{name}, row {row}" for row in range(len(table))]
-    return Sheet(name, list(columns), list(columns.values()), origins)
-
-
-def _cells(table: Any, title: Any) -> Iterable[Any]:
-    if hasattr(table, "with_format"):  # a dataset would decode its audio and images
-        table = table.with_format("arrow")
-    column = table[title]
-    cells: Iterable[Any] = column.to_pylist() if hasattr(column, "to_pylist") else column.to_list()
-    return cells

@@ -1,5 +1,6 @@
 """The corpus: references, systems and labels, row for row, and the stages that read one."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -9,13 +10,13 @@ from tibwer.model.arguments import Reference, change_texts
 from tibwer.model.errors import InputError, nearest, option, place
 from tibwer.model.lines import FileLines, pick
 from tibwer.read.contents import sample, spread
-from tibwer.read.files import read_sources, run_in
-from tibwer.read.labels import gather_labels, join_labels
-from tibwer.read.options import ReadOptions, Source, several
+from tibwer.read.files import read_sources
+from tibwer.read.options import ReadOptions, Source, is_table, several
 from tibwer.read.pairing import composed, handle_missing, pair_rows
-from tibwer.read.rows import Rows, Time, paged
-from tibwer.read.source import unpacked
+from tibwer.read.rows import Rows, Time, offer, paged
+from tibwer.read.source import stem
 from tibwer.read.texts import prepare_texts, unbreak_sides
+from tibwer.read.titles import BUILT_IN, OF_A_CLIP, plain
 from tibwer.text.joining import join_fields
 from tibwer.text.markup import Markup
 
@@ -116,8 +117,7 @@ def read_files(
     options, sources = ReadOptions(**keywords), list(several(predictions))
     if options.consensus and truth is not None and not options.locate:
         sources, truth = [*sources, truth], None
-    run = run_in(sources[0]) if len(sources) == 1 and truth is None else None
-    if run:
+    if run := _run_in(sources[0]) if len(sources) == 1 and truth is None else None:
         sources, truth = run[0], None if options.consensus else run[1]
     subjects = len(sources) if run or options.consensus or options.compare is not None else 1
     columns, files = read_sources([*sources, *several(options.compare)], truth, options)
@@ -126,6 +126,8 @@ def read_files(
     references, found, options = prepare_texts(columns, list(chain(*files)), options)
     references, found, options = _pair(references, found, options)
     if options.labels is not None:
+        from tibwer.read.labels import join_labels
+
         references = join_labels(references, options.labels, options)
     references, systems = handle_missing(
         references, dict(zip(names, found, strict=True)), options.missing
@@ -134,6 +136,14 @@ def read_files(
     corpus = _assemble(references, systems, options)
     baselines = frozenset(name for name, source in names.items() if source >= subjects)
     return replace(corpus, sources=names, baselines=baselines)
+
+
+def _run_in(source: Source) -> tuple[list[str], str] | None:
+    if is_table(source) or not os.path.isdir(source):
+        return None
+    from tibwer.read.folders import run_in
+
+    return run_in(source)
 
 
 def _pair(
@@ -146,7 +156,6 @@ def _pair(
     is_timed = any(rows.times is not None for rows in sides)
     if is_timed and not (options.split or options.whole or options.locate):
         options = replace(options, split="text")
-    # The modules for recordings and volumes are slow to import, and most runs need neither.
     if options.locate:
         from tibwer.read.volumes import pair_pages
 
@@ -187,7 +196,7 @@ def _assemble(references: Rows, systems: dict[str, Rows], options: ReadOptions) 
         list(map(composed, references.ids)) if references.ids else references.numbers,
         texts[None],
         {name: texts[name] for name in systems},
-        gather_labels(list(sides.values()), options),
+        _gather_labels(list(sides.values()), options),
         list(dict.fromkeys(caveat for rows in sides.values() for caveat in rows.caveats)),
         times=references.times,
         markup=None if options.consensus else references.markup,
@@ -200,6 +209,24 @@ def _assemble(references: Rows, systems: dict[str, Rows], options: ReadOptions) 
         fields=fields,
         breaks=breaks,
     )
+
+
+def _gather_labels(sides: Sequence[Rows], options: ReadOptions) -> dict[str, list[str]]:
+    """The references' own labels, and those asked for from whichever side has them first."""
+    found = {name: values for rows in reversed(sides) for name, values in rows.labels.items()}
+    labels = dict(sides[0].labels)
+    for name in options.label_column:
+        same = [name] if name in found else [each for each in found if plain(each) == plain(name)]
+        if same:
+            labels.pop(same[0], None)
+            labels[name] = found[same[0]]
+        elif name not in (*BUILT_IN, *OF_A_CLIP):
+            known = dict.fromkeys([*found, *(title for rows in sides for title in rows.spare)])
+            cause = f"{sides[0].name} has no column {name!r}"
+            if not known:
+                raise InputError(f"{cause}; join a table of them by id, with ", option("labels"))
+            raise InputError(cause, *offer("label_column", [*known, *BUILT_IN]))
+    return {name: [(cell or "").strip() for cell in cells] for name, cells in labels.items()}
 
 
 def _noun(references: Rows) -> str:
@@ -222,7 +249,7 @@ def _name_systems(
     sources: dict[str, int] = {}
     for source, file in enumerate(files):
         for rows in file:
-            name = unpacked(rows.name).stem if by_stem else rows.name
+            name = stem(rows.name) if by_stem else rows.name
             name = name if len(file) == 1 else f"{name}:{rows.column}"
             if rows.column and len(files) == 1 and not by_stem:
                 name = rows.column

@@ -13,7 +13,7 @@ from tibwer.model.tokens import Span
 from tibwer.read.corpus import Corpus
 from tibwer.read.formats import BY_NAME
 from tibwer.read.options import ReadOptions
-from tibwer.read.rows import Sheet
+from tibwer.read.sheets import Sheet
 from tibwer.read.source import File
 from tibwer.text.alternatives import digest
 from tibwer.text.markup import MARK_STARTS, Markup, reading_with_positions

@@ -5,16 +5,18 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import TypeGuard
+from typing import TYPE_CHECKING, TypeAlias, TypeGuard
 
 from tibwer.model.errors import InputError, nearest, option
-from tibwer.read.columns import as_sheet, choose_columns
-from tibwer.read.folders import read_folder
 from tibwer.read.formats import BY_NAME, LINES, Format, check_plain, named_format, recognise
 from tibwer.read.options import FilePath, ReadOptions, Source, is_table
-from tibwer.read.rows import Rows, Sheet, natural, offer
-from tibwer.read.source import SHARD, STDIN, File, shards_in
+from tibwer.read.rows import Rows, offer
+from tibwer.read.source import SHARD, STDIN, File
+
+if TYPE_CHECKING:
+    from tibwer.read.sheets import Sheet
+
+Content: TypeAlias = "Rows | Sheet"
 
 
 def read_sources(
@@ -28,30 +30,27 @@ def read_sources(
     truth = predictions[0] if references is None else references
     source, others = _read_sides(predictions, truth if has_references else None, options)
     sides = [each for each in (source, *others) if each is not None]
-    _check_regions([each for each in sides if isinstance(each, Rows)], options)
+    plain = [each for each in sides if isinstance(each, Rows)]
+    _check_regions(plain, options)
     named = options.ref_column or options.hyp_column or options.id_column
     as_table = "if it is a table, pass ", option("input_format", "csv")
-    if named and not any(isinstance(each, Sheet) for each in sides):
+    if named and len(plain) == len(sides):
         raise InputError(f"columns were named, but {sides[0].name} has none; ", *as_table)
     if references is None and isinstance(source, Rows) and source.origins == others[0].origins:
         cause = f"{source.name} is not a table of both sides; name the references as a second file"
         raise InputError(cause, *(", or ", *as_table) if source.kind == "lines" else ())
+    if len(plain) == len(sides):
+        return plain[: -len(others)], [[rows] for rows in plain[-len(others) :]]
+    from tibwer.read.columns import choose_columns
+
     if not has_references and len(others) == 1 and not options.hyp_column:
         options = replace(options, hyp_column=("*",))
     return choose_columns(source, others, options)
 
 
-def run_in(folder: Source) -> tuple[list[str], str] | None:
-    """The systems' files and the references, if a folder holds `references.*` beside them."""
-    if is_table(folder) or len(truth := list(Path(folder).glob("references.*"))) != 1:
-        return None
-    files = Path(folder).glob("[!.]*" + truth[0].name.removeprefix("references"))
-    return sorted((str(path) for path in files if path != truth[0]), key=natural), str(truth[0])
-
-
 def _read_sides(
     predictions: Sequence[Source], truth: Source | None, options: ReadOptions
-) -> tuple[Rows | Sheet | None, list[Rows | Sheet]]:
+) -> tuple["Content | None", list[Content]]:
     files = {
         os.fspath(each): File(os.fspath(each), options) for each in filter(_is_path, predictions)
     }
@@ -59,13 +58,19 @@ def _read_sides(
         files.setdefault(os.fspath(truth), File(os.fspath(truth), options, is_reference=True))
     forced = _forced_formats(list(files.values()), options.input_format)
 
-    def read(source: Source, is_truth: bool) -> Rows | Sheet:
+    def read(source: Source, is_truth: bool) -> Content:
         if is_table(source):
+            from tibwer.read.sheets import as_sheet
+
             return as_sheet(source, "the references" if is_truth else "the table")
         file = files[os.fspath(source)]
         file = file if file.is_reference == is_truth else replace(file, is_reference=is_truth)
-        if not file.is_folder or shards_in(file.path):
+        if not file.is_folder:
             return read_file(file, forced.get(file.path))
+        from tibwer.read.folders import read_folder, shards_in
+
+        if shards_in(file.path):
+            return read_file(file, BY_NAME["parquet"])
         opposite = filter(_is_path, predictions if is_truth else [truth])
         shared = any(os.path.isdir(each) and os.path.samefile(each, file.path) for each in opposite)
         return read_folder(file, _read_as, shared)
@@ -76,7 +81,7 @@ def _read_sides(
         is_both = each is truth
         if _is_path(each) and _is_path(truth):
             is_both = os.fspath(each) == os.fspath(truth)
-        if is_both and (isinstance(content, Sheet) or each == STDIN):
+        if is_both and (not isinstance(content, Rows) or each == STDIN):
             return content, others
     return None if truth is None else read(truth, True), others
 
@@ -88,12 +93,13 @@ def _is_path(source: Source) -> TypeGuard[FilePath]:
 def _check_paths(paths: list[str]) -> None:
     if paths.count(STDIN) > 1:
         raise InputError("standard input can be only one of the files; save the other")
-    tables = Counter(found[1] for path in set(paths) if (found := re.match(SHARD, path)))
+    parquet = {path for path in paths if path.endswith(".parquet")}
+    tables = Counter(found[1] for path in parquet if (found := re.match(SHARD, path)))
     if shared := [name for name, shards in tables.items() if shards > 1]:
         raise InputError(f"{shared[0]}-* are the shards of one table; name their folder")
 
 
-def read_file(file: File, format: Format | None = None, as_table: bool = False) -> Rows | Sheet:
+def read_file(file: File, format: Format | None = None, as_table: bool = False) -> Content:
     """Read one file, in its own format unless `format` is given. An empty one is refused."""
     format = BY_NAME["parquet"] if file.is_folder else format or recognise(file)
     format = BY_NAME["csv"] if as_table and format is LINES else format
@@ -102,7 +108,7 @@ def read_file(file: File, format: Format | None = None, as_table: bool = False) 
     content = _read_as(file, format)
     # A recogniser that heard nothing writes an empty CTM.
     if not content and (format.name != "ctm" or file.is_reference):
-        headed = isinstance(content, Sheet) and content.header
+        headed = not isinstance(content, Rows) and content.header
         state = "has a header but no rows" if headed else "is empty"
         if isinstance(content, Rows) and content.kind == "pages":
             raise InputError(f"{file.name} only describes pages; name a page, or their folder")
@@ -110,7 +116,7 @@ def read_file(file: File, format: Format | None = None, as_table: bool = False) 
     return content
 
 
-def _read_as(file: File, format: Format) -> Rows | Sheet:
+def _read_as(file: File, format: Format) -> Content:
     rows = format.read(file)
     if not (isinstance(rows, Rows) and file.options.regions and rows.kind == "pages"):
         return rows

@@ -1,16 +1,18 @@
 """A folder, in which each file is a page or a recording."""
 
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import NamedTuple, NoReturn, cast
 
 from tibwer.model.errors import InputError, option, progress
 from tibwer.read.formats import BY_NAME, FORMATS, LINES, Format, check_plain, recognise
-from tibwer.read.options import ReadOptions
-from tibwer.read.rows import Rows, Sheet, paged
-from tibwer.read.source import File
+from tibwer.read.options import FilePath, ReadOptions
+from tibwer.read.rows import Rows, natural, paged
+from tibwer.read.sheets import Sheet
+from tibwer.read.source import SHARD, File
 
 _TRUTH = ".gt"  # as Tesseract and kraken name their references
 _OUTPUT = (".pred", ".ocr")
@@ -28,9 +30,29 @@ class _Member(NamedTuple):
     format: Format
 
 
-def page_files(folder: str) -> list[str]:
-    """The files under a folder that are pages or recordings."""
-    return [member.file.path for member in _members(File(folder, ReadOptions()))]
+def files_read_in(folder: str) -> list[str]:
+    """List the files that reading a folder may use. The others may be earlier outputs."""
+    pages = [member.file.path for member in _members(File(folder, ReadOptions()))]
+    run = run_in(folder)
+    return [*pages, *shards_in(folder), *([*run[0], run[1]] if run else ())]
+
+
+def run_in(folder: FilePath) -> tuple[list[str], str] | None:
+    """Return the systems' files and the references, if `references.*` stands beside them."""
+    if len(truth := list(Path(folder).glob("references.*"))) != 1:
+        return None
+    files = Path(folder).glob("[!.]*" + truth[0].name.removeprefix("references"))
+    return sorted((str(path) for path in files if path != truth[0]), key=natural), str(truth[0])
+
+
+def shards_in(folder: str) -> list[str]:
+    """List the Parquet files of a folder, which are the parts of one table."""
+    paths = sorted(map(str, Path(folder).glob("[!.]*.parquet")))
+    splits = {found[1] for path in paths if (found := re.match(SHARD, os.path.basename(path)))}
+    if len(splits) > 1:
+        cause = f"{folder} holds the splits {' and '.join(sorted(splits))}"
+        raise InputError(f"{cause}; put the one to score in a folder of its own")
+    return paths
 
 
 def read_folder(folder: File, read: Callable[[File, Format], Rows | Sheet], shared: bool) -> Rows:

@@ -1,43 +1,20 @@
-"""The labels of each row, such as its speaker, and the audio or scan that they name."""
+"""Joining a table of labels, such as each row's speaker, to the references."""
 
 import os
 import posixpath
-from collections.abc import Sequence
 from dataclasses import replace
 
 from tibwer.model.errors import InputError, option
 from tibwer.model.lines import pick
-from tibwer.read.columns import INDEX, Columns, as_sheet
+from tibwer.read.columns import Columns
 from tibwer.read.contents import is_text
 from tibwer.read.files import read_file
 from tibwer.read.options import ReadOptions, Source, is_table
 from tibwer.read.pairing import composed, index_ids
-from tibwer.read.rows import Rows, Sheet, offer, plain
+from tibwer.read.rows import Rows
+from tibwer.read.sheets import Sheet, as_sheet
 from tibwer.read.source import File
-
-BUILT_IN = ("length",)
-"""Labels that an experiment works out for itself, unless a file has them."""
-OF_A_CLIP = ("audio_filepath", "offset", "duration", "audio_duration")
-"""Labels that an export passes on, if a file has them."""
-
-
-def gather_labels(sides: Sequence[Rows], options: ReadOptions) -> dict[str, list[str]]:
-    """The references' own labels, and those asked for from whichever side has them first."""
-    found = {name: values for rows in reversed(sides) for name, values in rows.labels.items()}
-    labels = dict(sides[0].labels)
-    for name in options.label_column:
-        if same := [
-            each for each in (name, *found) if each in found and plain(each) == plain(name)
-        ]:
-            labels.pop(same[0], None)
-            labels[name] = found[same[0]]
-        elif name not in (*BUILT_IN, *OF_A_CLIP):
-            known = dict.fromkeys([*found, *(title for rows in sides for title in rows.spare)])
-            cause = f"{sides[0].name} has no column {name!r}"
-            if not known:
-                raise InputError(f"{cause}; join a table of them by id, with ", option("labels"))
-            raise InputError(cause, *offer("label_column", [*known, *BUILT_IN]))
-    return {name: [(cell or "").strip() for cell in cells] for name, cells in labels.items()}
+from tibwer.read.titles import INDEX
 
 
 def join_labels(references: Rows, source: Source, options: ReadOptions) -> Rows:

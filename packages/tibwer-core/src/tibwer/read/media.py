@@ -31,7 +31,7 @@ def media_sources(corpus: Corpus, media: str) -> list[str]:
 def _parts(media: str) -> list[tuple[str, str | None, str]]:
     if not isinstance(media, str):
         raise TypeError(f"media must be a label's name or a template, not {type(media).__name__}")
-    if "{" not in media and not EXTENSION.search(media):
+    if "{" not in media and not re.search(EXTENSION, media):
         return [("", media, "")]
     try:
         return [(text, name, spec or "") for text, name, spec, _ in Formatter().parse(media)]

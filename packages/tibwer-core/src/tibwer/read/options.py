@@ -43,7 +43,7 @@ class ReadKeywords(TypedDict, total=False):
     corrections: FilePath | None
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class ReadOptions:
     """Those keywords, checked. The ones that may repeat are tuples here."""
 
@@ -70,19 +70,16 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         for name in _REPEATING:
-            object.__setattr__(self, name, several(getattr(self, name)))
+            setattr(self, name, several(getattr(self, name)))
         names = (name for each in several(self.regions) for name in each.casefold().split(","))
-        object.__setattr__(self, "regions", tuple(sorted(set(map(str.strip, names)))))
+        self.regions = tuple(sorted(set(map(str.strip, names))))
         if self.markup not in ("auto", None):
             check_choice("markup", self.markup, Markup)
         check_choice("missing", self.missing, Missing)
         if self.split is not None:
             check_choice("split", self.split, Split)
-            if (
-                other := "whole"
-                if self.whole
-                else self.split != "reference" and self.locate and "locate"
-            ):
+            if self.whole or (self.locate and self.split != "reference"):
+                other = "whole" if self.whole else "locate"
                 both = f"{option('split', self.split)} and {option(other, True)}"
                 raise InputError(f"{both} are two ways to pair the texts; choose one")
         if self.wylie is not None:

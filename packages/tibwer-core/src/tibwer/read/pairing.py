@@ -8,14 +8,12 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
 from tibwer.model.errors import InputError, option
-from tibwer.read.columns import INDEX
 from tibwer.read.options import Missing, ReadOptions
 from tibwer.read.rows import Rows, natural, offer
 from tibwer.read.source import filled_length
+from tibwer.read.titles import INDEX
 
-EXTENSION = re.compile(
-    r"(?i)\.(wav|mp[34]|flac|ogg|opus|m4a|aac|sph|webm|mkv|png|jpe?g|jp2|tiff?|webp|txt)$"
-)
+EXTENSION = r"(?i)\.(wav|mp[34]|flac|ogg|opus|m4a|aac|sph|webm|mkv|png|jpe?g|jp2|tiff?|webp|txt)$"
 
 
 def pair_rows(
@@ -51,7 +49,7 @@ def match_ids(wanted: Collection[str], found: Collection[str], *sides: Rows) -> 
     """
     matched = {id: id for id in wanted if id in found}
     own = next((rows.loose_id for rows in sides if rows.loose_id), str)
-    spellings: list[Callable[[str], str]] = [own, lambda id: own(EXTENSION.sub("", id))]
+    spellings: list[Callable[[str], str]] = [own, lambda id: own(re.sub(EXTENSION, "", id))]
     if not all(any("/" in id or "\\" in id for id in ids) for ids in (wanted, found)):
         spellings.append(lambda id: spellings[1](re.split(r"[/\\]", id)[-1]))
     for spell in spellings if len(matched) < min(len(wanted), len(found)) else ():

@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
-from pathlib import PurePath
 from typing import NamedTuple, cast
 
 from tibwer.model.errors import InputError, option
@@ -15,7 +14,7 @@ from tibwer.model.lines import pick
 from tibwer.read.options import ReadOptions
 from tibwer.read.pairing import composed, match_ids, pair_rows
 from tibwer.read.rows import Rows, Time, is_ignored, overlapping, paged
-from tibwer.read.source import unpacked
+from tibwer.read.source import stem
 from tibwer.text.joining import join_lines, unbreak
 from tibwer.text.markup import WILDCARD_MARK, plain_reading
 from tibwer.text.segmenters import syllable_segment
@@ -224,7 +223,7 @@ def recordings_of(rows: Rows, as_one: bool = False) -> Recordings:
     """The rows of each recording, in the file's order unless their times can be trusted."""
     found: Recordings = {}
     if as_one or not rows.ids:
-        found[_SIDE.sub("", unpacked(PurePath(rows.name).name).stem)] = list(range(len(rows)))
+        found[_SIDE.sub("", stem(rows.name))] = list(range(len(rows)))
     else:
         for row, id in enumerate(rows.ids):
             found.setdefault(id, []).append(row)

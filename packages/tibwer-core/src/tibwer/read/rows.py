@@ -1,15 +1,12 @@
 """What every format is read into: rows of texts, or a sheet whose columns have names."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, Literal, Self, TypeAlias, cast
 
-from tibwer.model.arguments import AnyOf
-from tibwer.model.errors import InputError, option, place
+from tibwer.model.errors import option, place
 from tibwer.model.lines import pick
-from tibwer.read.contents import is_text
 from tibwer.text.joining import join_lines
 from tibwer.text.markup import Markup
 
@@ -19,7 +16,7 @@ Words: TypeAlias = Sequence[tuple[int, Time]]
 """For each timed word of a cue, where it starts in the cue's text, and its time."""
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Rows:
     """The texts of one side, and sequences of the same length that describe them."""
 
@@ -141,89 +138,6 @@ def overlapping(times: Sequence[Time], slack: float | None = None) -> list[int]:
             found.append(cue)
         busy = max(busy, end)
     return found
-
-
-class LazyColumn(Sequence[Any]):
-    """A column that is loaded on first use, with numbers as text and None for no value."""
-
-    def __init__(self, load: Callable[[], Iterable[Any]]) -> None:
-        self._load = load
-
-    def __len__(self) -> int:
-        return len(self._cells)
-
-    def __getitem__(self, index: Any) -> Any:
-        return self._cells[index]
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter(self._cells)
-
-    @cached_property
-    def _cells(self) -> list[Any]:
-        def read(cell: Any) -> Any:
-            if isinstance(cell, AnyOf | Iterable):  # a string too
-                return cell
-            return None if str(cell) in ("None", "nan", "<NA>", "NaT") else str(cell)
-
-        return list(map(read, self._load()))
-
-
-UNNAMED = "Unnamed: "
-"""With its number, the title of a column that has none, as in pandas."""
-
-
-@dataclass(frozen=True)
-class Sheet:
-    """A table as a file has it, before it is known which columns are wanted.
-
-    A cell is None where the file has no value.
-    """
-
-    name: str
-    header: list[str]
-    columns: Sequence[Sequence[Any]]
-    origins: Sequence[int] | Sequence[str]
-    absences: Mapping[tuple[int | str, str], str] = field(default_factory=dict)
-    """What the file has in place of a missing value, by the row's origin and the column's title."""
-    fields: bool = False
-
-    def __len__(self) -> int:
-        return len(self.origins)
-
-    def cells(self, column: int) -> Sequence[Any]:
-        """A column that is about to be used, and so must hold nothing but text."""
-        cells = list(self.columns[column])
-        if not is_text(cells):
-            row = next(k for k, cell in enumerate(cells) if not is_text([cell]))
-            raise InputError(
-                f"{place(self.name, self.origins[row])}: {self.header[column]!r} holds a "
-                f"{type(cells[row]).__name__}, not text; correct it, or choose another column"
-            )
-        return cells
-
-    def find(self, name: str) -> int | None:
-        """The column of that name, whatever its case and spacing."""
-        found = [k for k, title in enumerate(self.header) if title == name]
-        found = found or self.among({plain(name)})
-        if len(found) > 1:
-            raise InputError(f"{self.name} has {len(found)} columns named {name!r}; rename them")
-        return found[0] if found else None
-
-    def named(self, name: str, keyword: str) -> int:
-        """The column that the option `keyword` asked for."""
-        if (column := self.find(name)) is None:
-            raise self.lacks(name, keyword)
-        return column
-
-    def among(self, names: Collection[str]) -> list[int]:
-        return [k for k, title in enumerate(self.header) if plain(title) in names]
-
-    def lacks(self, name: str, keyword: str) -> InputError:
-        return InputError(f"{self.name} has no column {name!r}", *offer(keyword, self.header))
-
-
-def plain(title: str) -> str:
-    return re.sub(r"[\s_]+", "_", title.strip().casefold())
 
 
 def offer(keyword: str, titles: Iterable[str]) -> tuple[str, ...]:

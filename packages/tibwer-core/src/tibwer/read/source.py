@@ -7,9 +7,8 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -18,7 +17,6 @@ from numpy.typing import NDArray
 from tibwer.model.arguments import MAX_LENGTH
 from tibwer.model.errors import InputError, option, place
 from tibwer.model.lines import FileLines, OpenFile
-from tibwer.read._scan import find_line_ends, is_usual
 from tibwer.read.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -35,6 +33,7 @@ HEAD_SIZE = 1 << 14
 _BLOCK = 1 << 16
 _MARKS = re.compile("^\ufeff+", re.MULTILINE)  # joining files leaves one on the first line of each
 _UTF_16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_CUT_LETTER = b"\xe0[\xbc-\xbf]?[\0-\x7f]"  # the start of Tibetan in UTF-8, and then ASCII
 _GZIP = b"\x1f\x8b"
 # Only to word the refusal: nothing is ever decoded by a guess.
 _NOT_TEXT = {
@@ -50,13 +49,14 @@ _NOT_TEXT = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class File:
     """A file, a folder or standard input, with the options that say how to read it."""
 
     path: str
     options: ReadOptions
     is_reference: bool = False
+    _is_measured: bool = field(default=False, init=False)
 
     @property
     def name(self) -> str:
@@ -108,14 +108,13 @@ class File:
         import zlib
 
         try:
-            unpacked = gzip.GzipFile(fileobj=raw)
-            # Measured without keeping it, once, and only if it could be too large at gzip's best.
-            if raw.seek(0, os.SEEK_END) * 1032 > MAX_UNPACKED and "_size" not in vars(self):
+            # The size is measured once, and only if it could be too large at gzip's best.
+            if raw.seek(0, os.SEEK_END) * 1032 > MAX_UNPACKED and not self._is_measured:
                 raw.seek(0)
-                size = 0
+                unpacked, size = gzip.GzipFile(fileobj=raw), 0
                 while block := unpacked.read(1 << 18):
                     self.check_unpacked(size := size + len(block))
-                vars(self)["_size"] = size
+                self._is_measured = True
             raw.seek(0)
             yield cast(IO[bytes], gzip.GzipFile(fileobj=raw))
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
@@ -188,7 +187,10 @@ class File:
     def _piped(self) -> bytes | None:
         """All of a stream that can be read only once."""
         if self.path != STDIN:
-            return None if os.path.isfile(self.path) else Path(self.path).read_bytes()
+            if os.path.isfile(self.path):
+                return None
+            with open(self.path, "rb") as stream:
+                return stream.read()
         if sys.stdin is None:
             raise InputError("standard input is closed; name a file")
         return sys.stdin.buffer.read()
@@ -214,12 +216,8 @@ class File:
         if isinstance(error, UnicodeDecodeError):
             line = lines_read + error.object.count(b"\n", 0, error.start) + 1
             detail = f"{error.reason} on line {line}{' or soon after' if lines_read else ''}"
-            if self.is_utf_8 and re.match(
-                b"\xe0[\xbc-\xbf]?[\0-\x7f]", error.object[error.start :]
-            ):
-                cause = (
-                    "has a letter that is cut in two, as whisper.cpp may cut one between segments"
-                )
+            if self.is_utf_8 and re.match(_CUT_LETTER, error.object[error.start :]):
+                cause = "has a letter that is cut in two, as whisper.cpp may leave one"
                 return InputError(f"{self.place(line)} {cause}; join the halves, or remove them")
         cause = f"{self.name} is not {self.encoding} text ({detail}); "
         if not self.is_utf_8:
@@ -239,10 +237,10 @@ class File:
         return InputError(f"{self.name} {causes[0]}") if causes else InputError(*parts)
 
 
-def unpacked(path: str | Path) -> Path:
-    """The name without `.gz`."""
-    path = Path(path)
-    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
+def stem(path: str) -> str:
+    """Return a file's name without its folder, its extension or `.gz`."""
+    name = os.path.basename(os.path.normpath(path))
+    return os.path.splitext(name[:-3] if name.lower().endswith(".gz") else name)[0]
 
 
 def read_list(path: str, encoding: str) -> list[str]:
@@ -252,16 +250,6 @@ def read_list(path: str, encoding: str) -> list[str]:
 def filled_length(lines: Sequence[object]) -> int:
     """How many lines there are, less the blank ones after the last."""
     return next((k for k in range(len(lines), 0, -1) if str(lines[k - 1]).strip()), 0)
-
-
-def shards_in(folder: str) -> list[str]:
-    """The Parquet files of a folder, which are the parts of one table."""
-    paths = sorted(map(str, Path(folder).glob("[!.]*.parquet")))
-    splits = {found[1] for path in paths if (found := re.match(SHARD, os.path.basename(path)))}
-    if len(splits) > 1:
-        cause = f"{folder} holds the splits {' and '.join(sorted(splits))}"
-        raise InputError(f"{cause}; put the one to score in a folder of its own")
-    return paths
 
 
 LARGE = 1 << 23
@@ -292,6 +280,8 @@ def lines_in_place(file: File) -> FileLines | None:
 
 def _line_ends(source: OpenFile, start: int) -> NDArray[np.int64] | None:
     """How far after `start` each of the next lines ends. None if one is too long, or not plain."""
+    from tibwer.read._scan import find_line_ends, is_usual
+
     ends = np.empty(_MOST_LINES, np.int64)
     for size in (_SCANNED, MAX_LENGTH):
         block = source.read(start, start + size)

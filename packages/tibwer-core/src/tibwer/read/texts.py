@@ -107,7 +107,7 @@ def _without_stand_ins(rows: Rows) -> Rows:
 
 def _without_labels(rows: Rows, some: list[str]) -> Rows:
     """Take out Whisper's special tokens and the labels of speakers."""
-    names = [found[1] for text in some if (found := re.match(_ANY_NAME, text))]
+    names = [found[1] for text in some if ":" in text and (found := re.match(_ANY_NAME, text))]
     # Any name may be a label if most lines have one, or if it is in another script before a cue.
     is_dialogue = 2 * len(names) > len(some) > len(set(names)) and rows.kind != "pages"
     name = _ANY_NAME if is_dialogue else _NAME if rows.times else "(?!)"

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import accumulate, chain, count, groupby, pairwise
 from operator import itemgetter
+from pathlib import PurePath
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -23,7 +24,7 @@ from tibwer.model.tokens import Span
 from tibwer.read.options import ReadOptions
 from tibwer.read.pairing import in_natural_order, index_ids
 from tibwer.read.rows import Rows, paged
-from tibwer.read.source import unpacked
+from tibwer.read.source import stem
 from tibwer.text.joining import mend_breaks
 from tibwer.text.markup import Markup, derge_pages, plain_reading
 
@@ -208,20 +209,15 @@ def _volumes(references: Rows, page_length: float) -> list[_Text]:
         ]
         text = "\n".join(texts)
         pages = derge_pages(text) if references.markup == "derge" else []
-        name = (
-            os.path.relpath(file, references.name)
-            if file != references.name
-            else os.path.basename(file)
-        )
         own_pages = list(zip(starts, names, strict=False)) if len(found) > 1 else []
-        volumes.append(
-            _Text(
-                unpacked(name).with_suffix("").as_posix() if name else file,
-                text,
-                pages or own_pages,
-            )
-        )
+        volumes.append(_Text(_volume_name(file, references.name), text, pages or own_pages))
     return volumes
+
+
+def _volume_name(file: str, references: str) -> str:
+    """Name a volume by its path within the folder of references, without the extension."""
+    folders = () if file == references else PurePath(os.path.relpath(file, references)).parts[:-1]
+    return "/".join([*folders, stem(file)])
 
 
 def _place(

@@ -1,6 +1,5 @@
 """Showing an alignment: as pieces that face each other, and as one line with its edits in place."""
 
-import html
 import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal, NamedTuple
@@ -150,6 +149,8 @@ class _Alignment(str):
     _marked: list[_Marked]
 
     def _repr_html_(self) -> str:
+        import html
+
         body = "".join(
             f'<span style="background:{_TINTS[op]}">{html.escape(text)}</span>'
             if op

@@ -22,7 +22,7 @@ from tibwer.model.result import SENTENCE_KEYS, Result
 from tibwer.model.writing import write_atomically
 from tibwer.read.corpus import Corpus
 from tibwer.read.media import media_sources
-from tibwer.render.findings import csv_line, json_text
+from tibwer.render.records import csv_line, json_text
 from tibwer.scoring.scorer import AnyMetric
 from tibwer.text.markup import plain_reading
 

@@ -4,14 +4,17 @@ import importlib
 import re
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tibwer.model.errors import InputError, option
-from tibwer.read.columns import is_header, is_title
 from tibwer.read.contents import has_digit, tibetan_share
 from tibwer.read.options import ReadOptions
-from tibwer.read.rows import Rows, Sheet
-from tibwer.read.source import HEAD_SIZE, File, unpacked
+from tibwer.read.rows import Rows
+from tibwer.read.source import HEAD_SIZE, File, stem
+from tibwer.read.titles import is_header, is_title
+
+if TYPE_CHECKING:
+    from tibwer.read.sheets import Sheet
 
 
 class Format(NamedTuple):
@@ -25,12 +28,11 @@ class Format(NamedTuple):
     document: bool = False
     """Whether a file holds pages or a recording, so that a folder may hold many such files."""
 
-    def read(self, file: File) -> Rows | Sheet:
+    def read(self, file: File) -> "Rows | Sheet":
         module, _, function = self.reader.partition(".")
-        rows: Rows | Sheet = getattr(importlib.import_module(f"{__name__}.{module}"), function)(
-            file
-        )
-        return rows
+        reader = getattr(importlib.import_module(f"{__name__}.{module}"), function)
+        content: Rows | Sheet = reader(file)
+        return content
 
     def is_shown_by(self, head: str) -> bool:
         if isinstance(self.sign, str):
@@ -142,7 +144,7 @@ FORMATS = (
     Format("xlsx", "tables.read_xlsx", (".xlsx", ".xlsm")),
     Format("jsonl", "records.read_json_lines", (".jsonl", ".ndjson"), _is_json_lines),
     Format("json", "records.read_document", (".json",), _is_json),
-    Format("icefall", "lines.read_icefall", (), r"\S+:\s+ref=[\[(]"),
+    Format("icefall", "records.read_icefall", (), r"\S+:\s+ref=[\[(]"),
     Format("tsv", "tables.read_tsv", (".tsv",), partial(_is_table, "\t")),
     Format("csv", "tables.read_csv", (".csv",), partial(_is_table, ",;|")),
     Format("trn", "lines.read_trn", (".trn",),
@@ -170,7 +172,7 @@ _DOUBTFUL = {
 
 def named_format(file: File) -> Format:
     """The format that a file's name says, which is plain lines if it says nothing."""
-    ending = file.extension or unpacked(file.path).name
+    ending = file.extension or stem(file.path)
     return next((format for format in FORMATS if ending in format.extensions), LINES)
 
 

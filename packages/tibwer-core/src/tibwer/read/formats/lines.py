@@ -1,14 +1,14 @@
-"""Formats with one sentence on each line: plain, Kaldi's, sclite's trn and icefall's."""
+"""Formats with one sentence on each line: plain, Kaldi's and sclite's trn."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from tibwer.model.errors import InputError, option
-from tibwer.read.columns import is_header
 from tibwer.read.contents import has_digit, is_tibetan
-from tibwer.read.rows import Rows, Sheet
+from tibwer.read.rows import Rows
 from tibwer.read.source import File, lines_in_place
+from tibwer.read.titles import is_header
 
 
 def read_lines(file: File) -> Rows:
@@ -23,13 +23,7 @@ def read_lines(file: File) -> Rows:
 def read_kaldi(file: File) -> Rows:
     rows = _read_keyed(file, file.lines(), r"[ \t]*(?P<id>[^ \t]+)[ \t]*(?P<text>.*)", "id text")
     ids = rows.ids or ()
-    is_odd = (
-        len(ids) > 1 and has_digit(ids[1]) and not has_digit(ids[0]) and is_tibetan(rows.texts[1:])
-    )
-    if ids and (
-        is_header(f"{ids[0]} {rows.texts[0]}")
-        or (is_odd and re.fullmatch("(?a)\\w+", rows.texts[0]))
-    ):
+    if ids and (is_header(f"{ids[0]} {rows.texts[0]}") or _starts_with_titles(ids, rows.texts)):
         return rows.take(range(1, len(rows)))
     if is_tibetan(ids) and file.options.input_format != "kaldi":
         cause = f"{file.name} is named like Kaldi's text, but has Tibetan where the ids belong"
@@ -38,36 +32,16 @@ def read_kaldi(file: File) -> Rows:
     return rows
 
 
+def _starts_with_titles(ids: Sequence[str], texts: Sequence[str]) -> bool:
+    """Tell whether two plain words stand above numbered ids and Tibetan texts."""
+    is_odd = len(ids) > 1 and has_digit(ids[1]) and not has_digit(ids[0])
+    return is_odd and is_tibetan(texts[1:]) and bool(re.fullmatch(r"(?a)\w+", texts[0]))
+
+
 def read_trn(file: File) -> Rows:
     lines = ["" if line.lstrip().startswith(";;") else line for line in file.lines()]
     rows = _read_keyed(file, lines, r"(?P<text>.*?)[ \t]?\((?P<id>[^()]+)\)\s*", "text (id)")
     return replace(rows, markup="sclite", loose_id=str.casefold, fields=True)
-
-
-def read_icefall(file: File) -> Sheet:
-    """Read `recogs`, in which each id has a line for its reference and one for its prediction."""
-    from ast import literal_eval
-
-    sides: dict[str, dict[str, str]] = {"ref": {}, "hyp": {}}
-    numbers: dict[str, int] = {}
-    for number, line in enumerate(file.lines(), 1):
-        if not line.strip() or re.match(r"\S+:\s+timestamp", line):
-            continue
-        try:
-            id, side, words = re.findall(r"^(\S+):\s+(ref|hyp)=(.*)", line)[0]
-            text = " ".join(literal_eval(words))
-        except (IndexError, ValueError, TypeError, SyntaxError, RecursionError):
-            cause = f"{file.place(number)} is not of the form \"id: ref=['word', ...]\""
-            raise InputError(f"{cause}; correct it, or write the file again") from None
-        if id in sides[side]:
-            raise InputError(f"{file.place(number)}: duplicate id {id!r}; make it unique")
-        sides[side][id] = text
-        numbers.setdefault(id, number)
-    columns: list[list[Any]] = [
-        list(numbers),
-        *(list(map(texts.get, numbers)) for texts in sides.values()),
-    ]
-    return Sheet(file.name, ["id", *sides], columns, list(numbers.values()), fields=True)
 
 
 def _read_keyed(file: File, lines: list[str], pattern: str, shape: str) -> Rows:

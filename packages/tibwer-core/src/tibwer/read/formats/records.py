@@ -1,15 +1,17 @@
-"""JSON Lines, and JSON documents: an array of records or texts, or an object of ids or columns."""
+"""Records: JSON Lines, a JSON document of records, texts, ids or columns, and icefall's recogs."""
 
 import json
 import re
+from ast import literal_eval
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from tibwer.model.errors import InputError, option
-from tibwer.read.columns import INDEX, is_id, is_title
-from tibwer.read.rows import Rows, Sheet
+from tibwer.read.rows import Rows
+from tibwer.read.sheets import Sheet
 from tibwer.read.source import File
+from tibwer.read.titles import INDEX, is_id, is_title
 
 # Numbers stay as they were written, since an id is text. NaN is how pandas writes no value.
 _AS_TEXT: dict[str, Any] = {"parse_int": str, "parse_float": str, "parse_constant": lambda _: None}
@@ -130,3 +132,27 @@ def _record(line: str, file: File, number: int) -> dict[str, Any]:
     if re.match(r"\s*(\[|\{[ \t]*\n)", file.head):
         raise InputError(f"{fault}for one JSON document, pass ", option("input_format", "json"))
     raise InputError(f"{fault}write one whole {{...}} object on each line")
+
+
+def read_icefall(file: File) -> Sheet:
+    """Read `recogs`, in which each id has a line for its reference and one for its prediction."""
+    sides: dict[str, dict[str, str]] = {"ref": {}, "hyp": {}}
+    numbers: dict[str, int] = {}
+    for number, line in enumerate(file.lines(), 1):
+        if not line.strip() or re.match(r"\S+:\s+timestamp", line):
+            continue
+        try:
+            id, side, words = re.findall(r"^(\S+):\s+(ref|hyp)=(.*)", line)[0]
+            text = " ".join(literal_eval(words))
+        except (IndexError, ValueError, TypeError, SyntaxError, RecursionError):
+            cause = f"{file.place(number)} is not of the form \"id: ref=['word', ...]\""
+            raise InputError(f"{cause}; correct it, or write the file again") from None
+        if id in sides[side]:
+            raise InputError(f"{file.place(number)}: duplicate id {id!r}; make it unique")
+        sides[side][id] = text
+        numbers.setdefault(id, number)
+    columns: list[list[Any]] = [
+        list(numbers),
+        *(list(map(texts.get, numbers)) for texts in sides.values()),
+    ]
+    return Sheet(file.name, ["id", *sides], columns, list(numbers.values()), fields=True)

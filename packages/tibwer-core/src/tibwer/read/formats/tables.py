@@ -12,10 +12,11 @@ from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 from tibwer.model.errors import InputError, option, place, require
-from tibwer.read.columns import INDEX, is_title
+from tibwer.read.folders import shards_in
 from tibwer.read.options import ReadOptions
-from tibwer.read.rows import UNNAMED, LazyColumn, Sheet
-from tibwer.read.source import File, shards_in
+from tibwer.read.sheets import LazyColumn, Sheet
+from tibwer.read.source import File
+from tibwer.read.titles import INDEX, UNNAMED, is_title
 
 _SAMPLE_ROWS = 20
 
