@@ -16,6 +16,7 @@ from functools import partial
 import edlib
 import jiwer
 import tibetan_wer
+import werx
 import workloads
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cpdist
@@ -24,6 +25,7 @@ from timing import race, run_sections, show
 import tibwer
 
 syllables = re.compile(rf"[^\s{tibwer.SYLLABLE_DELIMITERS}]+").findall
+os.environ["RAYON_NUM_THREADS"] = "1"  # for werx
 QUICK = "--quick" in sys.argv
 SLOW = re.compile("tibetan-wer|jiwer|edlib")
 SHORT_PAIRS = (
@@ -54,6 +56,10 @@ def distances(predictions, references):
     }
 
 
+def split_distances(*sides):
+    return cpdist(*(list(map(syllables, side)) for side in sides), scorer=Levenshtein.distance)
+
+
 def contest(title, metric, predictions, references, peers):
     """Race the peers, once the first of them is seen to find the same distances."""
 
@@ -78,14 +84,35 @@ def utterances():
         return [" ".join(syllables(text)) for text in texts]
 
     peers = {
-        "regex findall, then cpdist": lambda: cpdist(
-            list(map(syllables, hyps)), list(map(syllables, refs)), scorer=Levenshtein.distance
-        ),
+        "regex findall, then cpdist": partial(split_distances, hyps, refs),
         "tibetan-wer, rates only": lambda: tibetan_wer.ser(hyps, refs, detail="rates"),
         "tibetan-wer, default": lambda: tibetan_wer.ser(hyps, refs),
+        "regex findall, then werx, one rate": lambda: werx.wer(spaced(refs), spaced(hyps)),
         "regex findall, then jiwer": lambda: jiwer.wer(spaced(refs), spaced(hyps)),
     }
     contest("utterances, SER", "ser", hyps, refs, peers)
+
+    hyps, refs = spaced(hyps), spaced(refs)
+    calls = {
+        "tibwer": lambda: tibwer.score(hyps, refs, "whitespace", workers=1),
+        "werx, one rate": lambda: werx.wer(refs, hyps),
+        "jiwer": lambda: jiwer.wer(refs, hyps),
+    }
+    compare("utterances, already split by spaces", calls)
+
+
+def options():
+    """Each time against the plain call's."""
+    for name, metric, presets in [
+        ("utterances", "ser", ["speech", True]),
+        ("utterances", "cer", ["speech", True]),
+        ("pages", "cer", ["ocr"]),
+    ]:
+        score = partial(tibwer.score, *getattr(workloads, name)(), workers=1)
+        calls = {"tibwer": partial(score, metric)}
+        calls |= {f"normalize={n!r}": partial(score, metric, normalize=n) for n in presets}
+        calls |= {"stack": partial(score, "stack")} if metric == "ser" else {}
+        compare(f"{name}, {metric.upper()}", calls)
 
 
 def pages():
@@ -123,6 +150,13 @@ def experiment():
         ],
     }
     compare(f"Experiment, {len(systems)} systems, CER", calls)
+
+    pairs = workloads.utterances()
+    calls = {
+        "tibwer": lambda: tibwer.Experiment(systems, refs, workers=1).results("ser"),
+        "regex findall, then cpdist": partial(split_distances, *pairs),
+    }
+    compare(f"Experiment, {len(systems)} systems, SER", calls)
 
 
 def clean():
@@ -199,6 +233,7 @@ if __name__ == "__main__":
     run_sections(
         utterances,
         pages,
+        options,
         experiment,
         clean,
         small_calls,

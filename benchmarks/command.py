@@ -47,6 +47,14 @@ def tell(title, measured, other, seconds):
     )
 
 
+def start():
+    files = [workloads.ROOT / "examples" / name for name in ("predictions.txt", "references.txt")]
+    commands = [("-m", "tibwer", *files), ("-c", "import numpy")]
+    runs = [[run_process(sys.executable, *each) for each in commands] for _ in range(20)]
+    measured, bare = map(min, zip(*runs, strict=True))
+    tell("24 lines", measured, "importing NumPy", bare[0])
+
+
 def show():
     reference = (workloads.volume()[1] * 3)[:2_000_000]
     prediction = workloads.corrupt(reference, 0.05, random.Random(5))[:2_000_000]
@@ -84,4 +92,4 @@ def peer():
 
 
 if __name__ == "__main__":
-    run_sections(show, per_sentence, marks, peer)
+    run_sections(start, show, per_sentence, marks, peer)

@@ -15,9 +15,9 @@ import tibwer
 LINES, RUNS = 1_000_000, 4
 
 
-def command(files):
+def command(files, *flags):
     """Its CPU seconds and peak megabytes."""
-    arguments = [sys.executable, "-m", "tibwer", *files, "--workers", "1"]
+    arguments = [sys.executable, "-m", "tibwer", *files, *flags, "--workers", "1"]
     # An installed package has its bytecode, which the first run writes here.
     warm = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(files[0].parent)}
     child = subprocess.Popen(arguments, stdout=subprocess.DEVNULL, env=warm)
@@ -41,9 +41,12 @@ if __name__ == "__main__":
                 file.writelines(islice(cycle(lines), LINES))
         # First, since a child starts with the peak memory of its parent.
         seconds, megabytes = min(command(files) for _ in range(RUNS))
+        speech = min(command(files, "--preset", "speech") for _ in range(RUNS))
         corpus = tibwer.read_corpus(*files)
         alone = min(scoring(corpus) for _ in range(RUNS))
     print(
         f"a million lines, SER: the command {seconds:.2f} s and {megabytes:.0f} MB, "
-        f"the scoring alone {alone:.2f} s, {seconds / alone:.1f} times"
+        f"the scoring alone {alone:.2f} s, {seconds / alone:.1f} times\n"
+        f"with --preset speech: {speech[0]:.2f} s and {speech[1]:.0f} MB, "
+        f"{speech[0] / seconds:.2f} times the command without it"
     )

@@ -11,26 +11,12 @@ from typing import TYPE_CHECKING
 
 from tibwer.alignment.aligner import Backend, available_backends, simd_path
 from tibwer.alignment.sequences import EditOperation, align, distance, edit_counts
-from tibwer.api import (
-    EditTable,
-    aligned_pieces,
-    cer,
-    edit_operations,
-    edit_table,
-    format_alignment,
-    score,
-    score_segments,
-    segment_all,
-    ser,
-    stack_er,
-)
 from tibwer.model import siblings
 from tibwer.model.arguments import Texts, any_of
 from tibwer.model.errors import InputError, ScoringWarning
 from tibwer.model.result import Counts, Result
 from tibwer.model.settings import EmptyReferences, Settings, TieBreak
 from tibwer.model.tokens import Tokens
-from tibwer.render.alignment import Piece
 from tibwer.scoring.edits import Edit, Edits
 from tibwer.scoring.metrics import Level, Metric, make_segmenter
 from tibwer.scoring.options import Detail, ScoringOptions
@@ -46,28 +32,42 @@ from tibwer.text.segmenters import (
 )
 from tibwer.version import __version__
 
-# What scoring a text does not need is imported on first use, so that a script starts quickly.
+# These names are imported on first use, so that a script or the command loads only what it needs.
 _DEFERRED = {
-    "Corpus": "read.corpus",
-    "Experiment": "experiment.experiment",
-    "Findings": "experiment.findings",
-    "align_words": "lesson",
-    "format_findings": "render.findings",
-    "format_worst": "render.worst",
-    "locate": "alignment.locate",
-    "read_corpus": "experiment.experiment",
-    "score_corpus": "lesson",
-    "split_like": "scoring.splitting",
-    "write_export": "render.sentences",
-    "write_sentences": "render.sentences",
+    "alignment.locate": "locate",
+    "api": "EditTable aligned_pieces cer edit_operations edit_table format_alignment score "
+    "score_segments segment_all ser stack_er",
+    "experiment.experiment": "Experiment read_corpus",
+    "experiment.findings": "Findings",
+    "lesson": "align_words score_corpus",
+    "read.corpus": "Corpus",
+    "render.alignment": "Piece",
+    "render.findings": "format_findings",
+    "render.sentences": "write_export write_sentences",
+    "render.worst": "format_worst",
+    "scoring.splitting": "split_like",
 }
 
 if TYPE_CHECKING:
     from tibwer.alignment.locate import locate
+    from tibwer.api import (
+        EditTable,
+        aligned_pieces,
+        cer,
+        edit_operations,
+        edit_table,
+        format_alignment,
+        score,
+        score_segments,
+        segment_all,
+        ser,
+        stack_er,
+    )
     from tibwer.experiment.experiment import Experiment, read_corpus
     from tibwer.experiment.findings import Findings
     from tibwer.lesson import align_words, score_corpus
     from tibwer.read.corpus import Corpus
+    from tibwer.render.alignment import Piece
     from tibwer.render.findings import format_findings
     from tibwer.render.sentences import write_export, write_sentences
     from tibwer.render.worst import format_worst
@@ -107,9 +107,11 @@ else:
     def __getattr__(name: str) -> object:
         if name in siblings.OWNERS:
             return siblings.export(name)
-        if name not in _DEFERRED:
-            raise AttributeError(f"module 'tibwer' has no attribute {name!r}")
-        return getattr(importlib.import_module(f"tibwer.{_DEFERRED[name]}"), name)
+        for module, names in _DEFERRED.items():
+            if name in names.split():
+                globals()[name] = getattr(importlib.import_module(f"tibwer.{module}"), name)
+                return globals()[name]
+        raise AttributeError(f"module 'tibwer' has no attribute {name!r}")
 
 
 # Stored results and caches name their modules by these paths, so the paths are a stored format.

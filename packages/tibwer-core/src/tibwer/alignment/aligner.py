@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Literal, Protocol
 
 import numpy as np
@@ -37,11 +37,16 @@ def make_aligner(
     backend: Backend, tie_break: TieBreak, poll: Callable[[], None] | None = None
 ) -> Aligner:
     """Make an aligner for one thread. Long compiled work calls `poll`, which raises to stop it."""
+    return aligner_maker(backend, tie_break)(poll)
+
+
+def aligner_maker(backend: Backend, tie_break: TieBreak) -> Callable[..., Aligner]:
+    """Do as `make_aligner`, with the options checked once for any number of aligners."""
     check_choice("backend", backend, Backend)
     check_choice("tie_break", tie_break, TieBreak)
     if backend == "python":
-        return TableAligner(tie_break == "deletion")
-    return CompiledAligner(tie_break == "deletion", simd_path(), poll)
+        return lambda poll=None: TableAligner(tie_break == "deletion")
+    return partial(CompiledAligner, tie_break == "deletion", simd_path())
 
 
 def available_backends() -> list[str]:

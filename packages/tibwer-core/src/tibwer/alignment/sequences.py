@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tibwer.alignment.aligner import Backend, make_aligner
-from tibwer.alignment.general import GeneralAligner
 from tibwer.alignment.oracle import DELETION, INSERTION, OPERATIONS, Costs
 from tibwer.model.arguments import as_tokens
 from tibwer.model.settings import TieBreak
@@ -95,6 +94,8 @@ def trace_units(
     """Do as `Aligner.trace`, with whichever aligner these options need."""
     if not is_weighted(tie_break, costs):
         return make_aligner(backend, tie_break).trace(units.ids, units.offsets)
+    from tibwer.alignment.general import GeneralAligner
+
     paths = GeneralAligner(costs, tie_break, backend).trace(units)
     return paths.counts(), paths.edits()
 

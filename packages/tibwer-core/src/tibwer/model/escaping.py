@@ -6,9 +6,8 @@ import unicodedata
 # Controls, invisible format characters, lone surrogates, and line and paragraph separators.
 _UNSEEN = frozenset({"Cc", "Cf", "Cs", "Zl", "Zp"})
 # Marks and letters by category, but drawn as nothing: joiners, fillers and variation selectors.
-_BLANK = re.compile("[\u034f\u115f\u1160\u3164\ufe00-\ufe0f\uffa0]")
-_SPACE = re.compile(r"\s")
-_AFTER_GAP = re.compile("(?:^|(?<=[␣\u0f0b-\u0f14]))(?=(.))")
+_BLANK = "[\u034f\u115f\u1160\u3164\ufe00-\ufe0f\uffa0]"
+_AFTER_GAP = "(?:^|(?<=[␣\u0f0b-\u0f14]))(?=(.))"
 _LONGEST_EDIT, _KEPT = 300, 40  # code points; only collapsed output makes an edit so long
 _SHORT = {"\n": r"\n", "\r": r"\r", "\t": r"\t"}
 _FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
@@ -20,7 +19,7 @@ def visible(text: str) -> str:
     >>> print(visible("ཀ\u200bཁ\n"))
     ཀ<U+200B>ཁ\n
     """
-    plain = text.isprintable() and not _BLANK.search(text)
+    plain = text.isprintable() and (text.isascii() or not re.search(_BLANK, text))
     return text if plain else "".join(map(_spell, text))
 
 
@@ -33,8 +32,8 @@ def spell_out(text: str) -> str:
     if len(text) > _LONGEST_EDIT:
         cut = next((k for k in range(_KEPT, 2 * _KEPT) if not is_mark(text[k])), _KEPT)
         return f"{spell_out(text[:cut])} … {len(text) - cut} more code points"
-    spelled = _SPACE.sub(lambda m: "␣" if m[0] == " " else f"<U+{ord(m[0]):04X}>", visible(text))
-    return _AFTER_GAP.sub(lambda m: "◌" * is_mark(m[1]), spelled) or "∅"
+    spelled = re.sub(r"\s", lambda m: "␣" if m[0] == " " else f"<U+{ord(m[0]):04X}>", visible(text))
+    return re.sub(_AFTER_GAP, lambda m: "◌" * is_mark(m[1]), spelled) or "∅"
 
 
 def is_mark(character: str) -> bool:
@@ -53,6 +52,6 @@ def spreadsheet_safe(text: str) -> str:
 
 
 def _spell(character: str) -> str:
-    if unicodedata.category(character) not in _UNSEEN and not _BLANK.match(character):
+    if unicodedata.category(character) not in _UNSEEN and not re.match(_BLANK, character):
         return character
     return _SHORT.get(character) or f"<U+{ord(character):04X}>"

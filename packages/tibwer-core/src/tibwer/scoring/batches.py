@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from tibwer.alignment.aligner import Aligner
+from tibwer.alignment.aligner import Aligner, aligner_maker
 from tibwer.alignment.kernels._compiled import CompiledAligner
 from tibwer.model._measure import cut_batches
 from tibwer.model.lines import FileLines
@@ -21,7 +21,7 @@ from tibwer.model.tokens import Spans, Tokens, Units, renumber
 from tibwer.scoring.plan import Plan
 from tibwer.scoring.spans import find_spans
 from tibwer.text._split import Rewriter, copy_code_points, decode_lines
-from tibwer.text.segmenters import Characters, encode_all
+from tibwer.text.segmenters import BuiltIn, Characters, encode_all
 
 BATCH_SIZE = 1 << 17
 """Code points in a batch: few enough for its arrays to stay in the processor's cache."""
@@ -90,11 +90,15 @@ def count_plain(
     as_strings = takes_strings(plan) and not normalizer and set(map(type, sides)) == {tuple}
 
     def count(aligner: Aligner, batch: slice) -> list[Counted]:
-        if as_strings or not plan.built_in:
+        if as_strings:
             hyps = tuple([side[batch] for side in systems])
-            return count_batch(plan, aligner, hyps, references[batch])
-        codes = _code_points(sides, batch)
-        units = plan.built_in.encode_codes(*(normalizer.codes(*codes) if normalizer else codes))
+            tables = cast(CompiledAligner, aligner).count_texts(hyps, references[batch])
+            return list(map(Counted, tables))
+        if plan.built_in:
+            codes = _code_points(sides, batch)
+            units = plan.built_in.encode_codes(*(normalizer.codes(*codes) if normalizer else codes))
+        else:
+            units = encode_all(plan.segmenter, tuple(chain(*(side[batch] for side in sides))))
         rows = aligner.count(units.ids, units.offsets, len(systems))
         return Counted.each(rows, units, len(systems))
 
@@ -118,14 +122,16 @@ def _code_points(
     return copy_code_points(tuple(tuple(side[batch]) for side in sides))
 
 
-def count_batch(
-    plan: Plan, aligner: Aligner, systems: tuple[Sequence[str], ...], references: Sequence[str]
-) -> list[Counted]:
-    """Count the edits of one batch, whose texts are in tuples."""
+def few_counter(plan: Plan) -> Callable[[tuple[str, ...], tuple[str, ...]], NDArray[np.int32]]:
+    """Make the function that gives `Counted.rows` for a few pairs under a simple plan.
+
+    It is what `count_plain` comes to for one batch, with every choice made beforehand.
+    """
+    new: Any = aligner_maker(plan.options.backend, plan.options.tie_break)
     if takes_strings(plan):
-        return list(map(Counted, cast(CompiledAligner, aligner).count_texts(systems, references)))
-    units = encode_all(plan.segmenter, tuple(chain(*systems, references)))
-    return Counted.each(aligner.count(units.ids, units.offsets, len(systems)), units, len(systems))
+        return lambda hyps, refs: new().count_texts((hyps,), refs)[0]
+    encode = cast(BuiltIn, plan.built_in).encode_codes
+    return lambda hyps, refs: new().count(*encode(*copy_code_points((hyps, refs)))[:2])
 
 
 def trace_plain(plan: Plan, predictions: Sequence[str], references: Sequence[str]) -> Traced:

@@ -1,6 +1,5 @@
 """The scoring plan: what a metric and its options mean for the texts."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
@@ -35,7 +34,7 @@ class Plan:
         # What `ignore` matches goes before the marks are read, since a tag may look like one.
         self.ignore: Pass | None = None
         if normalizer and options.markup and isinstance(steps, Mapping) and steps.get("ignore"):
-            self.ignore = sparing_wildcards(Replace(re.compile(steps["ignore"])))
+            self.ignore = sparing_wildcards(Replace(steps["ignore"]))
             self.normalize_reference = sparing_wildcards(normalizer.reference)
 
         self.has_signs = options.markup == "sclite"

@@ -22,7 +22,7 @@ from tibwer.model.errors import check_choice
 from tibwer.model.result import Checksums, Result
 from tibwer.model.settings import Settings
 from tibwer.model.tokens import Tokens
-from tibwer.scoring.batches import BATCH_SIZE, count_batch, takes_strings
+from tibwer.scoring.batches import BATCH_SIZE, few_counter, takes_strings
 from tibwer.scoring.edits import Edits
 from tibwer.scoring.engine import Engine, announce
 from tibwer.scoring.metrics import Level, Metric, make_segmenter
@@ -71,10 +71,12 @@ class Scorer:
         self._plan, self.segmenter, self.settings = plan, plan.segmenter, plan.settings
         options = plan.options
         # A few plain pairs skip the engine, whose setting up would take several times as long.
-        self._is_quick = plan.is_simple and not (
+        is_quick = plan.is_simple and not (
             options.normalize or options.markup or options.equivalents
         )
-        compiled = self._is_quick and takes_strings(plan) and options.cap is None
+        self._count_few = few_counter(plan) if is_quick else None
+        self._is_full = options.detail == "full"
+        compiled = is_quick and takes_strings(plan) and options.cap is None
         self._compiled_rate = CharacterRate(simd_path(), MAX_LENGTH).rate if compiled else None
 
     @property
@@ -94,13 +96,11 @@ class Scorer:
 
     def __call__(self, predictions: Texts, references: References) -> Result:
         """Score two strings, two iterables of strings, or two mappings with the same keys."""
-        if self._is_quick and (few := one_batch(predictions, references, BATCH_SIZE)):
-            result = self._score_few(*few)
-            return (
+        if self._count_few and (few := one_batch(predictions, references, BATCH_SIZE)):
+            result = Result(self.settings, self._count_few(*few), Checksums(few[1]), self._is_full)
+            if result["num_skipped"]:
                 announce(result, Argument("references", few[1]))
-                if result["num_skipped"]
-                else result
-            )
+            return result
         left, right = pair_arguments(predictions, references)
         texts = left.texts()
         return announce(Engine(self._plan, right).results([texts])[0], right)
@@ -113,11 +113,12 @@ class Scorer:
         """
         if self._compiled_rate and (rate := self._compiled_rate(prediction, reference)) is not None:
             return rate
+        if self._count_few and (few := one_batch((prediction,), (reference,), BATCH_SIZE)):
+            *edits, length = self._count_few(*few).tolist()[0]
+            if length:
+                return float(min(sum(edits) / length, self.settings.cap or math.inf))
         hyps, refs = (as_text(prediction, "prediction"),), (as_reference(reference, "reference"),)
-        if self._is_quick and (few := one_batch(hyps, refs, BATCH_SIZE)):
-            rate = self._score_few(*few).macro
-        else:
-            rate = Engine(self._plan, Argument("references", refs)).results([hyps])[0].macro
+        rate = Engine(self._plan, Argument("references", refs)).results([hyps])[0].macro
         return if_empty if math.isnan(rate) else rate
 
     def edits(
@@ -158,11 +159,6 @@ class Scorer:
     def __reduce__(self) -> tuple[Any, ...]:
         # Rebuilt from its plan, since another machine may have another SIMD path.
         return scorer_of, (self._plan,)
-
-    def _score_few(self, predictions: tuple[str, ...], references: tuple[str, ...]) -> Result:
-        plan = self._plan
-        rows = count_batch(plan, plan.new_aligner(), (predictions,), references)[0].rows
-        return Result(self.settings, rows, Checksums(references), plan.options.detail == "full")
 
 
 AnyMetric: TypeAlias = Metric | Level | Segmenter | Scorer

@@ -57,14 +57,10 @@ COMMON = "".join(map(chr, [*range(0x0F00, 0x0FC0), *range(65, 91), *range(97, 12
 cdef class Cut:
     """Code points that were cut into `count` units."""
 
-    cdef void* memory
+    cdef object memory  # an array that begins with the starts
     cdef uint8_t* narrow  # a byte for each code point, then BREAK
     cdef uint32_t* starts  # of each unit, then the end of the last text
-    cdef object start_array
     cdef Py_ssize_t count
-
-    def __dealloc__(self):
-        free(self.memory)
 
     cdef inline Py_ssize_t end(self, Py_ssize_t k) noexcept nogil:
         return self.starts[k] + unit_length(self.narrow, self.starts[k], self.starts[k + 1])
@@ -120,8 +116,10 @@ cdef class Splitter:
         if length >> 31:
             raise MemoryError("too much text for one call of the segmenter; pass fewer texts")
         cdef Cut cut = Cut.__new__(Cut)
-        cut.memory = checked(malloc(5 * groups + length + 8))
-        cdef uint32_t* earlier = <uint32_t*>cut.memory
+        # One block for all: glibc would hand several back, and fault them in again for each batch.
+        cut.memory = empty(length + 10 + 4 * groups, UINT32)
+        cut.starts = <uint32_t*>data_of(cut.memory)
+        cdef uint32_t* earlier = cut.starts + length + 8
         cdef uint8_t* bits = <uint8_t*>(earlier + groups)
         cut.narrow = bits + groups
         with nogil:
@@ -129,11 +127,10 @@ cdef class Splitter:
             memset(bits, 0, groups)
             for t in range(texts):
                 bits[offsets[t] >> 3] |= (offsets[t] < length) << (offsets[t] & 7)
-            cut.count = mark_starts(cut.narrow, length, self.unlisted, self.attach, bits)
-        cut.start_array = empty(cut.count + 8, UINT32)
-        cut.starts = <uint32_t*>data_of(cut.start_array)
-        with nogil:
-            list_starts(bits, length, cut.starts, earlier)
+            cut.count = list_starts(
+                cut.narrow, groups, self.unlisted, self.attach, bits, earlier, cut.starts
+            )
+            cut.starts[cut.count] = length
             for t in range(texts + 1):
                 at = offsets[t]
                 offsets[t] = earlier[at >> 3] + BITS[bits[at >> 3] & ((1 << (at & 7)) - 1)]
@@ -141,9 +138,14 @@ cdef class Splitter:
 
     def split(self, text):
         """The units of one text, as strings."""
-        cdef Py_ssize_t k
-        codes, offsets = copy_code_points(((text,),))
-        cdef Cut cut = self.cut(<uint32_t*>data_of(codes), <int64_t*>data_of(offsets), 1)
+        cdef Py_ssize_t k, length = length_of(<PyObject*>text)
+        cdef int64_t[2] offsets = [0, length]
+        cdef Py_UCS4* codes = <Py_UCS4*>checked(malloc(4 * length + 4))
+        cdef Cut cut
+        try:
+            cut = self.cut(<uint32_t*>copy_text(<PyObject*>text, codes, length, False), offsets, 1)
+        finally:
+            free(codes)
         return [PyUnicode_Substring(text, cut.starts[k], cut.end(k)) for k in range(cut.count)]
 
     def spans(self, tuple texts):
@@ -170,4 +172,4 @@ cdef class Splitter:
         with nogil:
             numbering.start(cut.count)
             numbering.number(cut.starts, cut.count, cut.narrow)
-        return cut.start_array[:cut.count], offsets, numbering
+        return cut.memory[:cut.count], offsets, numbering

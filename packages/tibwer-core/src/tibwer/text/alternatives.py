@@ -9,7 +9,6 @@ import re
 import reprlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
-from pathlib import Path
 from typing import TypeAlias
 
 from tibwer.model.errors import InputError
@@ -19,9 +18,9 @@ from tibwer.text.segmenters import DELIMITER, STACK_MARKS, SYLLABLE_DELIMITERS
 Equivalents: TypeAlias = str | os.PathLike[str] | Iterable[Iterable[str]]
 Classes: TypeAlias = tuple[tuple[str, ...], ...]
 
-_BETWEEN = re.compile(r"[\s,;|/=\ufeff]+")
+_BETWEEN = r"[\s,;|/=\ufeff]+"
 # Taken for a spelling, an arrow or a dash would make one class of all the lines that have it.
-_SPELLING = re.compile(r"[\w\u0f00-\u0fff]")
+_SPELLING = r"[\w\u0f00-\u0fff]"
 
 
 PARTICLES = (
@@ -85,13 +84,15 @@ def _checked(given: Iterable[Iterable[str]]) -> Iterable[list[str]]:
 
 def _read(path: str | os.PathLike[str]) -> Iterable[list[str]]:
     try:
-        lines = Path(path).read_text("utf-8-sig").split("\n")
+        with open(path, encoding="utf-8-sig") as file:
+            lines = file.read().split("\n")
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8; save it in that encoding") from None
     remedy = "put a class on each line, with spaces between its spellings"
     classes = []
     for number, line in enumerate(lines, 1):
-        spellings = list(filter(_SPELLING.search, _BETWEEN.split(line.partition("#")[0])))
+        fields = re.split(_BETWEEN, line.partition("#")[0])
+        spellings = [field for field in fields if re.search(_SPELLING, field)]
         if not spellings:
             continue
         if len(spellings) == 1:

@@ -161,13 +161,8 @@ WILDCARD_MARK = "<*>"
 
 _COMMENT = r"(?m:^[ \t]*;;.*\n?)"
 _OPTIONAL = r"\([^(){}]*\)"
-_SCLITE_PARTS = re.compile("([{}/])")
-_AT = re.compile(r"(?<![^\s{}/])@(?![^\s{}/])")
-_PARENTHESIS = re.compile(rf"{_OPTIONAL}|[()]")
-
-_SCLITE_MARK = re.compile(
-    rf"{_COMMENT}|{_OPTIONAL}|<\*>|{_AT.pattern}|(?P<open>\{{)|(?P<close>\}})"
-)
+_AT = r"(?<![^\s{}/])@(?![^\s{}/])"
+_SCLITE_MARK = rf"{_COMMENT}|{_OPTIONAL}|<\*>|{_AT}|(?P<open>\{{)|(?P<close>\}})"
 SIGNS = re.compile(rf"[()]|<\*>|{NO_TEXT}")
 """The marks that stay in a reading."""
 
@@ -183,12 +178,12 @@ def _parse_sclite(text: str) -> Branch:
 
 def _parse_uncommented(text: str) -> Branch:
     if "(" in text or ")" in text:
-        for found in _PARENTHESIS.finditer(text):
+        for found in re.finditer(rf"{_OPTIONAL}|[()]", text):
             if found[0] == ")":
                 _refuse("closes nothing", text, found.start())
             if found[0] == "(":
                 _refuse("is not closed before the end, a brace or another '('", text, found.start())
-    branch = _nest(text, _SCLITE_PARTS.split(text), {"{": "}"}, "/")
+    branch = _nest(text, re.split("([{}/])", text), {"{": "}"}, "/")
     _tidy(branch, "@" in text)
     return branch
 
@@ -196,7 +191,7 @@ def _parse_uncommented(text: str) -> Branch:
 def _tidy(branch: Branch, has_at: bool) -> None:
     for k, item in enumerate(branch):
         if isinstance(item, str):
-            branch[k] = _AT.sub(NO_TEXT, item) if has_at else item
+            branch[k] = re.sub(_AT, NO_TEXT, item) if has_at else item
             continue
         for option in item:
             option[0] = str(option[0]).lstrip()

@@ -35,8 +35,12 @@ Pass: TypeAlias = Callable[[str], str]
 class Replace:
     """A pass that says exactly what it changes: each match becomes `by`, one character or none."""
 
-    def __init__(self, pattern: re.Pattern[str], by: str = "") -> None:
-        self.pattern, self.by = pattern, by
+    def __init__(self, pattern: str | re.Pattern[str], by: str = "") -> None:
+        self._pattern, self.by = pattern, by
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        return re.compile(self._pattern)  # on use, so that the command starts quickly
 
     def __call__(self, text: str) -> str:
         return self.pattern.sub(self.by, text)
@@ -109,8 +113,7 @@ def normalized(texts: Sequence[Any], normalize: Pass | None) -> Sequence[str]:
     return tuple(map(normalize, texts)) if normalize else texts
 
 
-_FURTHER_TSEKS = re.compile("(?<=[\u0f0b\u0f0c])[\u0f0b\u0f0c]+")
-_SPACE_RUN = re.compile(r"\s+")
+_FURTHER_TSEKS = "(?<=[\u0f0b\u0f0c])[\u0f0b\u0f0c]+"
 
 HAN = "\u3005\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 _VARIANT = "\ufe00-\ufe0f\U000e0100-\U000e01ef"  # selects a form of the character before
@@ -150,9 +153,9 @@ class Steps:
 
     def passes(self) -> Iterator[Pass]:
         if self.drop_invisible:
-            yield Replace(re.compile(f"[{INVISIBLE}]"))
+            yield Replace(f"[{INVISIBLE}]")
         if self.ignore:
-            yield Replace(re.compile(self.ignore))
+            yield Replace(self.ignore)
         if self.form:
             yield partial(normal_form, self.form)
         if self.fold_tsek_bstar:
@@ -160,7 +163,7 @@ class Steps:
         if self.fold_sbrul_shad:
             yield methodcaller("replace", "\u0f08", "\u0f0d")
         if self.spaces != "keep":
-            yield Replace(_SPACE_RUN, " " if self.spaces == "collapse" else "")
+            yield Replace(r"\s+", " " if self.spaces == "collapse" else "")
         if self.collapse_tseks:
             yield Replace(_FURTHER_TSEKS)
         if self.split_visarga:
@@ -203,7 +206,7 @@ _PRESET_STEPS = {
 }
 
 # Most gaps are a single tsek already, and are not matched.
-_OTHER_GAP = re.compile(f"{DELIMITER}(?:{DELIMITER}+|(?<!{TSEK}))")
+_OTHER_GAP = f"{DELIMITER}(?:{DELIMITER}+|(?<!{TSEK}))"
 _JOIN_SYLLABLES = Passes([Replace(_OTHER_GAP, TSEK), methodcaller("strip", TSEK)])
 
 
@@ -328,7 +331,7 @@ _cached = lru_cache(maxsize=64, typed=True)(_new)
 
 
 # It holds every character that decomposes to combining marks, among others that do no harm.
-_MARKS = re.compile(r"(?:[^\w\s]|[\uff9e\uff9f]){12,}")
+_MARKS = r"(?:[^\w\s]|[\uff9e\uff9f]){12,}"
 _STRIDE = 32
 
 
@@ -337,9 +340,9 @@ def normal_form(form: Form, text: str) -> str:
 
     Python sorts marks by insertion, which takes minutes on a model's loop of them.
     """
-    if len(text) > 12 * _STRIDE and _MARKS.search(text[::_STRIDE]):
+    if len(text) > 12 * _STRIDE and re.search(_MARKS, text[::_STRIDE]):
         decomposed: Form = "NFKD" if "K" in form else "NFD"
-        text = _MARKS.sub(lambda run: _in_order(decomposed, run[0]), text)
+        text = re.sub(_MARKS, lambda run: _in_order(decomposed, run[0]), text)
     return unicodedata.normalize(form, text)
 
 

@@ -13,44 +13,31 @@ cdef uint64_t GATHER
 memcpy(&GATHER, <const char*>b"\x80\x40\x20\x10\x08\x04\x02\x01", 8)
 
 
-cdef Py_ssize_t mark_starts(
-    const uint8_t* narrow, Py_ssize_t length, int unlisted, bint attach, uint8_t* bits
+cdef inline Py_ssize_t list_starts(
+    const uint8_t* narrow, size_t groups, int unlisted, bint attach, uint8_t* bits,
+    uint32_t* earlier, uint32_t* starts,
 ) noexcept nogil:
-    """Set the bit of each character that starts a unit, and count them.
+    """Write where each unit starts, and count them. Bytes below `unlisted` are listed characters.
 
-    On entry `bits` has the starts of the texts. Bytes below `unlisted` are the listed characters.
+    For each group of eight, `bits` has the starts of texts on entry and those of units on return,
+    and `earlier` receives the count before it. `starts` needs eight places to spare.
     """
     cdef uint64_t word, raised = (0x80 - unlisted) * LOW_BITS, gather = GATHER
     cdef uint32_t own, found, before = 0
-    cdef Py_ssize_t group, count = 0
-    for group in range(length // 8 + 1):
+    cdef uint32_t[8] places
+    cdef size_t k, group, count = 0
+    for group in range(groups):
         memcpy(&word, narrow + 8 * group, 8)
         word = (((word & ~HIGH_BITS) + raised) | word) >> 7 & LOW_BITS
         own = word * gather >> 56
         found = bits[group] | own if attach else own & (bits[group] | ~(own << 1 | before))
-        bits[group], before = found, own >> 7
-        count += BITS[found]
-    return count
-
-
-cdef void list_starts(
-    const uint8_t* bits, Py_ssize_t length, uint32_t* starts, uint32_t* earlier
-) noexcept nogil:
-    """Write the place of each set bit, and for each byte of them how many came earlier.
-
-    Eight places are written at a time, whatever their number, so `starts` needs that many spare.
-    """
-    cdef uint32_t[8] places
-    cdef size_t k, group, found, count = 0
-    for group in range(<size_t>length // 8 + 1):
-        found = bits[group]
+        bits[group], earlier[group], before = found, count, own >> 7
         for k in range(8):
             places[k] = PLACES[found][k] + 8 * <uint32_t>group
         for k in range(8):
             starts[count + k] = places[k]
-        earlier[group] = count
         count += BITS[found]
-    starts[count] = length
+    return count
 
 
 cdef inline Py_ssize_t unit_length(
