@@ -20,6 +20,7 @@ MOST_CELLS = 5_000_000
 
 _NEAR = 12  # code points by which a cut moves to reach a line break
 _WHOLE = 0.7  # the share of a usual line from which a stretch counts as one
+_SYLLABLE_START = re.compile(rf"(?<={DELIMITER})(?={LETTER})|(?<=\s)(?=\S)")
 
 Kind = Literal["read", "dropped", "added"]
 
@@ -93,24 +94,25 @@ def _match(page: Page, other: Page) -> list[Line]:
         low = cast(Span, spans[before])[1] if before >= 0 else 0
         high = cast(Span, spans[after])[0] if after < len(own) else size
         low, high = _cut_near(other, low), _cut_near(other, high)
-        unplaced = own[before + 1 : after]
+        unplaced = [start for start, _ in own[before + 1 : after]]
         at = own[after][0] if after < len(own) else len(page.text)
-        unread = sum(end - start for start, end in unplaced)
+        unread = at - unplaced[0] if unplaced else 0
         if unplaced and 0.4 * (high - low) <= unread <= 2.5 * (high - low):  # badly misread
-            starts += [
-                (
-                    _cut_near(other, low + (high - low) * (start - unplaced[0][0]) // unread),
-                    start,
-                )
-                for start, _ in unplaced
-            ]
+            shares = [(high - low) * (start - unplaced[0]) // unread for start in unplaced]
+            cuts = [_cut_near(other, low + share) for share in shares]
+            starts += zip(cuts, unplaced, strict=True)
         else:
             dropped = _dropped_lines(other, low, high, usual)
             if not dropped:  # a few letters go to the line that they are on, or else to the earlier
                 inner = other.breaks[bisect_left(other.breaks, low) : bisect(other.breaks, high)]
                 low = high = 0 if before < 0 else inner[0] if inner and after < len(own) else high
-            starts += [(low, start) for start, _ in unplaced]
-            starts += [(start, at) for start in dropped]
+            # What was added stands outermost, as a running title or a page's number does.
+            if before >= 0 and after == len(own):
+                starts += [(start, at - unread) for start in dropped]
+                starts += [(high, start) for start in unplaced]
+            else:
+                starts += [(low, start) for start in unplaced]
+                starts += [(start, at) for start in dropped]
         if after < len(own):
             starts.append((high, at))
     if not starts:
@@ -127,33 +129,22 @@ def _match(page: Page, other: Page) -> list[Line]:
 def _dropped_lines(page: Page, low: int, high: int, usual: int) -> list[int]:
     """Where each line starts in a stretch that nothing was placed in. A few letters are no line."""
     first, last = bisect(page.breaks, low), bisect_left(page.breaks, high)
-    is_whole = all(
-        at in (0, len(page.text)) or at in page.breaks[max(0, first - 1) : last + 1]
-        for at in (low, high)
-    )
-    if (
-        is_whole
-        and high - low >= min(_NEAR, usual)
-        and high > low
-        and (last - first + 1) * 2 * usual >= high - low
-    ):
+    edges = (0, len(page.text), *page.breaks[max(0, first - 1) : last + 1])
+    is_whole = low in edges and high in edges
+    if is_whole and max(1, min(_NEAR, usual)) <= high - low <= 2 * usual * (last - first + 1):
         return [low, *page.breaks[first:last]]
-    count = round((high - low) / usual) if high - low >= _WHOLE * usual > 0 else 0
-    return [low, *(_cut_near(page, low + (high - low) * k // count) for k in range(1, count))][
-        :count
-    ]
+    if not high - low >= _WHOLE * usual > 0:
+        return []
+    count = round((high - low) / usual)
+    return [low, *(_cut_near(page, low + (high - low) * k // count) for k in range(1, count))]
 
 
 def _cut_near(page: Page, at: int) -> int:
     """The nearest line break if one is close, or else the nearest start of a syllable."""
     k = bisect(page.breaks, at)
     edges = [0, *page.breaks[max(0, k - 1) : k + 1], len(page.text)]
-    if abs((edge := min(edges, key=lambda edge: abs(edge - at))) - at) <= min(
-        _NEAR, len(page.text) // (8 * len(page.breaks) + 8)
-    ):
+    edge = min(edges, key=lambda edge: abs(edge - at))
+    if abs(edge - at) <= min(_NEAR, len(page.text) // (8 * len(page.breaks) + 8)):
         return edge
     near = _SYLLABLE_START.finditer(page.text, max(0, at - _NEAR), at + _NEAR)
     return min((found.start() for found in near), key=lambda start: abs(start - at), default=at)
-
-
-_SYLLABLE_START = re.compile(rf"(?<={DELIMITER})(?={LETTER})|(?<=\s)(?=\S)")

@@ -1,7 +1,6 @@
 """Running the command: from the flags to an `Experiment`, and on to files, streams and a status."""
 
 import errno
-import gc
 import io
 import os
 import sys
@@ -70,8 +69,6 @@ class Stream(NamedTuple):
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
-    if argv is None:  # the process is ours, and need never search its modules for garbage
-        gc.freeze()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # redirected on Windows, it would escape Tibetan
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
