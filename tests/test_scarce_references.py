@@ -263,3 +263,23 @@ def test_spellings_of_particles_are_a_point_of_the_real_rate(data):
     result = Experiment.read(data / "asr" / "garchen.csv", **options).result()
     assert result.micro == pytest.approx(0.2685, abs=0.0001)  # from 0.2791
     assert "|equivalents:particles|" in result.signature
+
+
+@pytest.mark.filterwarnings("ignore::tibwer.ScoringWarning")
+@pytest.mark.parametrize("metric", ["ser", "cer"])
+def test_an_audit_of_located_pages_mends_an_e_text_with_marks(data, metric):
+    volumes = data / "ocr" / "volumes"
+    files, options = [volumes / "typeset"] * 3, {"locate": True}
+    plain = Experiment.read(files, volumes / "045.txt", **options)
+    write("audit.csv", plain.analysis("audit", metric).render("csv"))
+    mended = Experiment.read(files[0], volumes / "045.txt", **options, corrections="audit.csv")
+    assert mended.result(None, metric).micro < 0.02 < plain.result(str(files[0]), metric).micro
+
+
+@pytest.mark.filterwarnings("ignore::tibwer.ScoringWarning")
+@pytest.mark.parametrize("references", ["reference.stm", "reference-srt"])
+def test_an_audit_of_recordings_mends_their_cues(data, references):
+    files = [data / "longform" / f"prediction-{name}" for name in ("srt", "vtt", "whisper")]
+    plain = Experiment.read(files, truth := data / "longform" / references)
+    write("audit.csv", plain.analysis("audit").render("csv"))
+    assert Experiment.read(files[0], truth, corrections="audit.csv").result().micro < 0.02

@@ -252,3 +252,43 @@ def test_a_clips_name_pairs_with_its_transcript(write, theirs):
     write("p/a.txt", "ཀ"), write("p/b.txt", "ཁ")
     table = f"file_name,text\n{theirs.format('b')},ཁ\n{theirs.format('a')},ཀ\n"
     assert read_corpus("p", write("r.csv", table)).systems == {"p": ["ཁ", "ཀ"]}
+
+
+SPOKEN = ["བོད་ཡིག་སློབ།", "དཀའ་མོ་འདུག", "ང་འགྲོ།"]
+
+
+def subtitles(texts):
+    return "".join(f"00:0{k} --> 00:0{k + 1}\n{text}\n\n" for k, text in enumerate(texts))
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        "Tenzin:{}",
+        "扎西\uff1a{}",
+        "[Tenzin] {}",
+        "(Tenzin Dolma) {}",
+        "♪ {} ♪",
+        "[_BEG_]{}[_TT_150] [BLANK_AUDIO]",
+    ],
+)
+def test_more_that_is_displayed_but_not_spoken(write, shape):
+    shown = write("p.srt", subtitles(map(shape.format, SPOKEN)))
+    assert Experiment.read(shown, write("r.srt", subtitles(SPOKEN))).result(None, "cer").micro == 0
+
+
+@pytest.mark.parametrize("shape", ["- {} - {}", ">> {} >> {}", "[SPEAKER_00]: {} [SPEAKER_01]: {}"])
+def test_a_change_of_speaker_within_a_line(write, shape):
+    shown = write("r.srt", subtitles([shape.format(*SPOKEN)]))
+    assert Experiment.read(shown, shown).references() == [" ".join(SPOKEN[:2])]
+
+
+def test_a_rare_tag_is_the_transcribers_and_cues_written_twice_count_once(write):
+    texts = ["[Music] " + SPOKEN[0], *SPOKEN[1:]]
+    twice = write("r.srt", subtitles(texts) * 2)
+    assert Experiment.read(twice, twice).references() == texts
+
+
+def test_the_colours_that_whisper_cpp_prints_are_no_text(write):
+    printed = write("r.txt", f"[00:00.000 --> 00:01.000]  \x1b[38;5;71m{SPOKEN[0]}\x1b[0m")
+    assert Experiment.read(printed, printed).references() == SPOKEN[:1]

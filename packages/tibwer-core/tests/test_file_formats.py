@@ -543,3 +543,17 @@ def test_empty_outputs_unclear_speech_and_wylie_get_no_warning(write, rows):
 )
 def test_a_header_above_a_format_that_has_none(write, name, content):
     assert read_corpus(write(name, content), name).references == ["བཀྲ་ཤིས"]
+
+
+@pytest.mark.parametrize(("last", "rows"), [("Total,3.5,,", 2), ("total,1,ག,ག", 3)])
+def test_a_row_of_totals_is_no_sentence(write, last, rows):
+    table = write("t.csv", f"id,seconds,reference,prediction\na,1,ཀ,ཀ\nb,2.5,ཁ,ག\n{last}")
+    assert len(read_corpus(table).ids) == rows
+
+
+def test_only_the_text_column_of_tesseracts_table_is_text(write):
+    header = "level page_num block_num par_num line_num word_num left top width height conf text"
+    table = f"{header} remarks\n5 1 1 1 1 1 0 0 9 9 90 ཀ checked".replace(" ", "\t")
+    assert read_corpus(write("p.tsv", table), "p.tsv").references == ["ཀ"]
+    with pytest.raises(ValueError, match="line 1 is not a whole row"):
+        read_corpus(write("p.tsv", table.replace("\ttext", "")), "p.tsv")

@@ -1,5 +1,5 @@
-import json
 import importlib.util
+import json
 
 import pytest
 
@@ -307,3 +307,22 @@ def test_shuffled_row_numbers_are_not_paired_by_position(write):
     shuffled = write("p.csv", "id,text\n3,ག\n1,ཀ\n2,ཁ")
     with pytest.raises(InputError, match=r"p\.csv numbers its rows in another order"):
         read_corpus(shuffled, write("r.txt", "ཀ\nཁ\nག"))
+
+
+@pytest.mark.parametrize("line", ["utt{}: {}", "[utt{}] {}", "{}. {}", "{}) {}", "{1}\tutt{0}"])
+def test_numbered_lines_are_not_scored_with_their_numbers(write, line):
+    lines = write("p.txt", "\n".join(line.format(*each) for each in enumerate("ཀཁག")))
+    with pytest.raises(InputError, match="may have ids or fields"):
+        read_corpus(lines, lines)
+
+
+@pytest.mark.parametrize("header", ["Predictions:", "# predictions"])
+def test_a_header_with_punctuation_is_no_sentence(write, header):
+    corpus = read_corpus(write("p.txt", f"{header}\nཀ\nཁ"), write("r.txt", "ཀ\nཁ"))
+    assert corpus.systems == {"p.txt": ["ཀ", "ཁ"]}
+
+
+@pytest.mark.parametrize("cell", ["NA", "N/A", "NAN", "none"])
+def test_what_r_and_spreadsheets_write_for_no_value_is_missing(write, cell):
+    with pytest.raises(InputError, match=f"has no reference, having only '{cell}'"):
+        read_corpus(write("t.csv", f"reference,prediction\nཀ,ཀ\n{cell},ཁ"))

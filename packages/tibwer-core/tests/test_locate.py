@@ -247,3 +247,11 @@ def test_each_page_of_one_hocr_file_is_a_row(folder):
 def test_the_ocr_preset_charges_only_what_a_reader_would_see(read, edits):
     result = tibwer.cer(read, "བོད་ཡིག་སློབ་སྦྱོང་། །ཀ\u0f71\u0f72་ཤཱ", normalize="ocr")
     assert result.counts.edits.sum() == edits
+
+
+def test_another_system_is_cut_at_the_lines_of_the_first(folder):
+    Path("flat").mkdir()
+    for page in folder.iterdir():
+        Path("flat", page.name).write_text(page.read_text("utf-8").replace("\n", ""), "utf-8")
+    corpus = tibwer.read_corpus([folder, "flat"], "volume.txt", locate=True, split="reference")
+    assert corpus.systems["flat"] == corpus.references == "".join(PAGES[:6]).split()

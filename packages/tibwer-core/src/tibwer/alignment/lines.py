@@ -40,7 +40,7 @@ class Page(NamedTuple):
 
     @classmethod
     def of(cls, text: str, breaks: Sequence[int] | None = None) -> "Page":
-        """Without `breaks`, the text still has its line breaks."""
+        """Make a page. Without `breaks`, the text must still have its line breaks."""
         found = [at.end() for at in re.finditer(r"\n+", text)] if breaks is None else breaks
         return cls(text, sorted({at for at in found if 0 < at < len(text.rstrip())}))
 
@@ -50,7 +50,7 @@ class Page(NamedTuple):
 
 
 def usual_length(lines: Iterable[Span]) -> int:
-    """The length of the line that an average letter stands in, so that scraps count for little."""
+    """Measure the line that an average letter stands in, so that scraps count for little."""
     lengths = sorted(end - start for start, end in lines)
     sums = list(accumulate(lengths))
     return lengths[bisect_left(sums, sums[-1] / 2)] if lengths else 0
@@ -59,7 +59,7 @@ def usual_length(lines: Iterable[Span]) -> int:
 def match_lines(
     prediction: Page, reference: Page, markup: Markup | None = None, own_lines: bool = False
 ) -> list[Line]:
-    r"""The lines of a page, in order: the prediction's if `own_lines`, or else the finer ones.
+    r"""List a page's lines: the prediction's if `own_lines`, or else those of the finer side.
 
     >>> page = Page.of("ཀ་ཁ་ག་ང་ཅ་ཆ་ཇ་ཉ་\nཏ་ཐ་ད་ན་པ་ཕ་བ་མ་\nཙ་ཚ་ཛ་ཝ་ཞ་ཟ་འ་ཡ་")
     >>> [line.kind for line in match_lines(Page.of(page.text[:17] + page.text[34:]), page)]
@@ -127,7 +127,10 @@ def _match(page: Page, other: Page) -> list[Line]:
 
 
 def _dropped_lines(page: Page, low: int, high: int, usual: int) -> list[int]:
-    """Where each line starts in a stretch that nothing was placed in. A few letters are no line."""
+    """Find where each line starts in a stretch that nothing was placed in.
+
+    A few letters are no line.
+    """
     first, last = bisect(page.breaks, low), bisect_left(page.breaks, high)
     edges = (0, len(page.text), *page.breaks[max(0, first - 1) : last + 1])
     is_whole = low in edges and high in edges
@@ -140,7 +143,7 @@ def _dropped_lines(page: Page, low: int, high: int, usual: int) -> list[int]:
 
 
 def _cut_near(page: Page, at: int) -> int:
-    """The nearest line break if one is close, or else the nearest start of a syllable."""
+    """Return the nearest line break if one is close, or else the nearest start of a syllable."""
     k = bisect(page.breaks, at)
     edges = [0, *page.breaks[max(0, k - 1) : k + 1], len(page.text)]
     edge = min(edges, key=lambda edge: abs(edge - at))

@@ -7,8 +7,8 @@ e-text's page marks if the pages follow them, and otherwise from the pages' numb
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, chain, islice, pairwise, product
-from operator import itemgetter
-from typing import Any, NamedTuple, cast
+from operator import attrgetter
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -37,7 +37,7 @@ class Located(NamedTuple):
 
 
 def locate(pages: Iterable[str], volume: str, *, markup: Markup | None = None) -> list[Span | None]:
-    """Where each page is in the text of its volume: `volume[start:end]`, or None if it is not.
+    """Find where each page is in the text of its volume: `volume[start:end]`, or None if it is not.
 
     Give the pages in their order if it is known, since it tells repeated passages apart.
     A stretch includes the lines that its page dropped, and a page that cannot be read gets what
@@ -101,24 +101,22 @@ class Volume:
         ]
 
     def cut(self, before: Ids, after: Ids, low: int, high: int) -> int:
-        """The place near `low` to `high` with the fewest edits for the pages on its two sides."""
+        """Find the cut near `low` to `high` that gives the two pages the fewest edits."""
         low, high = max(0, low - _MARGIN), min(len(self.ids), high + _MARGIN)
         reach = high - low + 2 * _MARGIN
         ending = distances_by_end(before[-reach:], self.ids[max(0, low - 2 * reach) : high])
         backwards = self.ids[low : high + 2 * reach][::-1].copy()
         starting = distances_by_end(after[:reach][::-1].copy(), backwards)[::-1]
         size = high - low + 1
-        return low + int(
-            (ending[-size:] + starting[:size] - self._fitness[low : high + 1]).argmin()
-        )
+        costs = ending[-size:] + starting[:size] - self._fitness[low : high + 1]
+        return low + int(costs.argmin())
 
     def snap(self, at: float, reach: float) -> int:
-        """The nearest line break within `reach`, or else the nearest start of a syllable."""
+        """Return the nearest line break within `reach`, or else the nearest start of a syllable."""
         low = min(max(0, int(at - reach)), len(self.ids))
         near = self._fitness[low : max(low, int(at + reach)) + 1]
-        return low + int(
-            (near - np.abs(np.arange(low, low + len(near)) - at) / (2 * reach + 2)).argmax()
-        )
+        away = np.abs(np.arange(low, low + len(near)) - at) / (2 * reach + 2)
+        return low + int((near - away).argmax())
 
     def is_at_break(self, at: int) -> bool:
         return bool(self._fitness[max(0, at - 12) : at + 13].max() > 1)
@@ -134,9 +132,9 @@ class Volume:
         margin = 600 if place.sure else max(600, end - start)
         low = max(0, start - margin)
         window = self.ids[low : end + margin]
-        spans = (
-            place_lines(ids, ends, window, True) if len(lines) * len(window) < MOST_CELLS else []
-        )
+        if len(lines) * len(window) >= MOST_CELLS:
+            return _Core(start, end, ids, 0)
+        spans = place_lines(ids, ends, window, True)
         # A few letters match by chance, unless they are all there is.
         shortest = min(20, usual_length(pairwise([0, *ends])))
         placed = [(k, s) for k, s in enumerate(spans) if s and s[1] - s[0] >= shortest]
@@ -173,26 +171,20 @@ class Volume:
                 continue
             texts = code_points(["".join(pages[row].splitlines()) for row in rows])
             # Without numbers, only the length of the text shows that no page is missing.
-            most = min(
-                2.5 * len(texts.ids), usual * (1.25 * len(rows) if a and b else len(rows) + 0.5)
-            )
-            if (
-                not len(texts.ids) / 1.5 < high - low < most
-                or np.diff(texts.offsets)[1:].min() < usual / 5
-            ):
+            room = usual * (1.25 * len(rows) if a and b else len(rows) + 0.5)
+            fits = len(texts.ids) / 1.5 < high - low < min(2.5 * len(texts.ids), room)
+            if not fits or np.diff(texts.offsets)[1:].min() < usual / 5:
                 continue
-            op, _, at = trace_long(
-                make_aligner("fast", "insertion"), texts.ids, self.ids[low:high]
-            ).T
+            aligner = make_aligner("fast", "insertion")
+            op, _, at = trace_long(aligner, texts.ids, self.ids[low:high]).T
             lost, gained = (
                 at[op == kind].searchsorted(texts.offsets) for kind in (DELETION, INSERTION)
             )
             cuts = [low, *(low + texts.offsets + lost - gained)[1:-1].tolist(), high]
             for k, row in enumerate(rows):
                 own = texts.ids[texts.offsets[k] : texts.offsets[k + 1]]
-                found[row] = _Core(
-                    cuts[k], cuts[k + 1], own, cores[row].line if row in cores else 0
-                )
+                line = cores[row].line if row in cores else 0
+                found[row] = _Core(cuts[k], cuts[k + 1], own, line)
         return found
 
     def _by_page_marks(
@@ -209,9 +201,8 @@ class Volume:
             if min(end, edges[folio + 1]) - max(start, edges[folio]) >= 0.8 * (end - start):
                 folios[row] = folio
         at_breaks = sum(any(map(self.is_at_break, cores[row][:2])) for row in order)
-        if len(set(folios.values())) < 0.8 * len(order) or (
-            len(order) < 5 and at_breaks < len(order)
-        ):
+        may_be_chance = len(order) < 5 and at_breaks < len(order)
+        if len(set(folios.values())) < 0.8 * len(order) or may_be_chance:
             return None
         folios = _with_inferred(folios, numbers, len(edges) - 1)
         for row in order:  # one that straddles two is where most of it is
@@ -248,7 +239,7 @@ class _Core(NamedTuple):
 
 
 def _in_volume_order(cores: dict[int, _Core]) -> tuple[list[int], dict[int, int]]:
-    """The pages without those that were scanned twice, and for every page the one it stands for."""
+    """Order the pages, without second scans. Also map every page to its first scan."""
     rows: list[int] = []
     copies = {}
     for row in sorted(cores, key=lambda row: cores[row].start + cores[row].end):
@@ -261,11 +252,10 @@ def _in_volume_order(cores: dict[int, _Core]) -> tuple[list[int], dict[int, int]
 
 
 def _rises(numbers: Sequence[int | None]) -> bool:
-    """Whether the numbers follow the volume's order, as those of a shuffled folder do not."""
+    """Tell whether the numbers follow the volume's order, as those of a shuffled folder do not."""
     known = [number for number in numbers if number is not None]
-    return len(known) == len(numbers) and sum(a < b for a, b in pairwise(known)) >= 0.8 * (
-        len(known) - 1
-    )
+    rising = sum(a < b for a, b in pairwise(known))
+    return len(known) == len(numbers) and rising >= 0.8 * (len(known) - 1)
 
 
 def _with_inferred(
@@ -283,12 +273,9 @@ def _with_inferred(
         if len(around) == 1 and row not in folios:  # at either end, the two nearest must agree
             around = known[:2] if k == 0 else known[-2:]
         shown = {folios[other] + place - places[other] for other in around}
-        if (
-            len(around) == 2
-            and len(shown) == 1
-            and 0 <= (folio := shown.pop()) < count
-            and folio not in taken
-        ):
+        if len(around) < 2 or len(shown) > 1:
+            continue
+        if 0 <= (folio := shown.pop()) < count and folio not in taken:
             inferred[row] = folio
             taken.add(folio)
     return inferred
@@ -301,6 +288,14 @@ class _Boundary(NamedTuple):
     start: int
     """Past `end` if there are pages between the two."""
     cost: float
+
+
+class _Path(NamedTuple):
+    """The boundaries that were chosen so far, and their cost in all."""
+
+    cost: float
+    last: _Boundary
+    before: "_Path | None"
 
 
 class _Spacing:
@@ -327,26 +322,16 @@ class _Spacing:
         self._reach = self._line / 3 if at_breaks > len(order) else min(8, self._line / 3)
 
     def settle(self) -> dict[int, Span]:
-        """The stretch of each page that was found, and of each that its neighbours show."""
+        """Return the stretch of each page that was found, and of each that its neighbours show."""
         gaps = list(pairwise([None, *self._order, None]))
-        paths: list[tuple[float, _Boundary, Any]] = [
-            (each.cost, each, None) for each in self._ways(*gaps[0])
-        ]
+        paths = [_Path(way.cost, way, None) for way in self._ways(*gaps[0])]
         for gap in gaps[1:]:
-            paths = [
-                min(
-                    (
-                        (path[0] + way.cost + self._misfit(way.end - path[1].start), way, path)
-                        for path in paths
-                    ),
-                    key=itemgetter(0),
-                )
-                for way in self._ways(*gap)
-            ]
-        chosen, path = [], min(paths, key=itemgetter(0))
+            paths = [self._cheapest_to(way, paths) for way in self._ways(*gap)]
+        chosen: list[_Boundary] = []
+        path: _Path | None = min(paths, key=attrgetter("cost"))
         while path:
-            chosen.append(path[1])
-            path = path[2]
+            chosen.append(path.last)
+            path = path.before
         chosen.reverse()
         spans = {
             row: (a.start, max(a.start, b.end))
@@ -356,27 +341,26 @@ class _Spacing:
             spans |= self._shared_out(*gap, end, start)
         return spans
 
+    def _cheapest_to(self, way: _Boundary, paths: list[_Path]) -> _Path:
+        costs = [path.cost + way.cost + self._misfit(way.end - path.last.start) for path in paths]
+        return _Path(min(costs), way, paths[costs.index(min(costs))])
+
     def _usual_page(self) -> tuple[float, float]:
-        """The usual length of a page, and the cost of being as far from it as pages usually are.
+        """Estimate the usual length of a page, and the cost of the usual departure from it.
 
         It is the step from one page to the next, since pages may all have dropped some lines.
         """
         cores = [self._cores[row] for row in self._order]
         read = float(np.quantile([core.end - core.start for core in cores], 0.75, method="higher"))
-        pairs = [
-            (a, b)
-            for a, b in pairwise(self._order)
-            if not self._skipped(a, b) and not self._unread(a, b)
-        ]
-        steps = np.array(
-            [(sum(self._cores[b][:2]) - sum(self._cores[a][:2])) / 2 for a, b in pairs]
-        )
+        middles = {row: (core.start + core.end) / 2 for row, core in self._cores.items()}
+        pairs = pairwise(self._order)
+        adjoining = [(a, b) for a, b in pairs if not (self._skipped(a, b) or self._unread(a, b))]
+        steps = np.array([middles[b] - middles[a] for a, b in adjoining])
         if len(steps):
             lower = np.quantile(steps, 0.3)
             regular = steps[(steps > lower / 1.5) & (steps < lower * 1.6)]
-            longest = (
-                1.9 * read if self._numbers[self._order[0]] is None else max(2.6 * read, _FULLEST)
-            )
+            has_numbers = self._numbers[self._order[0]] is not None
+            longest = max(2.6 * read, _FULLEST) if has_numbers else 1.9 * read
             if 2 * len(regular) >= len(steps) and 0 < (step := float(regular.mean())) <= longest:
                 spread = float(np.median(np.abs(regular / step - 1)))
                 return (step, spread**2 / 4) if len(regular) > 4 else (max(step, read), 0.0)
@@ -386,17 +370,17 @@ class _Spacing:
         return (length / self._page - pages) ** 2 / pages
 
     def _skipped(self, left: int, right: int) -> int | None:
-        """How many pages the numbers put between two, or None if they do not tell."""
+        """Tell how many pages the numbers put between two, or None if they do not tell."""
         a, b = self._numbers[left], self._numbers[right]
         return None if a is None or b is None or b <= a else b - a - 1
 
     def _unread(self, left: int | None, right: int | None) -> range:
-        """The pages that were not found, and stand between these two in the order given."""
+        """Return the pages that were not found, and stand between these two in the order given."""
         rows = range(0 if left is None else left + 1, len(self._pages) if right is None else right)
         return rows if self._in_order and not any(row in self._cores for row in rows) else range(0)
 
     def _ways(self, left: int | None, right: int | None) -> list[_Boundary]:
-        """The ways to part the text after one page and before another, or the volume's own edge."""
+        """List the ways to part the text between two pages. None stands for the volume's edge."""
         volume, line = self._volume, self._line
         a, b = (None if row is None else self._cores[row] for row in (left, right))
         low, high = a.end if a else 0, b.start if b else len(volume.ids)
@@ -406,24 +390,12 @@ class _Spacing:
         if gap < line / 2:
             cut = volume.cut(a.ids, b.ids, *sorted((low, high))) if a and b else high if a else low
             return [_Boundary(cut, cut, 0)]
-        # What each page lacks, in whole lines, is the most that it can take.
-        lacks = [
-            max(0, round((self._page - (c.end - c.start)) / line)) + 1 if c else 0 for c in (a, b)
-        ]
-        ends = [
-            volume.snap(low + k * line, self._reach)
-            for k in range(min(lacks[0], int(gap / line)) + 1)
-        ]
-        starts = [
-            volume.snap(high - k * line, self._reach)
-            for k in range(min(lacks[1], int(gap / line)) + 1)
-        ]
+        ends = self._edges(a, low, gap) if a else [0]
+        starts = self._edges(b, high, -gap) if b else [high]
         unread = len(self._unread(left, right))
         skipped = self._skipped(left, right) if left is not None and right is not None else None
         ways = []
-        for (i, end), (j, start) in product(
-            enumerate(ends if a else [0]), enumerate(starts if b else [high])
-        ):
+        for (i, end), (j, start) in product(enumerate(ends), enumerate(starts)):
             pages = skipped or unread or max(1, round((start - end) / self._page))
             # The length of many pages together says little of one line.
             misfit = self._misfit(start - end, pages) if a and b and pages < 4 else 0
@@ -432,16 +404,22 @@ class _Spacing:
                 cost = min(misfit, 1) + doubt + (0.004 + self._unevenness) * (i + j)
                 ways.append(_Boundary(end, start, cost))
         if gap <= 2 * self._page and a and b:
-            count = max(1, round(gap / line))
-            cuts = [
-                low,
-                *(volume.snap(low + gap * k / count, self._reach) for k in range(1, count)),
-                high,
-            ]
+            cuts = self._even_cuts(low, high, max(1, round(gap / line)))
             ways += [_Boundary(cut, cut, float(bool(skipped and skipped > unread))) for cut in cuts]
         elif gap <= self._page and not unread:
             ways.append(_Boundary(cut := high if a else low, cut, 0.004 * gap / line))
         return ways or [_Boundary(low, high, 0)]
+
+    def _edges(self, core: _Core, edge: int, gap: int) -> list[int]:
+        """List how far a page may reach into the gap beside it: by the lines that it lacks."""
+        lacking = max(0, round((self._page - (core.end - core.start)) / self._line)) + 1
+        steps = range(min(lacking, int(abs(gap) / self._line)) + 1)
+        line = self._line if gap > 0 else -self._line
+        return [self._volume.snap(edge + k * line, self._reach) for k in steps]
+
+    def _even_cuts(self, low: int, high: int, parts: int) -> list[int]:
+        inner = (low + (high - low) * k / parts for k in range(1, parts))
+        return [low, *(self._volume.snap(at, self._reach) for at in inner), high]
 
     def _shared_out(
         self, left: int | None, right: int | None, low: int, high: int
@@ -453,20 +431,12 @@ class _Spacing:
         places, count = [row - rows[0] for row in rows], len(rows)
         if left is not None and right is not None and (skipped := self._skipped(left, right)):
             after = [(self._numbers[row] or 0) - cast(int, self._numbers[left]) - 1 for row in rows]
-            places, count = (
-                (after, skipped) if 0 <= min(after) <= max(after) < skipped else (places, count)
-            )
-        size = (high - low) / count
-        least = (
-            min(self._page, max(1, *(len(self._pages[row]) for row in rows)))
-            if None in (left, right)
-            else self._page
-        )
-        if not 0.3 * least <= size <= 1.6 * self._page:
+            if 0 <= min(after) <= max(after) < skipped:
+                places, count = after, skipped
+        least = self._page
+        if None in (left, right):  # a first or last page may be short
+            least = min(least, max(1, *(len(self._pages[row]) for row in rows)))
+        if not 0.3 * least <= (high - low) / count <= 1.6 * self._page:
             return {}
-        cuts = [
-            low,
-            *(self._volume.snap(low + size * k, self._reach) for k in range(1, count)),
-            high,
-        ]
+        cuts = self._even_cuts(low, high, count)
         return {row: (cuts[k], cuts[k + 1]) for row, k in zip(rows, places, strict=True)}

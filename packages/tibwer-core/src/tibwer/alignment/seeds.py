@@ -51,12 +51,12 @@ def is_letter(ids: Ids) -> NDArray[np.bool_]:
 
 
 def is_looping(page: str) -> bool:
-    """Whether a text says the same over and over, as from a model that has collapsed."""
+    """Tell whether a text says the same over and over, as from a model that has collapsed."""
     return 20 * len(set(syllable_segment(page[-5000:]))) < len(syllable_segment(page[-5000:]))
 
 
 def choose_volumes(pages: Sequence[str], volumes: Sequence[str]) -> list[int]:
-    """The volume in which each page is most likely, given those of the pages around it."""
+    """Return the volume in which each page is most likely, given those of the pages around it."""
     if len(volumes) == 1:
         return [0] * len(pages)
     canon = _Canon(volumes)
@@ -140,7 +140,7 @@ def _runs(first: NDArray[np.intp], counts: NDArray[np.intp]) -> tuple[NDArray[np
 
 
 def _hashes(ids: Ids, seed: int) -> Ids:
-    """The hash of the seed at each position."""
+    """Return the hash of the seed at each position."""
     hashes = np.zeros(max(0, len(ids) - seed + 1), np.uint32)
     for k in range(seed):
         hashes += ids[k : k + len(hashes)]
@@ -158,7 +158,7 @@ class Place(NamedTuple):
 
 
 def find_places(pages: Sequence[Ids], volume: Ids) -> list[Place | None]:
-    """The stretch that each page matches best, given where the pages around it are."""
+    """Return the stretch that each page matches best, given where the pages around it are."""
     index = _Index(volume, max(1, min(_SEED, _full(list(map(len, pages))) // 3)))
     if len(volume) < index.seed:
         return [None] * len(pages)
@@ -184,7 +184,7 @@ def find_places(pages: Sequence[Ids], volume: Ids) -> list[Place | None]:
 
 
 def _full(lengths: list[int]) -> int:
-    """How much a page holds. Poor OCR loses text, so the longer pages show it."""
+    """Tell how much a page holds. Poor OCR loses text, so the longer pages show it."""
     return int(np.quantile([length for length in lengths if length] or [1], 0.9, method="lower"))
 
 
@@ -229,7 +229,7 @@ class _Search:
             self.consider(start)
 
     def _vote(self, first: NDArray[np.intp], counts: NDArray[np.intp]) -> list[int]:
-        """The starts of the few windows that hold the most weight of distinct seeds."""
+        """Return the starts of the few windows that hold the most weight of distinct seeds."""
         seed, hits = _runs(first, counts)
         # Window k ends with bin k. A hit adds to those that the seed's previous hit did not reach.
         bins = self.index.places[hits].astype(np.intp) // self.width
@@ -264,7 +264,7 @@ class _Search:
         self.places.append(Place(first, last + self.index.seed, share))
 
     def _align(self, low: int, high: int, share: float) -> Place | None:
-        """The place by alignment, if the page is legible there."""
+        """Return the place by alignment, if the page is legible there."""
         page, margin = self.page, self.length // 3
         low = max(0, low - margin)
         text = self.index.volume[low : high + margin]
@@ -280,7 +280,7 @@ class _Search:
 
 
 def _best_path(searches: list[_Search], step: int) -> dict[int, Place]:
-    """The places with the most evidence in all, by a beam search forward or backward."""
+    """Return the places with the most evidence in all, by a beam search forward or backward."""
     beam = [_Path(0.0, -1, None, None)]
     for row in range(len(searches))[::step]:
         search = searches[row]
@@ -300,7 +300,7 @@ def _best_path(searches: list[_Search], step: int) -> dict[int, Place]:
 
 
 def _fitting_in(search: _Search, taken: Iterable[Place]) -> Place | None:
-    """The best place of a page that is out of order, if it is free and adjoins another."""
+    """Return the best place of a page that is out of order, if it is free and adjoins another."""
     place = max(search.places, key=lambda place: place.share, default=None)
     if not place or place.share + _IN_ORDER <= _ENOUGH:
         return None

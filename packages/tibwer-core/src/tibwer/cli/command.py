@@ -256,7 +256,7 @@ def _normalization(args: Namespace) -> Normalization:
 
 
 def _explanations(args: Namespace, experiment: Experiment) -> dict[str, Any]:
-    """The keywords of `Experiment.findings` that ask for analyses and profiles."""
+    """Return the keywords of `Experiment.findings` that ask for analyses and profiles."""
     level = args.level or ("syllable" if args.vocabulary else args.profile and "char")
     asked = {"analysis": args.analysis or (), "profile": level}
     if args.terms:

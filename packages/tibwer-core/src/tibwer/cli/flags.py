@@ -292,13 +292,16 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def given(args: argparse.Namespace, flags: Sequence[Flag]) -> dict[str, Any]:
-    """The values of those flags that the user gave, by keyword. The library has the defaults."""
+    """Return the values of those flags that the user gave, by keyword.
+
+    The library has the defaults.
+    """
     values = {flag.keyword: getattr(args, flag.keyword) for flag in flags}
     return {keyword: value for keyword, value in values.items() if value is not None}
 
 
 def named_files(args: argparse.Namespace, role: Role) -> Iterator[tuple[str, str]]:
-    """Each flag of this role that was given, with each of its values."""
+    """Yield each flag of this role that was given, with each of its values."""
     for flag in FLAGS:
         if flag.value.role == role and (value := getattr(args, flag.keyword)) is not None:
             yield from ((flag.name, each) for each in ([value] if type(value) is str else value))

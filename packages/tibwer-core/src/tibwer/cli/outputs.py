@@ -68,7 +68,7 @@ def _inputs(args: Namespace) -> Iterator[str | int | Path]:
 
 
 def _identity(path: str | int | Path) -> object:
-    """A value that is the same for every name of one file, links included."""
+    """Return a value that is the same for every name of one file, links included."""
     if isinstance(path, int) or os.path.exists(path):
         status = os.stat(path)
         return (status.st_dev, status.st_ino) if status.st_ino else path
@@ -76,7 +76,7 @@ def _identity(path: str | int | Path) -> object:
 
 
 def _could_be_input(args: Namespace, argv: Sequence[str]) -> bool:
-    """Whether the file after --json may be meant as an input, as that flag's value is optional."""
+    """Tell whether the file after --json may be an input, as that flag's value is optional."""
     if f"--json={args.json}" in argv:
         return False
     inputs, before = args.files, argv[: argv.index("--json")]
@@ -90,7 +90,7 @@ def _could_be_input(args: Namespace, argv: Sequence[str]) -> bool:
 
 
 def _is_precious(path: str) -> bool:
-    """Whether writing would lose something that is neither empty nor an earlier result."""
+    """Tell whether writing would lose something that is neither empty nor an earlier result."""
     if not is_replaced(path) or not (content := Path(path).read_bytes().strip()):
         return False
     try:

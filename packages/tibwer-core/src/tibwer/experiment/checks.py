@@ -78,13 +78,13 @@ def check_marks(corpus: Corpus) -> None:
 
 
 def surprises(experiment: "Experiment", scorer: Scorer) -> list[str]:
-    """The warnings for one metric."""
-    checks = _scripts, _unseen, _conventions, _shifted, _dominated
+    """Return the warnings for one metric."""
+    checks = _scripts, _unseen, _separators, _joined_units, _shifted, _dominated
     return [warning for check in checks for warning in check(experiment, scorer)]
 
 
 def _seen(texts: Sequence[Reference], scorer: Scorer) -> Sequence[str]:
-    """A sample of texts as the scorer's segmenter gets them."""
+    """Return a sample of texts as the scorer's segmenter gets them."""
     some = [str(texts[row])[:2000] for row in spread(range(len(texts)))]
     return normalized(some, scorer._plan.normalize_reference)
 
@@ -101,7 +101,7 @@ def _scripts(experiment: "Experiment", scorer: Scorer) -> Iterator[str]:
 
 
 def _unseen(experiment: "Experiment", scorer: Scorer) -> Iterator[str]:
-    """Errors that are charged, as published figures charge them, though nobody can see them."""
+    """Warn of errors that nobody can see, which are charged as published figures charge them."""
     found, references = set(), experiment.references(scorer)
     results = experiment.results(scorer)
     for name, result in results.items():
@@ -113,12 +113,9 @@ def _unseen(experiment: "Experiment", scorer: Scorer) -> Iterator[str]:
         cure = option("normalize", "speech")
         yield f"some texts differ only by no-break spaces or invisible ones; {cure} folds them"
     elif found & {"form", "ends"}:
-        what = (
-            "differ only in Unicode form (NFD)"
-            if "form" in found
-            else "start or end with whitespace"
-        )
-        yield f"some texts {what}, which is charged; {option('normalize', True)} mends that"
+        form, ends = "differ only in Unicode form (NFD)", "start or end with whitespace"
+        cure = option("normalize", True)
+        yield f"some texts {form if 'form' in found else ends}, which is charged; {cure} mends that"
 
 
 def _unseen_difference(prediction: str, reference: str, scores_gaps: bool) -> str | None:
@@ -138,48 +135,43 @@ def _with_plain_spaces(text: str) -> str:
     return re.sub(f"[{INVISIBLE}]", "", re.sub("[\u00a0\u2007\u202f]", " ", text))
 
 
-def _conventions(experiment: "Experiment", scorer: Scorer) -> Iterator[str]:
-    """Ways of writing that an option would score otherwise."""
-    text = "\n".join(_seen(experiment.references(scorer), scorer))
-    if scorer._plan.record.scores_gaps:
+def _separators(experiment: "Experiment", scorer: Scorer) -> Iterator[str]:
+    """Warn if one side parts its syllables by spaces and the other by tseks."""
 
-        def separator(text: str) -> str | None:
-            found = re.findall("[\u0f40-\u0fbc]([ \u0f0b])[\u0f40-\u0f6c]", text[:10_000])
-            return max(" \u0f0b", key=found.count) if len(found) >= 10 else None
+    def usual(texts: Sequence[Reference]) -> str | None:
+        text = "\n".join(_seen(texts[:20], scorer))
+        found = re.findall("[\u0f40-\u0fbc]([ \u0f0b])[\u0f40-\u0f6c]", text)
+        return max(" \u0f0b", key=found.count) if len(found) >= 10 else None
 
-        systems = {
-            n: "\n".join(_seen(experiment.predictions(n, scorer)[:20], scorer))
-            for n in experiment.systems
-        }
-        usual = separator(text)
-        if usual and (
-            names := [n for n, own in systems.items() if separator(own) not in (usual, None)]
-        ):
-            yield (
-                f"{', '.join(names)}: one side has spaces between syllables and the other has "
-                f"tseks, and each is charged; {option('normalize', 'speech')} makes them alike"
-            )
+    if not scorer._plan.record.scores_gaps or not (wanted := usual(experiment.references(scorer))):
         return
-    splits = {
-        "split_han": (f"[{HAN}]{{2,}}", "runs of Chinese characters, each scored"),
-        "split_visarga": (BARE_VISARGA, "syllables joined by ཿ alone, scored"),
-    }
-    # Such a pattern is slow to compile, and most corpora have nothing that it could match.
-    is_possible = {"split_han": max(text, default="") >= "\u3005", "split_visarga": "ཿ" in text}
+    own = {name: usual(experiment.predictions(name, scorer)) for name in experiment.systems}
+    if names := [name for name in own if own[name] not in (wanted, None)]:
+        yield (
+            f"{', '.join(names)}: one side has spaces between syllables and the other has "
+            f"tseks, and each is charged; {option('normalize', 'speech')} makes them alike"
+        )
+
+
+def _joined_units(experiment: "Experiment", scorer: Scorer) -> Iterator[str]:
+    """Warn of units that an option would split, if some system writes them otherwise."""
+    if scorer._plan.record.scores_gaps:
+        return
+    text = "\n".join(_seen(experiment.references(scorer), scorer))
+    # These patterns are slow to compile, and most corpora have nothing that they could match.
+    splits = {}
+    if max(text, default="") >= "\u3005":
+        splits["split_han"] = f"[{HAN}]{{2,}}", "runs of Chinese characters, each scored"
+    if "ཿ" in text:
+        splits["split_visarga"] = BARE_VISARGA, "syllables joined by ཿ alone, scored"
     for step, (pattern, what) in splits.items():
-        if is_possible[step] and (found := len(re.findall(pattern, text))) * _ONE_IN > len(text):
-            said = (
-                "\n".join(_seen(experiment.predictions(n, scorer), scorer))
-                for n in experiment.systems
-            )
-            # It matters only if some system writes them otherwise.
-            if any(2 * len(re.findall(pattern, own)) < found for own in said):
-                flag = (
-                    option(step, True)
-                    if option(step).startswith("-")
-                    else f'normalize={{"{step}": True}}'
-                )
-                yield f"the references have {what} as one unit; {flag} splits them"
+        count = len(re.findall(pattern, text))
+        said = (_seen(experiment.predictions(name, scorer), scorer) for name in experiment.systems)
+        counts = (len(re.findall(pattern, "\n".join(texts))) for texts in said)
+        if count * _ONE_IN > len(text) and any(2 * own < count for own in counts):
+            flag = option(step, True)
+            cure = flag if flag.startswith("-") else f'normalize={{"{step}": True}}'
+            yield f"the references have {what} as one unit; {cure} splits them"
 
 
 def _shifted(experiment: "Experiment", scorer: Scorer) -> Iterator[str]:
@@ -194,7 +186,7 @@ def _shifted(experiment: "Experiment", scorer: Scorer) -> Iterator[str]:
         if len(moved) >= max(2, min(3, len(rows)), len(rows) / 10):
             found[name] = (
                 "some predictions fit a neighbour's reference much better than their own, as at "
-                f"{_id(experiment, min(moved))}, so the rows may be shifted"
+                f"{experiment.corpus._row_name(min(moved))}, so the rows may be shifted"
             )
     return _for_health(found)
 
@@ -206,21 +198,18 @@ def _dominated(experiment: "Experiment", scorer: Scorer) -> Iterator[str]:
         if 0 < len(few) <= result["num_scored"] / 3:
             rest = float(np.nanmean(np.delete(result.rates, few)))
             if result.macro >= _LIFT * rest:
+                worst = experiment.corpus._row_name(int(np.nanargmax(result.rates)))
                 found[name] = (
                     f"{len(few)} of {result['num_scored']} {experiment.corpus.noun}s, led by "
-                    f"{_id(experiment, int(np.nanargmax(result.rates)))}, lift the macro "
-                    f"{scorer.settings.title} from {rest:.4f} to {result.macro:.4f}"
+                    f"{worst}, lift the macro {scorer.settings.title} from {rest:.4f} to "
+                    f"{result.macro:.4f}"
                 )
     return _for_health(found)
 
 
 def _for_health(found: dict[str, str]) -> Iterator[str]:
-    """One warning, for the first system that it concerns."""
-    for first, *others in [list(found)] if found else ():
+    """Give one warning, in the words for the first system that it concerns."""
+    if found:
+        first, *others = found
         more = f" (likewise {', '.join(others)})" if others else ""
         yield f"{first}{more}: {found[first]}; {option('analysis', 'health')} lists them"
-
-
-def _id(experiment: "Experiment", row: int) -> str:
-    id = experiment.corpus.ids[row]
-    return repr(id) if isinstance(id, str) else f"line {id}"

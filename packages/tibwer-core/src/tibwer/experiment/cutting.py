@@ -57,15 +57,13 @@ def _cut(transcript: Transcript, scorer: Scorer) -> list[str]:
             return join_fields(text.replace("\n", " "))
         return unbreak(text) if record.scores_gaps else text.replace("\n", " ")
 
-    return (
-        list(map(join, _by_time(transcript)))
-        if transcript.by_time
-        else _by_text(transcript, scorer, join)
-    )
+    if transcript.by_time:
+        return list(map(join, _by_time(transcript)))
+    return _by_text(transcript, scorer, join)
 
 
 def _midpoints(said: Rows) -> tuple[list[str], NDArray[np.float64]]:
-    """Each timed word or cue, and its midpoint."""
+    """Return each timed word or cue, and its midpoint."""
     parts = list(timed_parts(said))
     return [text for _, text, _ in parts], np.array([(a + b) / 2 for _, _, (a, b) in parts])
 
@@ -85,16 +83,13 @@ def _by_time(transcript: Transcript) -> list[str]:
 
 
 def _by_text(transcript: Transcript, scorer: Scorer, join: Callable[[str], str]) -> list[str]:
-    """Cut by aligning. What stands for a break on either side is in no piece if it is at a cut."""
+    """Cut by aligning. A space or tsek at a cut is dropped if it only stands for a line break."""
     rows = transcript.references
     scored = [row for row, cue in enumerate(rows.texts) if not is_ignored(cue)]
     heard = "\n".join(transcript.said.texts)
     if len(scored) < len(rows) and transcript.has_sound_times:
-        heard, rows, scored = (
-            _outside_ignored(transcript),
-            rows.take(scored),
-            list(range(len(scored))),
-        )
+        heard, rows = _outside_ignored(transcript), rows.take(scored)
+        scored = list(range(len(rows)))
     # Without times, an ignored segment takes whatever the alignment leaves it.
     cues = [WILDCARD_MARK if is_ignored(cue) else cue for cue in rows.texts]
     if rows.fields and not scorer._plan.record.sees_fields:
@@ -113,7 +108,7 @@ def _by_text(transcript: Transcript, scorer: Scorer, join: Callable[[str], str])
 
 
 def _outside_ignored(transcript: Transcript) -> str:
-    """The predicted cues as lines, without what was said during ignored segments."""
+    """Return the predicted cues as lines, without what was said during ignored segments."""
     references = transcript.references
     texts, at = _midpoints(transcript.said)
     ignored = np.zeros(len(texts), bool)
@@ -124,7 +119,7 @@ def _outside_ignored(transcript: Transcript) -> str:
 
 
 def _glues(lines: Sequence[str], join: Callable[[str], str]) -> list[str]:
-    """What stands for the break after each line."""
+    """Return the text that takes the place of the break after each line."""
     between = cache(lambda last, first: join(f"{last}\n{first}")[1:-1])
     glues = [""] * len(lines)
     for row, following in pairwise(row for row, line in enumerate(lines) if line):

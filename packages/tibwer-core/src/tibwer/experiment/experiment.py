@@ -180,7 +180,10 @@ class Experiment:
         return f"<Experiment of {len(self)} {self.corpus.noun}s: {', '.join(self.systems)}>"
 
     def scorer(self, metric: AnyMetric = "ser") -> Scorer:
-        """The scorer of a metric, with this experiment's options. A `Scorer` keeps its own."""
+        """Return the scorer of a metric, with this experiment's options.
+
+        A `Scorer` keeps its own.
+        """
         record = None if isinstance(metric, Segmenter | Scorer) else named_record(metric)
         key: Any = record.name if record else metric
         for known, scorer in self._scorers:
@@ -193,7 +196,7 @@ class Experiment:
         return self._scorers[-1][1]
 
     def predictions(self, system: str | None = None, metric: AnyMetric = "ser") -> Sequence[str]:
-        """A system's text for each reference. The only system needs no name.
+        """Return a system's text for each reference. The only system needs no name.
 
         A whole recording is cut for each metric by that metric's own alignment.
         """
@@ -204,23 +207,26 @@ class Experiment:
         return self._remember(key, lambda: self._cutter.texts(excerpts, scorer))
 
     def references(self, metric: AnyMetric = "ser") -> Sequence[Reference]:
-        """The references as a metric gets them. Only `whitespace` sees the fields of an STM."""
+        """Return the references as a metric gets them.
+
+        Only `whitespace` sees the fields of an STM.
+        """
         return self._texts(None, self.corpus.references, self.scorer(metric))
 
     def _texts(self, side: str | None, texts: Sequence[T], scorer: Scorer) -> Sequence[T]:
         return self.corpus.fields.get(side, texts) if scorer._plan.record.sees_fields else texts
 
     def result(self, system: str | None = None, metric: AnyMetric = "ser") -> Result:
-        """A system's result."""
+        """Return a system's result."""
         system = self._named(system)
         return self._results([system], self.scorer(metric))[system]
 
     def results(self, metric: AnyMetric = "ser") -> dict[str, Result]:
-        """The result of every system."""
+        """Return the result of every system."""
         return self._results(self.systems, self.scorer(metric))
 
     def edits(self, system: str | None = None, metric: AnyMetric = "ser") -> Edits:
-        """The edits behind a system's result."""
+        """Return the edits behind a system's result."""
         system, scorer = self._named(system), self.scorer(metric)
 
         def trace() -> Edits:
@@ -231,7 +237,7 @@ class Experiment:
         return self._remember(("edits", system, scorer), trace)
 
     def lines(self, system: str | None = None) -> "list[list[Line]]":
-        """For each page, the lines that a system read, dropped or added, with their places.
+        """List for each page the lines that a system read, dropped or added, with their places.
 
         Where the rows are not pages, each is one line that was read.
         """
@@ -241,7 +247,7 @@ class Experiment:
         return self._remember(("lines", system), lambda: find_lines(self.corpus, system))
 
     def lines_read(self, system: str | None = None) -> Self:
-        """The experiment on one system, without the lines that it dropped or added.
+        """Return the experiment on one system, without the lines that it dropped or added.
 
         Its edits are the misreadings, with no fault of layout among them.
         """
@@ -273,7 +279,7 @@ class Experiment:
         return longest
 
     def select(self, mask_or_indices: Selection) -> Self:
-        """The experiment on some of its sentences. What was scored is not scored again."""
+        """Return the experiment on some of its sentences. What was scored is not scored again."""
         rows = selected_rows(mask_or_indices, len(self))
         part = copy.copy(self)
         part.corpus, part._memory = self.corpus.select(rows.tolist()), {}
@@ -489,9 +495,11 @@ def read_corpus(
     Matches of `wylie_ignore` are removed from Wylie before it is converted, which would disguise a
     tag. `regions` are the types of region to keep of PAGE-XML and ALTO. Under `markup="derge"`, an
     e-text is cut at its page marks to pair with pages. `split` says how a recording's prediction
-    is cut to fit the references, and `locate` finds each page in the references' one text.
+    is cut to fit the references, and `locate` finds each page in an e-text or a folder of them.
+    `compare` names baselines, and `name` maps systems to new names. `consensus` is True or a metric
+    to vote by, in place of references. `corrections` is the audit's CSV, to mend them by.
     """
     check_options(options, _READING, "read_corpus")
     corpus = Experiment.read(predictions, references, **options).corpus
     systems = {name: list(texts) for name, texts in corpus.systems.items()}
-    return replace(corpus, references=list(corpus.references), systems={**systems})
+    return replace(corpus, references=list(corpus.references), systems=dict(systems))

@@ -27,7 +27,7 @@ def find_lines(corpus: Corpus, system: str) -> list[list[Line]]:
 
 
 def without_faults(corpus: Corpus, system: str, lines: list[list[Line]]) -> Corpus | None:
-    """The corpus of one system with only the lines that were read, or None if all were."""
+    """Return the corpus of one system with only the lines that were read, or None if all were."""
     faulty = [row for row, page in enumerate(lines) if any(line.kind != "read" for line in page)]
     if not faulty:
         return None

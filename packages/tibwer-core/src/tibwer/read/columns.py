@@ -22,7 +22,7 @@ _OFFSET = re.compile(r"/(\d+\.?\d*(?:[eE][-+]?\d+)?|)$")
 def choose_columns(
     references: Sheet | Rows | None, predictions: Sequence[Sheet | Rows], options: ReadOptions
 ) -> tuple[list[Rows], list[list[Rows]]]:
-    """Each column of references, and the systems in each of `predictions`."""
+    """Return each column of references, and the systems in each of `predictions`."""
     tables = [each for each in (references, *predictions) if isinstance(each, Sheet)]
     for name in options.id_column if tables else ():
         if all(table.find(name) is None for table in tables):
@@ -56,7 +56,7 @@ class Columns:
     """The columns of this same table that hold the references, if it has them."""
 
     def ids(self) -> list[int]:
-        """The columns of the id. There are none if the table has no obvious one."""
+        """Return the columns of the id. There are none if the table has no obvious one."""
         table, named = self.table, self.options.id_column
         found = table.among({"id"}) or table.among(IDS)
         if len(named) == len(found) == 1 and table.find(named[0]) is None:
@@ -109,7 +109,10 @@ class Columns:
         return [replace(rows, notes=(note,) * bool(others)) for rows in self.rows(kept)]
 
     def matches(self, pattern: str) -> list[int]:
-        """The columns that a name or pattern gives. `*` passes over those with another part."""
+        """Return the columns that a name or pattern gives.
+
+        `*` passes over those with another part.
+        """
         table = self.table
         if "*" not in pattern or pattern in table.header:
             return [] if (column := table.find(pattern)) is None else [column]
@@ -119,7 +122,7 @@ class Columns:
         return [k for k in self._titled(free) if shape.fullmatch(plain(table.header[k]))]
 
     def rows(self, columns: list[int]) -> list[Rows]:
-        """The rows of each of these columns of texts."""
+        """Return the rows of each of these columns of texts."""
         table, keys = self.table, self.ids()
         ids, index = self.spell_ids(keys) if keys else None, self._index()
         if not keys and self.options.id_column == (INDEX,):
@@ -162,7 +165,7 @@ class Columns:
         return found
 
     def _others(self, *columns: int | None) -> list[int]:
-        """The columns besides these, the ids and the labels."""
+        """Return the columns besides these, the ids and the labels."""
         used = {*columns, *self.ids(), *map(self.table.find, self.options.label_column)}
         return [k for k in range(len(self.table.header)) if k not in used]
 
@@ -173,7 +176,7 @@ class Columns:
         return self._others(*texts, self._index(), *self.table.among(TEXTS))
 
     def _index(self) -> int | None:
-        """The column of row numbers that pandas or R saved, if there is one."""
+        """Return the column of row numbers that pandas or R saved, if there is one."""
         column = self.table.find(INDEX)
         cells = () if column is None else self.table.columns[column]
         return column if all(str(cell).isdecimal() for cell in cells) else None

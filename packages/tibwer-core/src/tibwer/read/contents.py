@@ -13,19 +13,22 @@ _WYLIE_SYLLABLE = r"[bcdghj-pr-twyz'.+]*[aeiou](?:ng?|[gdbmrl'])?[sd]?(?:'[aeiou
 
 
 def spread(rows: Sequence[int], size: int = _SAMPLE) -> Sequence[int]:
-    """At most `size` of these rows, at even steps. Every guess about a corpus samples it so."""
+    """Return at most `size` of these rows, at even steps.
+
+    Every guess about a corpus samples it so.
+    """
     return rows[:: 1 + len(rows) // max(1, size)]
 
 
 def sample(cells: Sequence[Any]) -> list[str]:
-    """The start of some texts that are not blank, from all over the column."""
+    """Return the start of some texts that are not blank, from all over the column."""
     some = (cells[row] for row in spread(range(len(cells))))
     texts = (str(cell)[:200].strip() for cell in some if isinstance(cell, str | AnyOf))
     return list(filter(None, texts))
 
 
 def tibetan_share(cells: Sequence[Any]) -> float:
-    """The share of the letters that are Tibetan, or -1 if there are none."""
+    """Return the share of the letters that are Tibetan, or -1 if there are none."""
     text = "".join(sample(cells))
     others = re.sub("[\u0f00-\u0fff]+", "", text)
     letters = len(text) - len(others) + sum(map(str.isalpha, others))
@@ -55,7 +58,7 @@ def holds_numbers(cells: Sequence[Any]) -> bool:
 
 
 def holds_transcripts(cells: Sequence[Any], references: Sequence[Any]) -> bool:
-    """Whether a column may be a system's. Numbers, names, paths and a few short values are not.
+    """Tell whether a column may be a system's. Numbers, names, paths and categories are not.
 
     A system that failed throughout, or collapsed to one sentence, must still be charged.
     """

@@ -70,7 +70,7 @@ class Corpus:
         return f"<Corpus of {len(self.ids)} {self.noun}s: {', '.join(self.systems)}>"
 
     def label(self, name: str) -> list[Any]:
-        """Each sentence's label of that name."""
+        """Return each sentence's label of that name."""
         if name not in self.labels:
             known = f"{nearest(name, self.labels)}, or " if self.labels else ""
             raise InputError(
@@ -80,13 +80,18 @@ class Corpus:
         return self.labels[name]
 
     def place(self, row: int) -> str:
-        """Where a reference came from, for a message."""
+        """Say where a reference came from, for a message."""
         return (
             place(self.origins[0], self.origins[1][row]) if self.origins else f"references[{row}]"
         )
 
+    def _row_name(self, row: int) -> str:
+        """Name a row in a message, by its id or its line."""
+        id = self.ids[row]
+        return repr(id) if isinstance(id, str) else f"line {id}"
+
     def select(self, rows: Iterable[int]) -> Self:
-        """The sentences at these indices, in this order."""
+        """Return the sentences at these indices, in this order."""
         rows = list(rows)
 
         def picked(columns: Mapping[Any, Sequence[Any]]) -> dict[Any, Any]:
@@ -212,7 +217,7 @@ def _assemble(references: Rows, systems: dict[str, Rows], options: ReadOptions) 
 
 
 def _gather_labels(sides: Sequence[Rows], options: ReadOptions) -> dict[str, list[str]]:
-    """The references' own labels, and those asked for from whichever side has them first."""
+    """Return the references' own labels, and those asked for from whichever side has them first."""
     found = {name: values for rows in reversed(sides) for name, values in rows.labels.items()}
     labels = dict(sides[0].labels)
     for name in options.label_column:
@@ -230,7 +235,10 @@ def _gather_labels(sides: Sequence[Rows], options: ReadOptions) -> dict[str, lis
 
 
 def _noun(references: Rows) -> str:
-    """What the rows are. Texts of several lines are pages, in a folder and in a table alike."""
+    """Return what the rows are.
+
+    Texts of several lines are pages, in a folder and in a table alike.
+    """
     if references.noun or references.kind == "lines":
         return references.noun or "sentence"
     some = [str(references.texts[row]).strip() for row in spread(range(len(references)), 20)]
@@ -242,7 +250,7 @@ def _noun(references: Rows) -> str:
 def _name_systems(
     files: list[list[Rows]], new_names: Mapping[str, str], by_stem: bool
 ) -> dict[str, int]:
-    """The name of each system, and the index of its file.
+    """Return the name of each system, and the index of its file.
 
     A single table's go by their columns, and others by their files, with the column if need be.
     """
@@ -256,10 +264,9 @@ def _name_systems(
             while name in sources:
                 name += " (again)"
             sources[name] = source
-    for old in new_names.keys() - sources.keys():
-        raise InputError(
-            option("name"), f" renames {old!r}, which is no system; {nearest(old, sources)}"
-        )
+    if unknown := sorted(new_names.keys() - sources.keys()):
+        cause = f" renames {unknown[0]!r}, which is no system; {nearest(unknown[0], sources)}"
+        raise InputError(option("name"), cause)
     renamed = {new_names.get(name, name): source for name, source in sources.items()}
     if len(renamed) < len(sources):
         raise InputError(option("name"), " gives two systems one name; give each its own")

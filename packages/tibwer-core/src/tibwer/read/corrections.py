@@ -39,7 +39,7 @@ class _Correction(NamedTuple):
 
 
 def corrected(corpus: Corpus, path: str) -> Corpus:
-    """The corpus with its references mended, and the corrections' hash in its signature."""
+    """Return the corpus with its references mended, and the corrections' hash in its signature."""
     found = _read(corpus, path)
     references, breaks = list(corpus.references), list(corpus.breaks.get(None, ()))
     fields = list(corpus.fields.get(None, ()))
@@ -60,7 +60,7 @@ def corrected(corpus: Corpus, path: str) -> Corpus:
 
 
 def _read(corpus: Corpus, path: str) -> dict[int, list[_Correction]]:
-    """The corrections of each row of the corpus, without repeats."""
+    """Return the corrections of each row of the corpus, without repeats."""
     file = File(path, ReadOptions())
     sheet = BY_NAME["xlsx" if file.extension == ".xlsx" else "csv"].read(file)
     if not isinstance(sheet, Sheet) or any(sheet.find(title) is None for title in _COLUMNS):
@@ -79,13 +79,14 @@ def _read(corpus: Corpus, path: str) -> dict[int, list[_Correction]]:
         where = file.place(origin)
         if (row := rows.get(id)) is None:
             raise InputError(f"{where}: no reference has the id {id!r}; remove the row")
-        if not all(re.fullmatch("[0-9]{1,9}", number) for number in (start, end, systems or "0")):
+        numbers = [number.strip().removesuffix(".0") for number in (start, end, systems or "0")]
+        if not all(re.fullmatch("[0-9]{1,9}", number) for number in numbers):
             raise InputError(f"{where}: start, end and systems must be whole numbers; correct them")
         if checksum and checksum != checksum_of(corpus.references[row]):
             raise _changed(where)
         by_syllable = metric not in ("cer", "stack") if metric else seems_by_syllable
-        span, support = (int(start), int(end)), int(systems or 0)
-        correction = _Correction(where, old, new, *span, context, by_syllable, support)
+        first, last, support = map(int, numbers)
+        correction = _Correction(where, old, new, first, last, context, by_syllable, support)
         found[row].setdefault(correction[1:5], correction)
     return {row: _without_rivals(list(own.values())) for row, own in found.items()}
 
@@ -142,7 +143,10 @@ def _apply(
 
 
 def _find(text: str, correction: _Correction, markup: Markup | None) -> Span | None:
-    """Where a correction is in a text. With marks, its offsets are those of one of the readings."""
+    """Find where a correction is in a text.
+
+    With marks, its offsets are those of one of the readings.
+    """
     start, size = correction.start, correction.end - correction.start
     if _agreement(text, start, correction.context) == 2 and 0 <= size <= len(text) - start:
         return start, start + size

@@ -22,7 +22,7 @@ Content: TypeAlias = "Rows | Sheet"
 def read_sources(
     predictions: Sequence[Source], references: Source | None, options: ReadOptions
 ) -> tuple[list[Rows], list[list[Rows]]]:
-    """Each column of references, and the systems that each of `predictions` holds."""
+    """Return each column of references, and the systems that each of `predictions` holds."""
     if not predictions:
         raise InputError("predictions is empty; name at least one file or folder")
     _check_paths([os.fspath(each) for each in (*predictions, references) if _is_path(each)])
@@ -152,7 +152,7 @@ def _forced_formats(files: list[File], name: str | None) -> dict[str, Format]:
 
 
 def _is_bare(head: str) -> bool:
-    """Whether nearly all of a file's first lines are without any ASCII but spaces."""
+    """Tell whether nearly all of a file's first lines are without any ASCII but spaces."""
     lines = [line for line in head.split("\n") if line.strip()]
     marked = sum(bool(re.search("[!-~\t]", line)) for line in lines)
     return bool(lines) and marked <= len(lines) / 20

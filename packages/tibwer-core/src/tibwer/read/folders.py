@@ -78,6 +78,7 @@ def read_folder(folder: File, read: Callable[[File, Format], Rows | Sheet], shar
         name: [value for _, rows in parts for value in rows.labels.get(name, [""] * len(rows))]
         for name in names
     }
+    words = [each for _, rows in parts for each in rows.words or [()] * len(rows)]
     return Rows(
         folder.name,
         [text for _, rows in parts for text in rows.texts],
@@ -87,9 +88,7 @@ def read_folder(folder: File, read: Callable[[File, Format], Rows | Sheet], shar
         labels | {"folder": [path.rpartition("/")[0] or "." for path in paths]},
         first.kind,
         first.markup,
-        words=[words for _, rows in parts for words in rows.words or [()] * len(rows)]
-        if any(rows.words for _, rows in parts)
-        else None,
+        words=words if any(words) else None,
         channels=[channel for _, rows in parts for channel in rows.channels or ()] or None,
         fields=first.fields,
         by_clock=first.by_clock,
@@ -100,7 +99,10 @@ def read_folder(folder: File, read: Callable[[File, Format], Rows | Sheet], shar
 
 
 def _ids(path: str, rows: Rows) -> Sequence[str]:
-    """The ids of a file's rows. One of several pages is named after its file and its number."""
+    """Return the ids of a file's rows.
+
+    One of several pages is named after its file and its number.
+    """
     if rows.times:
         return rows.ids or [path] * len(rows)
     pages = rows.ids or range(1, len(rows) + 1)
@@ -108,7 +110,7 @@ def _ids(path: str, rows: Rows) -> Sequence[str]:
 
 
 def _members(folder: File) -> list[_Member]:
-    """The files that hold texts. CTM and STM count only in a folder that has no others."""
+    """Return the files that hold texts. CTM and STM count only in a folder that has no others."""
     members, others = [], []
     for names, path in sorted(_walk(folder.path)):
         file = replace(folder, path=path)
@@ -128,7 +130,7 @@ def _members(folder: File) -> list[_Member]:
 
 
 def _walk(folder: str) -> Iterator[tuple[tuple[str, ...], str]]:
-    """Each file's path within the folder, in parts, and its whole path."""
+    """Yield each file's path within the folder, in parts, and its whole path."""
 
     def fail(error: OSError) -> NoReturn:
         raise error  # an unreadable subfolder must not pass for an empty one
@@ -144,7 +146,7 @@ def _walk(folder: str) -> Iterator[tuple[tuple[str, ...], str]]:
 
 
 def _one_side(members: list[_Member], truth: bool, shared: bool) -> list[_Member]:
-    """The files of one side. In a folder that holds both, the references are marked so."""
+    """Return the files of one side. In a folder that holds both, the references are marked so."""
     marked = {member.id for member in members if member.mark == _TRUTH}
     others = [member for member in members if member.mark != _TRUTH]
     if marked and (shared or any(member.mark or member.id in marked for member in others)):
@@ -156,7 +158,7 @@ def _one_side(members: list[_Member], truth: bool, shared: bool) -> list[_Member
 
 
 def _one_format(members: list[_Member], folder: File) -> list[_Member]:
-    """One file for each page, since recognisers write it in several formats at once."""
+    """Return one file for each page, since recognisers write it in several formats at once."""
     options = folder.options
     members = [each for each in members if each.format.name == options.input_format] or members
     if options.split in ("time", "reference"):

@@ -15,7 +15,7 @@ def media_labels(media: str) -> list[str]:
 
 
 def media_sources(corpus: Corpus, media: str) -> list[str]:
-    """The path or address of each row. It is empty where a label that it needs is blank."""
+    """Return the path or address of each row. It is empty where a label that it needs is blank."""
     sources, blank = [""] * len(corpus.ids), set()
     for text, name, spec in _parts(media):
         fields = [""] * len(sources)

@@ -107,7 +107,7 @@ class ReadOptions:
 
 
 def several(value: Any) -> tuple[Any, ...]:
-    """The values of an option that takes one or more."""
+    """Return the values of an option that takes one or more."""
     is_one = isinstance(value, str | os.PathLike) or is_table(value)
     return (value,) if is_one else () if value is None else tuple(value)
 

@@ -42,7 +42,7 @@ def in_natural_order(rows: Rows) -> Rows:
 
 
 def match_ids(wanted: Collection[str], found: Collection[str], *sides: Rows) -> dict[str, str]:
-    """The id in `found` of each one that is `wanted` and has any.
+    """Return the id in `found` of each one that is `wanted` and has any.
 
     An id that has no equal may differ in ways that leave no doubt: as its format allows, by a
     file's extension, or by the folders that only one side names.
@@ -61,14 +61,14 @@ def match_ids(wanted: Collection[str], found: Collection[str], *sides: Rows) -> 
 
 
 def _unique(ids: Iterable[str], spell: Callable[[str], str]) -> dict[str, str]:
-    """The ids by their spelling, without those that share one."""
+    """Return the ids by their spelling, without those that share one."""
     spelled = [(spell(id), id) for id in ids]
     counts = Counter(key for key, _ in spelled)
     return {key: id for key, id in spelled if counts[key] == 1}
 
 
 def index_ids(rows: Rows) -> dict[str, int]:
-    """The row of each id, in the order of the file."""
+    """Return the row of each id, in the order of the file."""
     index: dict[str, int] = {}
     for row, id in enumerate(rows.ids or ()):
         if not id.strip("/"):
@@ -118,8 +118,8 @@ def _check_order(*sides: Rows) -> list[str]:
             )
             by_position = ", and to pair them by position, save them without it"
             raise InputError(cause, option("id_column", INDEX), by_position)
-    for rows in filter(_is_shuffled, sides):
-        cause = f"{rows.name} numbers its rows in another order than it has them"
+    if shuffled := [rows.name for rows in sides if _is_shuffled(rows)]:
+        cause = f"{shuffled[0]} numbers its rows in another order than it has them"
         raise InputError(f"{cause}, and the other side has no ids; sort it, or give both ids")
     shared = first.spare.keys() & second.spare.keys()
     in_step = bool(shared) and all(list(first.spare[k]) == list(second.spare[k]) for k in shared)
@@ -143,7 +143,10 @@ def _is_shuffled(rows: Rows) -> bool:
 
 
 def _count_rows(sides: Sequence[Rows]) -> int:
-    """How many rows pair by position. Lines that are blank in every file at its end are none."""
+    """Tell how many rows pair by position.
+
+    Lines that are blank in every file at its end are none.
+    """
     needs = [filled_length(rows.texts) if rows.padded else len(rows) for rows in sides]
     count = max(needs) or min(map(len, sides))
     if len(short := min(sides, key=len)) < count:

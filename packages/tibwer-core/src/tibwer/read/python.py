@@ -66,7 +66,7 @@ def _pair_systems(
 
 
 def _names_systems(predictions: Systems, references: References) -> bool:
-    """Whether a mapping names systems. Against references with keys, it may be one's texts."""
+    """Tell whether a mapping names systems. Against references with keys, it may be one's texts."""
     return isinstance(predictions, Mapping) and (
         not isinstance(references, Mapping)
         or any(

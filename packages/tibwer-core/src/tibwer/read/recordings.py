@@ -38,7 +38,7 @@ class Transcript:
     by_time: bool
 
     def straddling(self) -> list[int]:
-        """The predicted cues that the clock would have to cut within a timed word or cue."""
+        """Return the predicted cues that the clock would have to cut within a timed word or cue."""
         said = self.said
         timed = list(zip(self.references.texts, self.references.times or (), strict=False))
         if self.by_time:
@@ -63,7 +63,10 @@ class Transcript:
 
 
 def timed_parts(said: Rows) -> Iterator[tuple[int, str, Time]]:
-    """Each timed word or cue, with the index of its cue. The last of a cue ends in a line break."""
+    """Yield each timed word or cue, with the index of its cue.
+
+    The last of a cue ends in a line break.
+    """
     for cue, (text, time) in enumerate(zip(said.texts, said.times or (), strict=True)):
         if words := said.words and said.words[cue]:
             cuts = pairwise([0, *(at for at, _ in words[1:]), None])
@@ -84,7 +87,7 @@ class Excerpt(NamedTuple):
 def pair_recordings(
     references: Rows, systems: list[Rows], options: ReadOptions
 ) -> tuple[Rows, list[Rows]]:
-    """A row for each cue of the references, with what each system said during it.
+    """Return a row for each cue of the references, with what each system said during it.
 
     Under `split="reference"` the two change places: the first system's cues cut the references.
     """
@@ -140,12 +143,11 @@ def _pair_cues(
 def pair_wholes(
     references: Rows, systems: list[Rows], options: ReadOptions
 ) -> tuple[Rows, list[Rows]]:
-    """A row for each recording or page, or for a plain file as one text."""
+    """Return a row for each recording or page, or for a plain file as one text."""
     sides = name_channels([references, *systems])
     sides = [_by_recording(rows) if rows.times is not None else paged(rows) for rows in sides]
-    if any(
-        len(rows) == 1 and not rows.ids for rows in sides
-    ):  # opposite it, a file's pages are one
+    # Opposite one text without a name, the pages of a file are one text too.
+    if any(len(rows) == 1 and not rows.ids for rows in sides):
         sides = [
             replace(rows, texts=[join_lines(rows.texts)], origins=[rows.name], ids=None)
             if rows.kind == "pages" and not rows.labels
@@ -211,7 +213,7 @@ def name_channels(sides: list[Rows]) -> list[Rows]:
 
 
 def _starts_again(times: Sequence[Time]) -> bool:
-    """Whether the clock was reset: if sorted, most cues that are out of order would overlap."""
+    """Tell whether the clock was reset, so that sorting the cues would make them overlap."""
     starts = [start for start, _ in times]
     early = sum(
         start < latest for start, latest in zip(starts, accumulate(starts, max), strict=True)
@@ -220,7 +222,7 @@ def _starts_again(times: Sequence[Time]) -> bool:
 
 
 def recordings_of(rows: Rows, as_one: bool = False) -> Recordings:
-    """The rows of each recording, in the file's order unless their times can be trusted."""
+    """Return the rows of each recording, in the file's order unless their times can be trusted."""
     found: Recordings = {}
     if as_one or not rows.ids:
         found[_SIDE.sub("", stem(rows.name))] = list(range(len(rows)))
@@ -234,7 +236,7 @@ def recordings_of(rows: Rows, as_one: bool = False) -> Recordings:
 
 
 def _cut(rows: Rows, references: Rows, wanted: Recordings, options: ReadOptions) -> Rows:
-    """One system's text for each scored reference, or None where it lacks the recording."""
+    """Return one system's text for each scored reference, or None where it lacks the recording."""
     found = recordings_of(rows) if rows else {}
     if len(found) == len(wanted) == 1 and not (rows.ids and references.ids):
         found = dict(zip(wanted, found.values(), strict=True))  # two files need not share a name
@@ -277,7 +279,7 @@ def _check_times(transcript: Transcript, has_ignored: bool) -> None:
 
 
 def _said(rows: Rows, found: list[int]) -> list[int] | None:
-    """The rows that hold speech, or None for no prediction, which is not an empty one."""
+    """Return the rows that hold speech, or None for no prediction, which is not an empty one."""
     texts = rows.texts
     marks = {text for text in {texts[row] for row in found} if text is None or is_ignored(text)}
     if not found or (len(found) == 1 and None in marks):

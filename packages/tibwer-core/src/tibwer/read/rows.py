@@ -77,7 +77,7 @@ class Rows:
         return place(self.name, self.origins[row])
 
     def absence(self, row: int) -> str:
-        """The words that tell why a text is missing, if more is known than that it is."""
+        """Return the words that tell why a text is missing, if more is known than that it is."""
         cause = self.absences and self.absences.get(self.origins[row])
         return f", having only {cause}" if cause else ""
 
@@ -85,7 +85,7 @@ class Rows:
         return replace(self, caveats=(*self.caveats, *caveats))
 
     def take(self, rows: Sequence[int | None]) -> Self:
-        """These rows in this order. None stands for a row that is missing."""
+        """Return these rows in this order. None stands for a row that is missing."""
         if isinstance(rows, range) and rows == range(len(self)):
             return self
         return replace(
@@ -101,7 +101,7 @@ class Rows:
 
 
 def as_pages(name: str, texts: Sequence[str], names: Sequence[str | None] = ()) -> Rows:
-    """The pages of one file. Their own names are their ids, if each has another."""
+    """Return the pages of one file. Their own names are their ids, if each has another."""
     if len(texts) == 1:
         return Rows(name, texts, [name], kind="pages")
     ids = cast(list[str], list(names)) if all(names) and len(set(names)) == len(texts) else None
@@ -120,18 +120,18 @@ def paged(rows: Rows) -> Rows:
 
 
 def natural(name: str) -> str:
-    """A key that sorts names as a person would, with 2 before 10."""
+    """Return a key that sorts names as a person would, with 2 before 10."""
     return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name)
 
 
 def is_ignored(text: object) -> bool:
-    """Whether a timed text marks a stretch that is not to be scored, as in STM."""
+    """Tell whether a timed text marks a stretch that is not to be scored, as in STM."""
     is_short = isinstance(text, str) and 25 < len(text) < 31
     return is_short and str(text).upper().replace("_", "") == "IGNORETIMESEGMENTINSCORING"
 
 
 def overlapping(times: Sequence[Time], slack: float | None = None) -> list[int]:
-    """The cues that begin before an earlier one has ended: by `slack`, or by half their length."""
+    """List the cues that overlap an earlier one: by `slack`, or by half their length."""
     found, busy = [], 0.0
     for cue, (start, end) in enumerate(times):
         if (start + slack if slack else (start + end) / 2) < busy:
@@ -141,6 +141,6 @@ def overlapping(times: Sequence[Time], slack: float | None = None) -> list[int]:
 
 
 def offer(keyword: str, titles: Iterable[str]) -> tuple[str, ...]:
-    """The end of an error that naming a column would cure."""
+    """Return the end of an error that naming a column would cure."""
     short = (title if len(title) < 80 else title[:77] + "..." for title in titles)
     return "; give ", option(keyword), f" one of: {', '.join(short)}"

@@ -31,7 +31,7 @@ class Sheet:
         return len(self.origins)
 
     def cells(self, column: int) -> Sequence[Any]:
-        """A column that is about to be used, and so must hold nothing but text."""
+        """Return a column that is about to be used, and so must hold nothing but text."""
         cells = list(self.columns[column])
         if not is_text(cells):
             row = next(k for k, cell in enumerate(cells) if not is_text([cell]))
@@ -42,7 +42,7 @@ class Sheet:
         return cells
 
     def find(self, name: str) -> int | None:
-        """The column of that name, whatever its case and spacing."""
+        """Return the column of that name, whatever its case and spacing."""
         found = [k for k, title in enumerate(self.header) if title == name]
         found = found or self.among({plain(name)})
         if len(found) > 1:
@@ -50,7 +50,7 @@ class Sheet:
         return found[0] if found else None
 
     def named(self, name: str, keyword: str) -> int:
-        """The column that the option `keyword` asked for."""
+        """Return the column that the option `keyword` asked for."""
         if (column := self.find(name)) is None:
             raise self.lacks(name, keyword)
         return column

@@ -96,7 +96,7 @@ class File:
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
-        """Its bytes from the start, as often as they are wanted."""
+        """Open its bytes from the start, as often as they are wanted."""
         with open(self.path, "rb") if self._piped is None else io.BytesIO(self._piped) as raw:
             if self.is_packed:
                 yield from self._unpacking(raw)
@@ -138,7 +138,7 @@ class File:
                 return ""
 
     def lines(self) -> list[str]:
-        """Its lines, without byte order marks or line ends. Only CR and LF end a line."""
+        """Return its lines, without byte order marks or line ends. Only CR and LF end a line."""
         lines: list[str] = []
         with self.open() as raw, self._decoder(raw) as file:
             try:
@@ -157,7 +157,7 @@ class File:
         return "\n".join(self.lines())
 
     def json(self, **options: Any) -> Any:
-        """Its JSON document. The options are those of `json.loads`."""
+        """Return its JSON document. The options are those of `json.loads`."""
         import json
 
         try:
@@ -170,7 +170,7 @@ class File:
         raise InputError(f"{fault}; correct it, or write it again")
 
     def xml(self) -> "Element":
-        """Its XML document, without namespaces, since each version of a format has its own."""
+        """Parse its XML, and drop the namespaces, since each version of a format has its own."""
         from xml.etree import ElementTree
 
         with self.open() as raw:
@@ -248,7 +248,7 @@ def read_list(path: str, encoding: str) -> list[str]:
 
 
 def filled_length(lines: Sequence[object]) -> int:
-    """How many lines there are, less the blank ones after the last."""
+    """Tell how many lines there are, less the blank ones after the last."""
     return next((k for k in range(len(lines), 0, -1) if str(lines[k - 1]).strip()), 0)
 
 
@@ -279,7 +279,10 @@ def lines_in_place(file: File) -> FileLines | None:
 
 
 def _line_ends(source: OpenFile, start: int) -> NDArray[np.int64] | None:
-    """How far after `start` each of the next lines ends. None if one is too long, or not plain."""
+    """Tell how far after `start` each of the next lines ends.
+
+    None if one is too long, or not plain.
+    """
     from tibwer.read._scan import find_line_ends, is_usual
 
     ends = np.empty(_MOST_LINES, np.int64)

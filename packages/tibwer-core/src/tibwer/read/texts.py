@@ -29,11 +29,17 @@ from tibwer.text.markup import (
 )
 from tibwer.text.segmenters import syllable_segment
 
-_SPECIAL_TOKEN = r"<\|[\w.]+\|>|\[SPEAKER_TURN\]"
+_SPECIAL_TOKEN = (
+    r"<\|[\w.]+\|>|\[(SPEAKER_TURN|BLANK_AUDIO|_[A-Z]+_\d*)\]"  # Whisper's and its ports'
+)
 _DIARISED = r"[\[(](speaker[ _]?[\w?]+|unknown)[\])]:?|(speaker[ _]?\d+):"
-_NAME = r"(?=[^:\n]*[a-z])([^\s:<\u0f00-\u0fff][^:\n\u0f00-\u0fff]{0,40}):[ \t]+(?=[\u0f00-\u0fff])"
-_ANY_NAME = r"([^\s:།][^:\n།]{0,40}):[ \t]+(?=[\u0f00-\u0fff])"
-_NO_VALUE = ("nan", "NaN", "None", "null", "NULL", "<NA>", "#N/A", "#NAME?", "#VALUE!", "#REF!")
+_COLON = r"[:\uff1a][ \t]*(?=[\u0f00-\u0fff])"
+_FOREIGN = r"[^:\uff1a\n\u0f00-\u0fff]"
+_NAME = rf"(?={_FOREIGN}*[^\W\d\u0f00-\u0fff])(?![\s<])({_FOREIGN}{{1,40}}){_COLON}"
+_BRACKETED_NAME = r"[\[(]((?-i:[A-Z])[\w .]{0,40})[\])] (?=[\u0f00-\u0fff])"
+_ANY_NAME = rf"([^\s:།][^:\n།]{{0,40}}){_COLON}|{_BRACKETED_NAME}"
+_LABEL_SIGNS = "|[(:"
+_NO_VALUE = ("nan", "none", "null", "na", "n/a", "<na>", "#n/a", "#name?", "#value!", "#ref!")
 
 
 def prepare_texts(
@@ -69,12 +75,12 @@ def prepare_texts(
 
 
 def without_labels(text: str, name: str = _NAME) -> tuple[str, str]:
-    """The first speaker that a text names before a line, and the text without such labels.
+    """Return the first speaker that a text names before a line, and the text without such labels.
 
     >>> without_labels("Host One: ཀ")
     ('Host One', 'ཀ')
     """
-    label = re.compile(rf"(?im)^[ \t]*(?:{_DIARISED}|{name})[ \t]*")
+    label = re.compile(rf"(?im)(?:^[ \t]*|(?<= )(?=\[speaker))(?:{_DIARISED}|{name})[ \t]*")
     found = label.search(text)
     return (found[found.lastindex or 0], label.sub("", text)) if found else ("", text)
 
@@ -96,9 +102,11 @@ def _without_stand_ins(rows: Rows) -> Rows:
     found = {
         row: text
         for row, text in zip(short, pick(texts, short), strict=True)
-        if type(text) is str and len(text) < 12 and text.strip() in _NO_VALUE
+        if type(text) is str and len(text) < 12 and text.strip().lower() in _NO_VALUE
     }
-    if not found or not is_tibetan([text for text in sample(texts) if text not in _NO_VALUE]):
+    if not found or not is_tibetan(
+        [text for text in sample(texts) if text.lower() not in _NO_VALUE]
+    ):
         return rows
     absences = {rows.origins[row]: repr(text) for row, text in found.items()}
     kept = [None if row in found else text for row, text in enumerate(texts)]
@@ -107,17 +115,17 @@ def _without_stand_ins(rows: Rows) -> Rows:
 
 def _without_labels(rows: Rows, some: list[str]) -> Rows:
     """Take out Whisper's special tokens and the labels of speakers."""
-    names = [found[1] for text in some if ":" in text and (found := re.match(_ANY_NAME, text))]
+    marked = [some[row] for row in rows_with(tuple(some), _LABEL_SIGNS)]
+    names = [found[0] for text in marked if (found := re.match(_ANY_NAME, text))]
     # Any name may be a label if most lines have one, or if it is in another script before a cue.
     is_dialogue = 2 * len(names) > len(some) > len(set(names)) and rows.kind != "pages"
     name = _ANY_NAME if is_dialogue else _NAME if rows.times else "(?!)"
-    if isinstance(rows.texts, FileLines) and not any(
-        without_labels(text, name)[0] for text in some
-    ):
+    is_large = isinstance(rows.texts, FileLines)
+    if is_large and not any(without_labels(text, name)[0] for text in marked):
         return rows
     texts, speakers = list(rows.texts), list(rows.labels.get("speaker", [""] * len(rows)))
     words = list(rows.words or ())
-    for row in rows_with(tuple(texts), "|[(:"):
+    for row in rows_with(tuple(texts), _LABEL_SIGNS):
         if isinstance(text := texts[row], str):
             speaker, texts[row] = without_labels(re.sub(_SPECIAL_TOKEN, "", text), name)
             if texts[row] != text:
@@ -138,9 +146,8 @@ def _joined_letters(rows: Rows, some: list[str]) -> Rows:
         is_ctm = rows.times and not any(" " in text for text in some)
         syllables = sum(len(syllable_segment(text)) for text in some) if rows.fields else 0
         return replace(rows, fields=False) if syllables > 3 * len(fields) and not is_ctm else rows
-    texts = [
-        text and re.sub("<space>|▁", " ", "".join(text.split())).strip() for text in rows.texts
-    ]
+    space = r"<space>|▁|\|" if by_letter else "▁"
+    texts = [text and re.sub(space, " ", "".join(text.split())).strip() for text in rows.texts]
     return replace(rows, texts=texts, fields=False)
 
 
@@ -150,7 +157,7 @@ def _has_page_marks(rows: Rows) -> bool:
 
 
 def _as_prediction(rows: Rows, options: ReadOptions) -> Rows:
-    """A prediction has one reading, so take out the marks that a reference's format gave it."""
+    """Take out the marks of a reference's format, since a prediction has one reading."""
     if options.markup == "derge" and _has_page_marks(rows):
         return replace(rows, texts=[text and plain_reading(text, "derge") for text in rows.texts])
     if rows.markup != "sclite" or options.markup is None:
@@ -175,7 +182,7 @@ def _without_tags(text: str) -> str:
 
 
 def _side_in_wylie(columns: list[Rows], systems: list[Rows]) -> Wylie | None:
-    """The side to convert, if some texts are in Wylie and those opposite are in Tibetan script."""
+    """Find the side that is in Wylie, if the other is in Tibetan script."""
     shares = [tibetan_share(rows.texts) for rows in (*columns, *systems)]
     if max(shares) <= 0.5:
         return None
@@ -212,7 +219,7 @@ def _from_wylie(rows: Rows, options: ReadOptions, is_reference: bool) -> Rows:
 
 
 def _any_of(cells: Sequence[Any]) -> Reference | None:
-    """One reference that accepts any of the cells that are not blank."""
+    """Return one reference that accepts any of the cells that are not blank."""
     filled = [cell for cell in cells if cell and str(cell).strip()]
     if len(filled) > 1:
         return AnyOf(*filled)
@@ -231,14 +238,10 @@ def _cut_at_page_marks(volume: Rows, systems: Sequence[Rows]) -> Rows:
         page = join_lines([line for line in lines if re.sub(DERGE_PLACE, "", line).strip()])
         if page or id in wanted:  # nobody scans a blank page
             texts[id] = page
-    return (
-        replace(
-            as_pages(volume.name, list(texts.values()), list(texts)),
-            ids=list(texts),
-            markup="derge",
-        )
-        or volume
-    )
+    if not texts:
+        return volume
+    pages = as_pages(volume.name, list(texts.values()), list(texts))
+    return replace(pages, ids=list(texts), markup="derge")
 
 
 def unbreak_sides(

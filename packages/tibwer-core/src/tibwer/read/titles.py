@@ -24,14 +24,14 @@ def plain(title: str) -> str:
 
 
 def is_title(cell: str, options: ReadOptions) -> bool:
-    """Whether a cell could be a column's name, which tells a header from other rows."""
+    """Tell whether a cell could be a column's name, which tells a header from other rows."""
     given = (*options.ref_column, *options.hyp_column, *options.id_column, *options.label_column)
     return is_id(cell) or plain(cell) in {*map(plain, given), *TEXTS}
 
 
 def is_header(line: str) -> bool:
-    """Whether a line of a file without columns holds nothing but the usual names of some."""
-    words = line.replace('"', "").split()
+    """Tell whether a line of a file without columns holds nothing but the usual names of some."""
+    words = line.replace('"', "").strip("#: ").split()
     return is_title(" ".join(words), ReadOptions()) or (
         len(words) == 2 and is_id(words[0]) and plain(words[1]) in TEXTS
     )

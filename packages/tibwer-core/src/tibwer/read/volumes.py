@@ -14,7 +14,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from tibwer.alignment.lines import Page, match_lines
+from tibwer.alignment.lines import Line, Page, match_lines
 from tibwer.alignment.locate import LONGEST_PAGE, Located, Volume
 from tibwer.alignment.seeds import choose_volumes
 from tibwer.alignment.sequences import distance
@@ -51,7 +51,7 @@ Placed: TypeAlias = tuple[_Text, Located] | None
 def pair_pages(
     references: Rows, systems: list[Rows], options: ReadOptions
 ) -> tuple[Rows, list[Rows]]:
-    """A row for each page, with the same stretch for every system."""
+    """Return a row for each page, with the same stretch for every system."""
     pages, systems = _by_page([_as_scans(rows, references.name) for rows in systems])
     readings = [[text or "" for text in rows.texts] for rows in systems]
     volumes = _volumes(references, float(np.median([len(text) for text in chain(*readings)])))
@@ -101,29 +101,17 @@ def cut_into_lines(references: Rows, systems: list[Rows]) -> tuple[Rows, list[Ro
     numbers: list[str] = []
     sides: list[list[str | None]] = [[] for _ in (references, *systems)]
     for row, text in enumerate(references.texts):
-        plain = plain_reading(str(text or ""), references.markup)
-        truth, first, *others = (
-            _as_page(each) for each in (plain, *(s.texts[row] for s in systems))
-        )
-        lines = match_lines(first, truth, own_lines=True)
+        truth = _as_page(plain_reading(str(text or ""), references.markup))
+        pages = [_as_page(system.texts[row]) for system in systems]
+        lines = match_lines(pages[0], truth, own_lines=True)
         own = count(1)
         numbers += ["" if line.kind == "dropped" else str(next(own)) for line in lines]
         rows += [row] * len(lines)
         sides[0] += [truth.text[slice(*line.reference)].strip() for line in lines]
-        cut = Page.of(truth.text, [line.reference[1] for line in lines])
-        for texts, page, system in zip(sides[1:], (first, *others), systems, strict=True):
-            spans = [line.prediction for line in lines]
-            if page is not first:  # it is cut at the same places of the reference
-                ends = {
-                    line.prediction[1]: line.reference[1]
-                    for line in match_lines(cut, page, own_lines=True)
-                }
-                at = [ends.get(line.reference[1], 0) for line in lines[:-1]]
-                spans = list(pairwise(accumulate([0, *at, len(page.text)], max)))
-            texts += [
-                system.texts[row] and page.text[slice(*span)].strip()
-                for span in spans[: len(lines)]
-            ]
+        for k, page in enumerate(pages):
+            spans = _cut_like(page, truth, lines) if k else [line.prediction for line in lines]
+            is_missing = systems[k].texts[row] is None
+            sides[k + 1] += [None if is_missing else page.text[a:b].strip() for a, b in spans]
     names = pick(references.ids or references.numbers, rows)
     within = [k for _, same in groupby(rows) for k, _ in enumerate(same, 1)]
     ids = [
@@ -132,12 +120,19 @@ def cut_into_lines(references: Rows, systems: list[Rows]) -> tuple[Rows, list[Ro
     ]
     taken = references.take(rows)
     labels = {**taken.labels, "page": list(map(str, names)), "line": numbers}
-    return replace(
-        taken, texts=sides[0], ids=ids, labels=labels, markup=None, kind="rows", noun="line"
-    ), [
-        replace(system.take(rows), texts=texts)
-        for system, texts in zip(systems, sides[1:], strict=True)
-    ]
+    cut = replace(taken, texts=sides[0], ids=ids, labels=labels, markup=None, noun="line")
+    read = zip(systems, sides[1:], strict=True)
+    return replace(cut, kind="rows"), [replace(s.take(rows), texts=texts) for s, texts in read]
+
+
+def _cut_like(page: Page, truth: Page, lines: list[Line]) -> list[Span]:
+    """Cut another system's page at the places of the reference where these lines end."""
+    cut = Page.of(truth.text, [line.reference[1] for line in lines])
+    # With the sides swapped, the reference's lines are placed in the system's text.
+    placed = match_lines(cut, page, own_lines=True)
+    ends = {line.prediction[1]: line.reference[1] for line in placed}
+    inner = [ends.get(line.reference[1], 0) for line in lines[:-1]]
+    return list(pairwise(accumulate([0, *inner, len(page.text)], max)))[: len(lines)]
 
 
 def _as_page(text: str | None) -> Page:
@@ -160,7 +155,7 @@ def _as_scans(rows: Rows, volume: str) -> Rows:
 
 
 def _by_page(systems: list[Rows]) -> tuple[Rows, list[Rows]]:
-    """Every page that some system has, with its id as its text, and each system's rows for them."""
+    """List every page that some system has, with its id as its text, and each system's rows."""
     indexes = [index_ids(rows) or {str(k + 1): k for k in range(len(rows))} for rows in systems]
     places: dict[str, str] = {}
     for rows, index in zip(systems, indexes, strict=True):
@@ -177,7 +172,7 @@ def _by_page(systems: list[Rows]) -> tuple[Rows, list[Rows]]:
 
 
 def _numbers(ids: Sequence[str]) -> list[int | None]:
-    """The last number in each page's name, where the sides `12a` and `12b` are two pages."""
+    """Return the last number in each page's name, where the sides `12a` and `12b` are two pages."""
     found = [re.search(r"([0-9]{1,18})([abrv]?)(?![a-z])\D*$", id) for id in ids]
     has_sides = all(each and each[2] for each in found)
     numbers = [
@@ -188,15 +183,14 @@ def _numbers(ids: Sequence[str]) -> list[int | None]:
 
 
 def _volumes(references: Rows, page_length: float) -> list[_Text]:
-    """The e-texts. Each file of a folder is one, unless the files are only pages."""
+    """Return the e-texts. Each file of a folder is one, unless the files are only pages."""
     rows = in_natural_order(paged(references))
     files = [re.sub(r", page [^,]*$", "", str(origin)) for origin in rows.origins]
     sizes = Counter[str]()
     for file, text in zip(files, rows.texts, strict=True):
         sizes[file] += len(str(text or ""))
-    if rows.kind != "pages" or np.median(list(sizes.values())) < min(
-        2.5 * page_length, LONGEST_PAGE
-    ):
+    are_pages = np.median(list(sizes.values())) < min(2.5 * page_length, LONGEST_PAGE)
+    if rows.kind != "pages" or are_pages:
         files = [references.name] * len(rows)
     volumes = []
     for file, own in groupby(range(len(rows)), files.__getitem__):
@@ -236,9 +230,8 @@ def _place(
             rows = [row for row, volume in enumerate(chosen) if volume == k]
             volume = Volume(volumes[k].text, markup, [start for start, _ in volumes[k].pages])
             own = [list(pick(texts, rows)) for texts in readings]
-            for row, located in zip(
-                rows, _best(volume, volumes[k].text, own, pick(numbers, rows)), strict=True
-            ):
+            found = _best(volume, volumes[k].text, own, pick(numbers, rows))
+            for row, located in zip(rows, found, strict=True):
                 placed[row] = located and (volumes[k], located)
         changed, last = set(), None
         for row in range(len(pages))[::step] if step else ():
@@ -267,7 +260,7 @@ def _best(
 
 
 def _coverage(placed: list[Placed]) -> float:
-    """The share that the pages cover of the volumes in which any was found."""
+    """Return the share that the pages cover of the volumes in which any was found."""
     spans: dict[str, list[Span]] = defaultdict(list)
     sizes, total = {}, 0
     for volume, located in filter(None, placed):

@@ -24,7 +24,7 @@ class Piece(NamedTuple):
     """The edits that were scored here. A stack can hold several character edits."""
 
     def shown(self) -> tuple[str, str]:
-        """Both sides for display.
+        """Return both sides for display.
 
         In an edit, a space is ␣, a token without text is ∅, and a very long text is cut short.
         Two encodings of the same letters are told apart by their code points.
@@ -49,7 +49,7 @@ class Stretch(NamedTuple):
 
 
 def pieces_of(edits: Edits, sentence: int, stretch: Stretch | None = None) -> list[Piece]:
-    """The normalised texts of a sentence, or a stretch of them, in pieces that face each other."""
+    """Cut a sentence's normalised texts, or a stretch of them, in pieces that face each other."""
     ref, ref_spans = _side(edits.references, sentence, stretch and stretch.reference)
     hyp, hyp_spans = _side(edits.predictions, sentence, stretch and stretch.prediction)
     i, j = (stretch.reference.start, stretch.prediction.start) if stretch else (0, 0)
@@ -78,7 +78,7 @@ def pieces_of(edits: Edits, sentence: int, stretch: Stretch | None = None) -> li
 
 
 def _side(tokens: Tokens, sentence: int, units: range | None) -> tuple[str, list[Span]]:
-    """A text and its spans, closed by an empty one."""
+    """Return a text and its spans, closed by an empty one."""
     text, spans = tokens.normalized[sentence], tokens.normalized_spans[tokens.of(sentence)]
     if units is not None:
         start, stop = (
@@ -92,7 +92,7 @@ def _side(tokens: Tokens, sentence: int, units: range | None) -> tuple[str, list
 def _walk(
     ref: list[Span], hyp: list[Span], at: dict[tuple[int, int], EditOperation]
 ) -> Iterator[tuple[int, int, bool, EditOperation | None]]:
-    """How far each side has come after each pair of units, and after the gap that follows it."""
+    """Yield how far each side has come after each pair of units, and after the next gap."""
     i = j = ref_end = hyp_end = 0
     last = len(ref) - 1, len(hyp) - 1
     while True:
@@ -118,7 +118,7 @@ def _code_points(characters: Iterable[str | None]) -> str:
 
 
 def _joins(text: str) -> set[int]:
-    """The places where a cut would tear a stack."""
+    """Return the places where a cut would tear a stack."""
     marks = set(filter(is_mark, set(text)))
     return {k for k, character in enumerate(text) if character in marks} - {0}
 
@@ -166,7 +166,10 @@ class _Alignment(str):
 
 
 def format_pieces(pieces: list[Piece], color: bool = False) -> str:
-    """The reference with its edits in place. `color` adds terminal colours to their marks."""
+    """Return the reference with its edits in place.
+
+    `color` adds terminal colours to their marks.
+    """
     marked = list(_marked(_runs(pieces)))
     parts = (colored(text, op) if op and color else text for text, op in marked)
     alignment = _Alignment("".join(parts))
@@ -194,7 +197,7 @@ def _runs(pieces: list[Piece]) -> list[list[Piece]]:
 
 
 def _marked(runs: list[list[Piece]]) -> Iterator[_Marked]:
-    """The parts of the line. It has the reference's punctuation, but beside an insertion the
+    """Yield the parts of the line. It has the reference's punctuation, but beside an insertion the
     prediction's.
     """
     ops = ["", *(run[0].op for run in runs), ""]

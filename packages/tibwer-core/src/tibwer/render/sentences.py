@@ -184,7 +184,7 @@ def _join(columns: list[Sequence[str]], glue: list[str]) -> str:
 
 
 def _counts(result: Result, cell: Callable[[Any], str], glue: list[str]) -> Any:
-    """Each sentence's counts and rate as one piece of text. Few of them are distinct."""
+    """Return each sentence's counts and rate as one piece of text. Few of them are distinct."""
     rows = np.ascontiguousarray(result._rows).view(np.int64)
     ranks = [np.unique(half, return_inverse=True)[1] for half in rows.T]
     _, first, which = np.unique(ranks[0] * len(rows) + ranks[1], True, True)

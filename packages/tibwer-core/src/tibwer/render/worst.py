@@ -91,7 +91,7 @@ def _bracketed(text: str, spans: list[Span], color: bool) -> str:
 
 
 def _page(experiment: Experiment, system: str, metric: AnyMetric, color: bool) -> list[str]:
-    """The one page of an experiment, line by line. A text that has no lines gives none."""
+    """Return the one page of an experiment, line by line. A text that has no lines gives none."""
     if experiment.corpus.noun != "page" or len(lines := experiment.lines(system)[0]) < 2:
         return []
     prediction, reference = experiment.corpus.systems[system][0], experiment.corpus.references[0]
@@ -113,7 +113,7 @@ def _page(experiment: Experiment, system: str, metric: AnyMetric, color: bool) -
 
 
 def _folded(run: "list[Line]") -> "list[tuple[Line, int]]":
-    """The lines to show of a run of one kind, each with how many are left out after it."""
+    """Return the lines to show of a run of one kind, each with how many are left out after it."""
     kept = run[:3] if run[0].kind == "added" else run
     return [(line, len(run) - len(kept) if line is kept[-1] else 0) for line in kept]
 

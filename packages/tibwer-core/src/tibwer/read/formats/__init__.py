@@ -49,14 +49,17 @@ _KALDI_ID = rf"\s*((?=\S*[\d_])(?=\S*[a-zA-Z_/]|\d+-\d+-|0\d+\s|\S+\t){_ID})(?<!
 
 
 def _lines(head: str) -> list[str]:
-    """The whole lines of a file's start that are not blank, without a header or comments."""
+    """Return the whole lines of a file's start that are not blank, without a header or comments."""
     lines = head.split("\n")[: -1 if len(head) >= HEAD_SIZE and "\n" in head else None]
     lines = [line for line in lines[:200] if line.strip() and not line.lstrip().startswith(";;")]
     return lines[bool(lines) and is_header(lines[0]) :]
 
 
 def _share(head: str, pattern: str) -> float:
-    """The share of the lines that match. If the pattern captures an id, repeats do not count."""
+    """Return the share of the lines that match.
+
+    If the pattern captures an id, repeats do not count.
+    """
     lines = _lines(head)
     found = [match for line in lines if (match := re.match(pattern, line))]
     distinct = {match.group(1) if match.re.groups == 1 else k for k, match in enumerate(found)}
@@ -76,7 +79,7 @@ def _is_kaldi(head: str) -> bool:
 
 
 def _is_table(delimiters: str, head: str) -> bool:
-    """Whether it begins with a header: of usual names, or of words above Tibetan."""
+    """Tell whether it begins with a header: of usual names, or of words above Tibetan."""
     first, _, rest = head.lstrip("\n").partition("\n")
     delimiter = max(delimiters, key=first.count)
     titles = [title.strip('" ') for title in first.split(delimiter)]
@@ -158,26 +161,28 @@ _WITHOUT_READER = {
     "XML or HTML": r"<(\?xml|!DOCTYPE|(html|tt|body|Trans)[\s>])",
     "RTF": r"\{\\rtf",
     "a Praat TextGrid": 'File type = "ooTextFile',
-    "SubStation (ASS) subtitles": r"\[Script Info\]",
+    "SubStation (ASS) subtitles": r"\[Script Info\]|(?s:.*\n)?Dialogue: [^,]*,\d+:\d\d",
     "SBV subtitles": r"\d+:\d\d:\d\d\.\d+,\d+:\d\d",
 }
 _TIMED_LINE = r"\s*\[?\d+:\d\d(?::\d\d)?(?:[.,]\d+)?(?:[\]\t]| +-|\s*$)|\d+\.\d+\t\d+\.\d+\t"
 # What most lines of a file may look like without settling its format.
-_DOUBTFUL = {
-    "kaldi": rf"\s*((?=\S*[a-zA-Z_]){_ID})(?<!:){_TIBETAN_NEXT}",
-    "trn": rf".*\(({_ID})\)\s*$",
-    "csv": r'([!-+\--:<-~]+)[,;|]"?[\u0f00-\u0fff]',
-}
+_DOUBTFUL = (
+    ("kaldi", rf"\s*((?=\S*[a-zA-Z_]){_ID})(?<!:){_TIBETAN_NEXT}"),
+    ("kaldi", rf"(?i)\s*\[?(?!sp(?:k|eaker))(\d+[.):]|[a-z][\w/.-]+\d[\]:]){_TIBETAN_NEXT}"),
+    ("trn", rf".*\(({_ID})\)\s*$"),
+    ("csv", r'([!-+\--:<-~]+)[,;|]"?[\u0f00-\u0fff]'),
+    ("tsv", r"[\u0f00-\u0fff].*\t([!-~]+)\s*$"),
+)
 
 
 def named_format(file: File) -> Format:
-    """The format that a file's name says, which is plain lines if it says nothing."""
+    """Return the format that a file's name says, which is plain lines if it says nothing."""
     ending = file.extension or stem(file.path)
     return next((format for format in FORMATS if ending in format.extensions), LINES)
 
 
 def recognise(file: File) -> Format:
-    """A file's format: by its content where that leaves no doubt, and otherwise by its name."""
+    """Tell a file's format: by its content if that leaves no doubt, or else by its name."""
     named = named_format(file)
     # Every format has some ASCII, and most of the thousands of pages in a folder have none.
     if not re.search("[!-~]", file.head):
@@ -198,7 +203,7 @@ def check_plain(file: File, is_page: bool = False) -> None:
         raise InputError(
             f"{cause}; export it as SRT or as text, or to score it as it is, pass ", as_lines
         )
-    for name, pattern in _DOUBTFUL.items() if count > 1 and not is_page else ():
+    for name, pattern in _DOUBTFUL if count > 1 and not is_page else ():
         if _share(head, pattern) > 0.6:
             cause = f"{file.name} may have ids or fields, which would be scored as text"
             as_named = option("input_format", name)

@@ -24,7 +24,7 @@ class _Region(NamedTuple):
 def _in_order(
     root: Element, listed: list[Element], following: Mapping[Element, Element]
 ) -> list[Element]:
-    """Every element down to the lines: those listed, then the rest as written.
+    """Return every element down to the lines: those listed, then the rest as written.
 
     Each is followed by what it holds, except for what has a place of its own, and then by the
     element that it points to in `following`.
@@ -56,7 +56,7 @@ def _by_index(elements: Iterable[Element]) -> list[Element]:
 def _inherit_types(
     root: Element, own: Callable[[Element], Iterable[str | None]]
 ) -> dict[Element, frozenset[str]]:
-    """The types of each element, which are those of its parent if it has none."""
+    """Return the types of each element, which are those of its parent if it has none."""
     types = {root: frozenset[str]()}
     for parent in root.iter():
         for child in parent:
@@ -102,10 +102,8 @@ def _types(element: Element) -> list[str | None]:
 
 def _region(region: Element, types: frozenset[str]) -> _Region:
     # A region repeats the text of what it holds, so its own counts only if that has none.
-    own, lines = (
-        _page_text(region),
-        [_page_text(line) for line in _by_index(region.findall("TextLine"))],
-    )
+    own = _page_text(region)
+    lines = [_page_text(line) for line in _by_index(region.findall("TextLine"))]
     if any(map(_page_text, region.findall(".//TextRegion") + region.findall("*//TextLine"))):
         return _Region(lines, types)
     if not any(lines):
@@ -117,7 +115,7 @@ def _region(region: Element, types: frozenset[str]) -> _Region:
 
 
 def _page_text(element: Element) -> str:
-    """The first reading of an element of PAGE, or else that of its words or glyphs."""
+    """Return the first reading of an element of PAGE, or else that of its words or glyphs."""
     readings = _by_index(element.findall("TextEquiv"))
     own = readings[0].findtext("Unicode", "").strip("\n") if readings else ""
     if own.strip() or element.tag not in _PARTS:
@@ -127,7 +125,7 @@ def _page_text(element: Element) -> str:
 
 
 def _alto_regions(root: Element) -> Iterator[_Region]:
-    """The lines of ALTO, each as a region, since a reading order may name single lines."""
+    """Yield the lines of ALTO, each as a region, since a reading order may name single lines."""
     by_id = {element.get("ID"): element for element in root.iter() if element.get("ID")}
     lines = {word.get("ID"): line for line in root.iter("TextLine") for word in line}
     groups = [member for order in root.iter("ReadingOrder") for member in order.iter()]

@@ -43,7 +43,7 @@ def read_stm(file: File) -> Rows:
 
 
 def _records(file: File) -> Iterator[tuple[int, list[str]]]:
-    """The first five fields of each line, and the rest of it."""
+    """Yield the first five fields of each line, and the rest of it."""
     for number, line in enumerate(file.lines(), 1):
         if (fields := line.rstrip().split(None, 5)) and not fields[0].startswith(";;"):
             yield number, fields

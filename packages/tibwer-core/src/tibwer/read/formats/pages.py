@@ -92,14 +92,14 @@ def read_tesseract(file: File) -> Rows:
     """Read the table that has a row for each page, block, line and word."""
     pages: dict[str, dict[tuple[str, ...], list[str]]] = {}
     for number, line in enumerate(file.lines(), 1):
-        if not line.strip() or line.startswith("level\t"):
-            continue
         cells = line.split("\t")  # nothing is ever quoted
+        if not line.strip() or (cells[0] == "level" and cells[11:12] == ["text"]):
+            continue
         if len(cells) < 11 or not cells[0].isdecimal():
             cause = f"{file.place(number)} is not a whole row of Tesseract's TSV"
             raise InputError(f"{cause}; export the page again")
         lines = pages.setdefault(cells[1], {})
-        if cells[0] == "5" and (word := "".join(cells[11:]).strip()):
+        if cells[0] == "5" and (word := "".join(cells[11:12]).strip()):
             lines.setdefault(tuple(cells[2:5]), []).append(word)
     texts = [join_lines(list(map(" ".join, lines.values()))) for lines in pages.values()]
     return as_pages(file.name, texts or [""])

@@ -32,7 +32,8 @@ _STYLING = re.compile(
 )
 _HIGHLIGHT = re.compile(r"<([ub]|font|c)\b[^>]*>(.*?)</\1>", re.IGNORECASE | re.DOTALL)
 _BREAK = re.compile(r"<br\s*/?>|\\[Nn]")
-_CHANGE_OF_SPEAKER = re.compile(r"^(?:[-‐–—]|>>+)\s*(?!\d)")
+_DASH = re.compile(r"[-‐–—]\s*(?!\d)")
+_DISPLAYED = re.compile(r"(?: ?(?:[♪♫]|>>+|\\h))+ ?")
 _BRIEF = 0.05  # seconds, in which nothing can be said
 
 
@@ -56,7 +57,7 @@ def read_subtitles(file: File) -> Rows:
 
 
 def _blocks(file: File) -> list[tuple[int, Time, list[str], bool]]:
-    """The line number, times and text of each cue, and whether a blank line precedes the text."""
+    """List each cue's line number, times and text, and whether a blank line precedes its text."""
     lines = [line.strip() for line in file.lines()]
     # A line end that was converted twice leaves a blank line after every line.
     step = 1 if any(lines[1::2]) else 2
@@ -117,22 +118,23 @@ def _caption(line: int, time: Time, lines: list[str], starts_afresh: bool) -> _C
 
 
 def _plain(text: str) -> list[str]:
-    """The lines of a cue, without styling or the dashes of a dialogue."""
-    text = html.unescape(_STYLING.sub("", _BREAK.sub("\n", text))).replace("\\h", " ")
-    lines = (_CHANGE_OF_SPEAKER.sub("", line.strip()) for line in text.split("\n"))
+    """Return the lines of a cue, without styling, notes of music or the dashes of a dialogue."""
+    lines = []
+    for line in html.unescape(_STYLING.sub("", _BREAK.sub("\n", text))).split("\n"):
+        line = _DISPLAYED.sub(" ", line).strip()
+        if dash := _DASH.match(line):  # only then is a dash within the line another speaker's
+            line = re.sub(r" [-‐–—] ", " ", line[dash.end() :])
+        lines.append(line)
     return list(filter(None, lines))
 
 
 def _without_copies(captions: list[_Caption]) -> list[_Caption]:
     """Drop a cue that repeats another with the same times. A loop of instants is no such copy."""
-    kept: list[_Caption] = []
-    for (start, end), together in groupby(captions, lambda caption: caption.time):
-        distinct = {
-            (each.speaker, each.highlight, *each.lines) if start < end else k: each
-            for k, each in enumerate(together)
-        }
-        kept += distinct.values()
-    return kept
+    distinct: dict[object, _Caption] = {}
+    for each in captions:
+        shown = each.time, each.speaker, each.highlight, *each.lines
+        distinct.setdefault(shown if each.time[0] < each.time[1] else each.line, each)
+    return list(distinct.values())
 
 
 def _unrolled(captions: list[_Caption]) -> list[_Caption]:
@@ -162,7 +164,7 @@ def _unrolled(captions: list[_Caption]) -> list[_Caption]:
 
 
 def _new_lines(shown: list[str], lines: list[str]) -> list[str]:
-    """What is left of `lines` without their start, if that is how the `shown` ones end."""
+    """Return what is left of `lines` without their start, if that is how the `shown` ones end."""
     for size in range(min(len(shown), len(lines), 4), 0, -1):
         *whole, last = shown[-size:]
         if lines[: size - 1] == whole and lines[size - 1].startswith(last):

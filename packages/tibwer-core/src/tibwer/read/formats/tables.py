@@ -12,17 +12,18 @@ from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 from tibwer.model.errors import InputError, option, place, require
+from tibwer.read.contents import holds_numbers
 from tibwer.read.folders import shards_in
 from tibwer.read.options import ReadOptions
 from tibwer.read.sheets import LazyColumn, Sheet
 from tibwer.read.source import File
-from tibwer.read.titles import INDEX, UNNAMED, is_title
+from tibwer.read.titles import INDEX, UNNAMED, is_title, plain
 
 _SAMPLE_ROWS = 20
 
 
 def _header_merit(row: Sequence[str], above: int, options: ReadOptions) -> tuple[int, ...]:
-    """How likely a row is to be the header. The first that names the most columns is best."""
+    """Tell how likely a row is to be the header. The first that names the most columns is best."""
     filled = sum(bool(cell.strip()) for cell in row)
     return sum(is_title(cell, options) for cell in row), filled > 1, filled > 0, -above, filled
 
@@ -36,6 +37,8 @@ def _as_sheet(name: str, header: list[str], found: Mapping[Any, Sequence[str | N
     else:
         rows = {origin: row for origin, row in found.items() if "".join(filter(None, row)).strip()}
     rows = {origin: row for origin, row in rows.items() if row != header}  # from joining files
+    if len(header) > 1 and len(rows) > 1 and _is_total(next(reversed(rows.values()))):
+        rows.popitem()
     titles, columns = [], []
     for k, title in enumerate(map(str.strip, header)):
         cells = [row[k] if k < len(row) else None for row in rows.values()]
@@ -43,6 +46,12 @@ def _as_sheet(name: str, header: list[str], found: Mapping[Any, Sequence[str | N
             titles.append(title or f"{UNNAMED}{k}")
             columns.append(cells)
     return Sheet(name, titles, columns, list(rows))
+
+
+def _is_total(row: Sequence[str | None]) -> bool:
+    """Tell whether a row sums up those above it, with one word and nothing else but numbers."""
+    words = [plain(cell) for cell in row if cell and cell.strip() and not holds_numbers([cell])]
+    return len(words) == 1 and words[0].rstrip(":") in ("total", "sum", "mean", "average")
 
 
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
@@ -94,7 +103,7 @@ def _check_joined_rows(
 
 
 def _quoted_rows(name: str, lines: list[str], delimiter: str, start: int) -> dict[int, list[str]]:
-    """Each row after `start` lines, by the number of its first line."""
+    """Return each row after `start` lines, by the number of its first line."""
     rows, number = {}, start + 1
     try:
         for end, row in _rows(lines, delimiter, start, _is_spaced(lines, delimiter, start)):
@@ -110,14 +119,14 @@ def _quoted_rows(name: str, lines: list[str], delimiter: str, start: int) -> dic
 def _rows(
     lines: list[str], delimiter: str, start: int = 0, spaced: bool = False
 ) -> Iterator[tuple[int, list[str]]]:
-    """Each row after `start` lines, with the number of its last line."""
+    """Yield each row after `start` lines, with the number of its last line."""
     ended = (line + "\n" for line in islice(lines, start, None))
     reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=spaced, strict=True)
     return ((start + reader.line_num, row) for row in reader)
 
 
 def _is_unquoted(lines: list[str]) -> bool:
-    """Whether each line is a whole row of a TSV, and some quotation mark can only be text."""
+    """Tell whether each line is a whole row of a TSV, and some quotation mark can only be text."""
     tabs = {line.count("\t") for line in lines if line.strip()}
     cells = (cell for line in lines if '"' in line for cell in line.split("\t"))
     stray = (cell.startswith('"') and not _QUOTED.fullmatch(cell) for cell in cells)
@@ -125,7 +134,7 @@ def _is_unquoted(lines: list[str]) -> bool:
 
 
 def _is_spaced(lines: list[str], delimiter: str, start: int) -> bool:
-    """Whether a space follows each delimiter in the first rows, and so is no part of a cell."""
+    """Tell whether a space follows each delimiter in the first rows, and so is in no cell."""
     cells: list[str] = []
     with suppress(csv.Error):  # reported later, with its line
         for _, row in islice(_rows(lines, delimiter, start), _SAMPLE_ROWS):
@@ -134,7 +143,7 @@ def _is_spaced(lines: list[str], delimiter: str, start: int) -> bool:
 
 
 def _find_header(lines: list[str], delimiters: str, options: ReadOptions) -> tuple[str, int]:
-    """The delimiter, and the number of lines above the first row that names the most columns."""
+    """Find the delimiter, and how many lines stand above the row that names the most columns."""
     best, found = _header_merit([], 0, options), (delimiters[0], 0)
     for delimiter in delimiters:
         start, seen = 0, 0
@@ -174,9 +183,8 @@ def read_xlsx(file: File) -> Sheet:
     if not merits:
         return Sheet(file.name, [], [], [])
     title, start = best = max(merits, key=merits.__getitem__)
-    if rivals := {name for (name, _), merit in merits.items() if merit[:2] == merits[best][:2]} - {
-        title
-    }:
+    equals = {name for (name, _), merit in merits.items() if merit[:2] == merits[best][:2]}
+    if rivals := equals - {title}:
         cause = f"{file.name} has the same columns on the sheets {title!r} and {min(rivals)!r}"
         raise InputError(f"{cause}; hide all but the one to score, or save it by itself")
     rows, absences = sheets[title]
@@ -272,7 +280,7 @@ def read_parquet(file: File) -> Sheet:
 
 
 def _columns_of(parquet: Any, options: ReadOptions) -> dict[str, str]:
-    """The title and the stored name of each column that may hold text."""
+    """Return the title and the stored name of each column that may hold text."""
     types = _library("pyarrow.types")
     names = []
     for column in parquet.schema_arrow:

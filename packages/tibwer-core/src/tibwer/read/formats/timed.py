@@ -70,7 +70,8 @@ def read_bracketed(file: File) -> Rows:
     cues: list[Cue] = []
     for number, line in enumerate(file.lines(), 1):
         if found := re.match(r"\s*\[([\d:.,]+)s? *-+> *([\d:.,]+)s?\](.*)", line):
-            cues.append(Cue(number, (seconds(found[1]), seconds(found[2])), found[3].strip()))
+            text = re.sub(r"\x1b\[[\d;]*m", "", found[3]).strip()  # colours show its confidence
+            cues.append(Cue(number, (seconds(found[1]), seconds(found[2])), text))
         elif is_tibetan([line]):  # any other line is the program's log
             cause = f"{file.place(number)} is not in a cue"
             raise InputError(f"{cause}; give it its times in brackets, or remove it")
@@ -96,7 +97,7 @@ def read_whisper(file: File) -> Rows:
 
 
 def _time_of(part: dict[str, Any]) -> Time:
-    """The times of a segment or word. One that was still open at the end has no length."""
+    """Return the times of a segment or word. One that was still open at the end has no length."""
     edges, scale = [part.get("start"), part.get("end")], 1
     if isinstance(offsets := part.get("offsets"), dict):
         edges, scale = [offsets.get("from"), offsets.get("to")], 1000
@@ -128,7 +129,7 @@ def read_elan(file: File) -> Rows:
     }
     notes = {note.get("ANNOTATION_ID", ""): note for note in root.findall("TIER/ANNOTATION/*")}
 
-    def cue(note: "Element", speaker: str) -> Cue:
+    def cue(note: Element, speaker: str) -> Cue:
         origin = f"{file.name}, annotation {note.get('ANNOTATION_ID')}"
         text = unbreak(note.findtext("ANNOTATION_VALUE", "").strip())
         for _ in range(10):  # an annotation of a dependent tier has the times of its parent
