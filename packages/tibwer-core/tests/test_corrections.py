@@ -84,3 +84,9 @@ def test_the_corrections_are_an_input_that_no_output_may_replace(table, write, c
     audit = write("audit.csv", HEADER + "007,ཀི,གི,4,6,ཁོང་[ཀི]་,3,,ser")
     status, _, err = command(table(), "--corrections", audit, "--export", audit)
     assert (status, "would overwrite an input" in err) == (2, True)
+
+
+def test_a_stray_vowel_in_a_stored_audit_does_not_make_its_syllables_letters(table, write):
+    stray = "u4,བདེ,ེ,8,11,ཤིས་[བདེ]་ལེགས།,3\n"
+    audit = write("audit.csv", (STORED / "audit-1-ser.csv").read_text("utf-8") + stray)
+    assert read_corpus(table(), corrections=audit).references[:3] == MENDED[:3]

@@ -93,9 +93,9 @@ def _read(corpus: Corpus, path: str) -> dict[int, list[_Correction]]:
 
 def _are_syllables(units: list[str]) -> bool | None:
     """Tell an audit's units from the units themselves. None means that they could be either."""
-    if any(is_mark(unit[0]) or not syllable_segment(unit) for unit in units):
-        return False
-    return True if any(re.search(".[ཀ-ཬ]", unit) for unit in units) else None
+    if any(re.search(".[ཀ-ཬ]", unit) for unit in units):  # more than one stack
+        return True
+    return False if any(is_mark(unit[0]) or not syllable_segment(unit) for unit in units) else None
 
 
 def _without_rivals(corrections: list[_Correction]) -> list[_Correction]:
