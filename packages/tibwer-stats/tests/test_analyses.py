@@ -1,11 +1,12 @@
 import csv
 import json
 import random
+import re
 import zlib
 
 import pytest
 
-from tibwer import Experiment, ScoringWarning, format_findings
+from tibwer import Experiment, InputError, ScoringWarning, any_of, format_findings
 from tibwer_stats import ANALYSES
 
 pytestmark = pytest.mark.filterwarnings("ignore::tibwer.ScoringWarning")
@@ -70,8 +71,7 @@ def test_terms_span_whole_syllables_within_a_sentence():
 def test_the_context_of_an_audit_tears_no_stack():
     experiment = Experiment(dict.fromkeys("abc", ("བཅོ་བརྒྱད",)), ["བཅྭོ་བརྒྱད"])
     table = experiment.analysis("audit", "cer")
-    assert rows(table, "reference", "start", "context") == [("ྭ", 2, "བཅ[ྭ]ོ་བརྒྱད")]
-    assert table.cells[0][-1] == "བ[ཅྭོ]་བརྒྱད"
+    assert rows(table, "reference", "start", "context") == [("ྭ", 2, "བ[ཅྭོ]་བརྒྱད")]
     assert "བ[ཅྭོ]་བརྒྱད" in table.render()
 
 
@@ -82,9 +82,9 @@ def test_audit_prints_each_edit_once_and_records_each_place():
     printed = [line.split()[:3] for line in table.render().splitlines()[3:-1]]
     assert printed == [["ཀི→ཀྱི", "3", "2"], ["ཅ→ཆ", "1", "1"]]
     header, *places = csv.reader(table.render("csv").splitlines())
-    assert ",".join(header) == "id,reference,suggested,start,end,context,systems,checksum"
+    assert ",".join(header) == "id,reference,suggested,start,end,context,systems,checksum,metric"
     assert [place[0] for place in places] == [*"1223"]
-    assert places[-1][-1] == f"c{zlib.crc32(references[2].encode()):08x}"
+    assert places[-1][-2:] == [f"c{zlib.crc32(references[2].encode()):08x}", "ser"]
 
 
 @pytest.mark.parametrize(
@@ -107,6 +107,71 @@ def test_an_audits_places_are_in_the_reference_as_it_was_given(reference, option
         assert reference[start:end] == place["reference"]
         text = text[:start] + place["suggested"] + text[end:]
     assert text == mended
+
+
+@pytest.mark.parametrize(
+    ("references", "heard", "options", "metric", "mended"),
+    [
+        (["ཀ་ཀི་ག་ང"], "ཀ་ཀྱི་ང་ཅ", {}, "ser", None),
+        (["ཀ་ཀི་ག་ང"], "ཀ་ཀྱི་ང", {}, "char", None),
+        (["ཀ་ཀི་ག་ང"], "ཀ་ཀྱི་ང", {}, "stack", None),
+        (["ཀ་ཁ", "ཅ་ཆ་ཀི་ཉ"], "ཅ་ཆ་ཀྱི་ཉ", {}, "ser", any_of("ཀ་ཁ", "ཅ་ཆ་ཀྱི་ཉ")),
+        (["ཅ་ཆ་ཀི་ཉ་ཏ", "ཆ་ཀི་ཉ"], "ཆ་ཀྱི་ཉ", {}, "cer", any_of("ཅ་ཆ་ཀི་ཉ་ཏ", "ཆ་ཀྱི་ཉ")),
+        (["{ ཀ / ཅ་ཀི་ཉ } ཏ"], "ཅ་ཀྱི་ཉ་ཏ", {"markup": "sclite"}, "ser", "{ ཀ / ཅ་ཀྱི་ཉ } ཏ"),
+        (["(ཅ་ཀི,ཅ་ཀི་ས)་ཏ"], "ཅ་ཀྱི་ཏ", {"markup": "derge"}, "ser", "(ཅ་ཀྱི,ཅ་ཀི་ས)་ཏ"),
+        (["(ཅ་ཀི་ས,ཅ་ཀི)་ཏ"], "ཅ་ཀྱི་ཏ", {"markup": "derge"}, "cer", "(ཅ་ཀི་ས,ཅ་ཀྱི)་ཏ"),
+    ],
+)
+def test_the_audits_csv_mends_the_reading_that_the_systems_chose(
+    tmp_path, references, heard, options, metric, mended
+):
+    columns = {f"r{k}": text for k, text in enumerate(references)}
+    options |= {"ref_column": list(columns), "hyp_column": [*"abc"]}
+    table, saved = tmp_path / "texts.jsonl", tmp_path / "audit.csv"
+    table.write_text(json.dumps({"id": "=1", **columns, **dict.fromkeys("abc", heard)}))
+    audit = Experiment.read(table, **options).analysis("audit", metric)
+    saved.write_text(audit.render("csv"), "utf-8")
+    experiment = Experiment.read(table, corrections=saved, **options)
+    assert experiment.corpus.references == [mended or heard]
+    table.write_text(table.read_text().replace('", "a"', ' ", "a"').replace('", "r1"', ' ", "r1"'))
+    with pytest.raises(InputError, match="has changed since the audit"):
+        Experiment.read(table, corrections=saved, **options)
+
+
+def read_pages(folder, systems, references, **options):
+    rows = [{"reference": text} for text in references] if references else [{}, {}]
+    for name, pages in systems.items():
+        rows = [row | {name: page} for row, page in zip(rows, pages, strict=True)]
+    (folder / "pages.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    return Experiment.read(folder / "pages.jsonl", hyp_column=list(systems), **options)
+
+
+def test_dropped_and_added_lines_are_in_health_and_not_among_the_units(tmp_path):
+    pages = ["\n".join(LINES[:5]), "\n".join(LINES[5:10])]
+    read = ["\n".join([LINES[0], *LINES[3:5]]), "\n".join(["title " * 4, *LINES[5:10]])[:-2] + "ཨ"]
+    experiment = read_pages(tmp_path, {"a": read}, pages)
+    assert rows(experiment.analysis("health"), "kind", "ids", "lines")[-2:] == [
+        ("dropped lines", ["1"], 2),
+        ("added lines", ["2"], 1),
+    ]
+    units = rows(experiment.analysis("units"), "unit", "became")
+    assert [row for row in units if row[1]] == [(pages[1][-2:], {"ཨ": 1})]
+
+
+def test_against_a_consensus_no_table_speaks_of_errors(tmp_path):
+    systems = {"a": LINES[:2], "b": LINES[:2], "c": [LINES[0], LINES[2]]}
+    experiment = read_pages(tmp_path, systems, None, consensus=True)
+    asked = {"analysis": ["diff", "units", "health"], "baseline": "a", "terms": [LINES[0][:2]]}
+    findings = experiment.findings(summary=True, profile="char", n_iterations=10, **asked)
+    for shown in (
+        *(format_findings(findings, f) for f in ("text", "latex")),
+        findings._repr_html_(),
+    ):
+        assert not re.search("(?i)error|accuracy|[SC]ER ", shown)
+    for table in (findings.summary, *findings.analyses.values()):
+        assert "disagreement" in table.note.lower()
+    with pytest.raises(InputError, match="a consensus has none"):
+        experiment.analysis("audit")
 
 
 def test_a_short_loop_is_not_a_repeat_of_the_reference_nor_one_across_sentences():

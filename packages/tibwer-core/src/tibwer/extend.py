@@ -7,6 +7,8 @@ for other programs, and may change in any release.
 from typing import TYPE_CHECKING
 
 from tibwer.model.arguments import category_order as category_order
+from tibwer.model.arguments import checksum_of as checksum_of
+from tibwer.model.arguments import options_of as options_of
 from tibwer.model.arguments import pair_texts as pair_texts
 from tibwer.model.errors import check_choice as check_choice
 from tibwer.model.errors import check_options as check_options
@@ -24,6 +26,7 @@ from tibwer.model.writing import check_writable as check_writable
 from tibwer.model.writing import clear_drafts as clear_drafts
 from tibwer.model.writing import drafting as drafting
 from tibwer.model.writing import write_atomically as write_atomically
+from tibwer.read.media import media_sources as media_sources
 from tibwer.render.alignment import pieces_of as pieces_of
 from tibwer.scoring.metrics import make_segmenter as make_segmenter
 from tibwer.scoring.options import split_options as split_options

@@ -23,7 +23,7 @@ from tibwer_stats.ranking import break_down as break_down
 from tibwer_stats.ranking import rank_systems as rank_systems
 from tibwer_stats.report.page import Report as Report
 from tibwer_stats.report.page import write_report
-from tibwer_stats.resampling import Plan as Plan
+from tibwer_stats.resampling import Scheme as Scheme
 from tibwer_stats.summary import Summary
 from tibwer_stats.tables import Table
 from tibwer_stats.version import __version__

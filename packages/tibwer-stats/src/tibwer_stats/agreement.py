@@ -1,20 +1,19 @@
 """The analyses that set systems side by side: where they differ, and where they all agree."""
 
 import math
+import re
 import unicodedata
-import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import pairwise
 from operator import ne
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 import tibwer
-from tibwer.extend import check_whole, option, spell_out
+from tibwer.extend import check_whole, checksum_of, option, options_of, spell_out
 from tibwer_stats.profile import INSERTION
 from tibwer_stats.tables import Column, Format, Record, Table, listed, number_column, text_column
 
@@ -27,6 +26,8 @@ _MOST_IN_FULL = 4  # systems, the baseline included; each of the others takes so
 _NEARLY_ALL = 0.8
 _DISPUTING = 0.2  # of the systems; on real speech this marks 32% of the syllables and 71% of errors
 _CONTEXT = 15  # code points on each side
+# A choice and its branches, in either markup.
+_CHOICE, _BRANCH = re.compile(r"[({][^(){}]*[/,][^(){}]*[)}]"), re.compile(r"[^(){}/,]+")
 
 
 def diff(
@@ -62,7 +63,7 @@ def diff(
     note = (
         f"Fixed and broke count reference {scorer.units}, shown as reference→wrong output. "
         "The other rows count the change in edits."
-    )
+    ) + consensus_note(scorer)
     columns = [
         text_column("system"),
         text_column("kind"),
@@ -141,6 +142,8 @@ def audit(
     agree on what it is instead.
     """
     size = len(experiment.systems)
+    if scorer.settings.is_consensus:
+        raise tibwer.InputError("audit checks references, and a consensus has none; leave it out")
     if size < 3:
         raise tibwer.InputError(
             f"audit looks for edits that systems share, and needs 3 or more; there are {size}"
@@ -159,33 +162,35 @@ def audit(
     chosen = chosen[np.argsort(-votes[chosen], kind="stable")]
 
     starts, corpus = np.cumsum([0, *map(len, every)]), experiment.corpus
-    records, sentences, matches = [], [], cache(_matches)
+    records, sentences, sources, source_of = [], [], [], cache(_source)
     for index, agreeing in zip(first[chosen].tolist(), votes[chosen].tolist(), strict=True):
         system = int(starts.searchsorted(index, "right")) - 1
         edits, k = every[system], index - starts[system]
-        text = str(corpus.references[row := int(edits.sentence[k])])
-        if place := _place(edits, k, text, matches):
-            checksum = f"c{zlib.crc32(text.encode(errors='surrogatepass')):08x}"
-            records.append(
-                {"id": str(corpus.ids[row]), **place, "systems": agreeing, "checksum": checksum}
-            )
+        given = corpus.references[row := int(edits.sentence[k])]
+        text, at = source_of(edits.references.texts[row], options_of(given))
+        if place := _place(edits, k, text, at):
+            stamp = {"checksum": checksum_of(given), "metric": scorer.name}
+            records.append({"id": str(corpus.ids[row]), **place, "systems": agreeing, **stamp})
             sentences.append([row])
+            sources.append((experiment.systems[system], text))
 
     best = int(np.diff(starts).argmin())
     of_best = votes[shared_edit[starts[best] : starts[best + 1]]] >= needed
     agreed = sum(record["systems"] >= needed for record in records)
     note = _note(agreed, len(records), f"{needed} or more of {size}", of_best)
     title = f"References to check, by {scorer.settings.title}"
-    columns = [text_column("id"), _EDIT, number_column("systems"), _IN_CONTEXT]
-    table = _Audit(records, columns, note, [], title=title, sentences=sentences)
-    table.by_edit = _by_edit(table, top)
+    columns = [text_column("id"), _EDIT, number_column("systems"), text_column("context")]
+    table = Audit(records, columns, note, [], title=title, sentences=sentences)
+    table.by_edit, table.sources = _by_edit(table, top), sources
     return table
 
 
-class _Audit(Table):
+class Audit(Table):
     """The places to check. Programs and the report get each place, and a reader each edit."""
 
     by_edit: Table
+    sources: list[tuple[str, str]]
+    """For each place, a system that has its edit, and the alternative that it stands in."""
 
     def render(self, format: Format = "text") -> str:
         return super().render(format) if format in ("csv", "json") else self.by_edit.render(format)
@@ -201,7 +206,7 @@ def _by_edit(audit: Table, top: int) -> Table:
         places[record["reference"], record["suggested"]].append(record)
     commonest = sorted(places.values(), key=len, reverse=True)[:top]
     records = [some[0] | {"places": len(some)} for some in commonest]
-    columns = [_EDIT, number_column("places"), text_column("such as", "id"), _IN_CONTEXT]
+    columns = [_EDIT, number_column("places"), text_column("such as", "id"), text_column("context")]
     more = f"These are the commonest of {len(places):,} distinct edits. " * (len(places) > top)
     note = f"{more}{audit.note} CSV and JSON list every place."
     return Table(records, columns, note, [], title=audit.title)
@@ -212,15 +217,28 @@ def disputed(experiment: tibwer.Experiment, scorer: tibwer.Scorer) -> list[list[
 
     Where the references are a consensus, these are the places that a transcriber should check.
     """
+    units, chosen = disputed_units(experiment, scorer)
+    spans = list(map(tuple, units.spans[chosen].tolist()))
+    return [spans[a:b] for a, b in pairwise(chosen.searchsorted(units.offsets).tolist())]
+
+
+def disputed_units(
+    experiment: tibwer.Experiment, scorer: tibwer.Scorer
+) -> tuple[tibwer.Tokens, NDArray[np.intp]]:
+    """Return the first system's references, and the indices of the disputed among their units."""
     every = [experiment.edits(name, scorer) for name in experiment.systems]
     units = every[0].references
     against = sum(
         np.append(_edit_of_unit(edits) >= 0, False)[_counterparts(units, edits.references)]
         for edits in every
     )
-    chosen = np.flatnonzero(np.divide(against, len(every)) >= _DISPUTING)
-    spans = list(map(tuple, units.spans[chosen].tolist()))
-    return [spans[a:b] for a, b in pairwise(chosen.searchsorted(units.offsets).tolist())]
+    return units, np.flatnonzero(np.divide(against, len(every)) >= _DISPUTING)
+
+
+def consensus_note(scorer: tibwer.Scorer) -> str:
+    """Return the sentence that a table's note gains when its references are a consensus."""
+    note = " The references are the systems' consensus, so all of this is disagreement with it."
+    return note * scorer.settings.is_consensus
 
 
 def _count_votes(every: list[tibwer.Edits]) -> tuple[NDArray[np.intp], ...]:
@@ -260,29 +278,55 @@ def _places(edits: tibwer.Edits, common: tibwer.Tokens) -> NDArray[np.int64]:
     return np.asarray((row << 32) + index, np.int64)
 
 
-def _place(edits: tibwer.Edits, k: int, text: str, matches: Callable[..., Any]) -> Record | None:
-    """Describe an edit in the reference as it was given, unless that lacks the unit."""
+def _source(reading: str, alternatives: Sequence[str]) -> tuple[str, NDArray[np.intp]]:
+    """Find the alternative that a reading comes from, and its `origins` there."""
+    found = [(text, origins(reading, text)) for text in alternatives]
+    return min(found, key=lambda pair: (np.count_nonzero(pair[1] < 0), len(pair[0])))
+
+
+def origins(reading: str, text: str) -> NDArray[np.intp]:
+    """Return where each code point of a reading stands in the text that it came from, or -1."""
+    if text.startswith(reading):
+        return np.arange(len(reading))
+    kept, letters = np.arange(len(text)), np.array(list(text), object)
+
+    def distance(kept: NDArray[np.intp]) -> int:
+        return tibwer.distance("".join(letters[kept]), reading)
+
+    # Branches are often alike, so an alignment with them all would stray from one to another.
+    for choice in _CHOICE.finditer(text):
+        before, after = kept[kept < choice.start()], kept[kept >= choice.end()]
+        branches = (np.arange(*found.span()) for found in _BRANCH.finditer(text, *choice.span()))
+        tried = [kept, *(np.concatenate([before, branch, after]) for branch in branches)]
+        kept = min(tried, key=distance)
+    return np.append(kept, -1)[_matches(reading, "".join(letters[kept]))]
+
+
+def _place(edits: tibwer.Edits, k: int, text: str, at: NDArray[np.intp]) -> Record | None:
+    """Describe an edit in a reference as it was given, unless that lacks the unit.
+
+    `at` is the `origins` in `text` of the reading that was scored.
+    """
     row, (start, end) = edits.sentence[k], edits.ref_span[k].tolist()
     if edits.ref[k] >= 0 and start == end:
         return None
-    if (reading := edits.references.texts[row]) != text:
-        # Marks were taken out, or alternatives chosen.
-        at = matches(reading, text)
-        around = at[start:end] if end > start else at[start - 1 : start] if start else np.array([0])
+    if end:
+        around = at[min(start, end - 1) : end]
         if around.min() < 0 or np.ptp(around) >= len(around):
             return None
-        last = int(around[-1]) + (end > 0)
-        start, end = last - (end - start), last
+        start, end = int(around[-1]) + 1 - (end - start), int(around[-1]) + 1
     before, after = max(0, start - _CONTEXT), end + _CONTEXT
     before = text.rfind("་", max(0, before - _CONTEXT), before) + 1 or _whole(text, before, -1)
     after = text.find("་", after, after + _CONTEXT) + 1 or _whole(text, after, 1)
     written = edits.predictions.texts[row][slice(*edits.hyp_span[k].tolist())]
+    # A mark cannot be drawn apart from its stack, so the brackets take in whole stacks.
+    left, right = _whole(text, start, -1), _whole(text, end, 1)
     return {
         "reference": text[start:end],
         "suggested": written or (edits.units[edits.hyp[k]] if edits.hyp[k] >= 0 else ""),
         "start": start,
         "end": end,
-        "context": f"{text[before:start]}[{text[start:end]}]{text[end:after]}".strip(),
+        "context": f"{text[before:left]}[{text[left:right]}]{text[right:after]}".strip(),
     }
 
 
@@ -293,16 +337,7 @@ def _whole(text: str, at: int, step: int) -> int:
     return at
 
 
-def _untorn(record: Record) -> str:
-    """Widen the brackets of a context to whole stacks, as a mark cannot be drawn apart from one."""
-    before, _, after = record["context"].partition(place := f"[{record['reference']}]")
-    text = before + place[1:-1] + after
-    start, end = _whole(text, len(before), -1), _whole(text, len(text) - len(after), 1)
-    return f"{text[:start]}[{text[start:end]}]{text[end:]}"
-
-
 _EDIT = Column("edit", lambda row: _change(row["reference"], row["suggested"]), "left")
-_IN_CONTEXT = Column("context", _untorn, "left")
 
 
 def _note(agreed: int, total: int, share: str, of_best: NDArray[np.bool_]) -> str:

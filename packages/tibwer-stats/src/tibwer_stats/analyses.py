@@ -10,7 +10,7 @@ import numpy as np
 
 import tibwer
 from tibwer.extend import check_whole, fits_another, nearest, option, spell_out
-from tibwer_stats.agreement import Line, audit, diff, rows_of
+from tibwer_stats.agreement import Line, audit, consensus_note, diff, rows_of
 from tibwer_stats.profile import INSERTION
 from tibwer_stats.tables import (
     Column,
@@ -36,27 +36,34 @@ _LINE = 150  # syllables; in a longer text, a short loop is one slip among many
 
 
 def units(experiment: tibwer.Experiment, scorer: tibwer.Scorer, *, top: int = 20) -> Table:
-    """List each system's accuracy on each distinct unit of the references, the worst first."""
+    """List each system's accuracy on each distinct unit of the references, the worst first.
+
+    The lines that a system dropped or added are left out, since it did not misread their units.
+    """
     check_whole("top", top, 0)
     records: list[Record] = []
     sentences = []
     excerpt: list[int] = []
     for name in experiment.systems:
         start = len(records)
-        for record, rows in _each_unit(name, experiment.edits(name, scorer)):
+        for record, rows in _each_unit(name, experiment.lines_read(name).edits(name, scorer)):
             records.append(record)
             sentences.append(rows)
         excerpt += range(start, len(records))[: max(3, top // len(experiment.systems))]
+    is_consensus = scorer.settings.is_consensus
+    right, share = ("agreed", "agreement") if is_consensus else ("right", "accuracy")
     columns = [
         *[text_column("system")] * (len(experiment.systems) > 1),
         Column("unit", lambda row: spell_out(row["unit"]), "left"),
         number_column("count"),
-        number_column("right", "correct"),
-        number_column("accuracy", spec=".1%"),
+        number_column(right, "correct"),
+        number_column(share, "accuracy", ".1%"),
         Column("became", _became, "left"),
     ]
-    note = "In order of the upper end of the accuracy's 95% interval, so a rare slip comes late."
-    title = f"Accuracy of {scorer.units}"
+    note = f"In order of the upper end of the {share}'s 95% interval, so a rare slip comes late."
+    note += " Dropped and added lines are left out." * (experiment.corpus.noun == "page")
+    note += consensus_note(scorer)
+    title = f"{share.capitalize()} of {scorer.units}"
     return Table(records, columns, note, [], title=title, sentences=sentences, excerpt=excerpt)
 
 
@@ -156,7 +163,8 @@ def terms(
         list(records),
         columns,
         f"Terms listed: {len(sought)}. "
-        f"They are matched as whole syllables within each {experiment.corpus.noun}.",
+        f"They are matched as whole syllables within each {experiment.corpus.noun}."
+        + consensus_note(scorer),
         caveats,
         title="Names and terms",
         sentences=sentences,
@@ -204,35 +212,52 @@ def _term_record(system: str, term: str | None, wanted: int, produced: int, foun
 def health(experiment: tibwer.Experiment, scorer: tibwer.Scorer) -> Table:
     """List the outputs that failed as a whole, under "any" and by kind, and the rate without them.
 
-    An output counts under the first of `_FAILURES` that fits it.
+    An output counts under the first of `_FAILURES` that fits it. Pages with dropped or added lines
+    are listed too, whether or not they failed.
     """
     records, sentences, index = [], [], None
+    noun = experiment.corpus.noun
     for name in experiment.systems:
         # Lengths are judged in syllables, so that the kinds are the same under every metric.
         edits, result = experiment.edits(name, "ser"), experiment.result(name, scorer)
         index = index or _Index(edits.references)
         found = _failures(edits, index)
         groups = {kind: [row for row in sorted(found) if found[row] == kind] for kind in _FAILURES}
+        lines = _faulty_lines(experiment, name)
+        groups |= {kind: sorted(pages) for kind, pages in lines.items()}
         for kind, rows in ({"any": sorted(found)} | groups).items():
             if rows or kind == "any":
                 ids = [str(experiment.corpus.ids[row]) for row in rows]
                 named = {"system": name, "kind": kind, "sentences": len(rows), "ids": ids}
-                records.append(named | _rates(result, rows))
+                count = lines[kind].total() if kind in lines else None
+                records.append(named | _rates(result, rows) | ({"lines": count} if lines else {}))
                 sentences.append(rows)
     columns = [
         text_column("system"),
         text_column("kind"),
-        number_column(f"{experiment.corpus.noun}s", "sentences"),
+        number_column(f"{noun}s", "sentences"),
+        *[number_column("lines")] * (noun == "page"),
         rate_column("macro"),
         rate_column("median"),
         rate_column("macro without", "macro_without"),
         Column("ids", lambda row: "" if row["kind"] == "any" else listed(row["ids"]), "left"),
     ]
     title = f"Failed outputs, and the {scorer.settings.title} without them"
-    note = (
-        f"The macro rate and the median are the system's, over all its {experiment.corpus.noun}s."
-    )
+    note = f"The macro rate and the median are the system's, over all its {noun}s."
+    note += ' "Any" leaves out the pages that only dropped or added lines.' * (noun == "page")
+    note += consensus_note(scorer)
     return Table(records, columns, note, [], title=title, sentences=sentences)
+
+
+def _faulty_lines(experiment: tibwer.Experiment, system: str) -> dict[str, Counter[int]]:
+    """Count the lines that a system dropped and added on each page, if the rows are pages."""
+    if experiment.corpus.noun != "page":
+        return {}
+    lines = [(row, line.kind) for row, page in enumerate(experiment.lines(system)) for line in page]
+    return {
+        f"{fault} lines": Counter(row for row, kind in lines if kind == fault)
+        for fault in ("dropped", "added")
+    }
 
 
 def _rates(result: tibwer.Result, failed: list[int]) -> Record:

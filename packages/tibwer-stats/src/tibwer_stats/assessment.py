@@ -8,7 +8,7 @@ from tibwer.extend import default_statistic
 from tibwer_stats.comparison import RULE, Comparison, Estimate, compare_pair, estimate_rate
 from tibwer_stats.profile import profile_table
 from tibwer_stats.ranking import Breakdown, Ranking, RateTable
-from tibwer_stats.resampling import Plan
+from tibwer_stats.resampling import Scheme
 from tibwer_stats.samples import Statistic
 from tibwer_stats.tables import Format, Record, Table, p_text, rate_column, text_column
 
@@ -19,14 +19,14 @@ _OF_SLICE = ("ci_low", "ci_high", "rank", "delta", "p_holm", "verdict", "p_at_fl
 class Assessment:
     """The intervals, tests and tables of some systems under one metric.
 
-    `ci` and `pair` are tibetan-wer's interval and comparison. Unless the plan names a rate, text
+    `ci` and `pair` are tibetan-wer's interval and comparison. Unless the scheme names a rate, text
     shows them for both rates, JSON for tibetan-wer's macro, and CSV and the gate for the default.
     """
 
     def __init__(
         self,
         results: Mapping[str, tibwer.Result],
-        plan: Plan,
+        scheme: Scheme,
         ranking: Ranking | None,
         breakdown: Breakdown | None,
         *,
@@ -36,13 +36,13 @@ class Assessment:
         self.ranking, self.breakdown = ranking, breakdown
         self._first = next(iter(results))
         settings = results[self._first].settings
-        self._title, self._default = settings.title, plan.statistic or default_statistic(settings)
-        self._in_json: Statistic = plan.statistic or "macro"
+        self._title, self._default = settings.title, scheme.statistic or default_statistic(settings)
+        self._in_json: Statistic = scheme.statistic or "macro"
         self._ranks = {row["system"]: row for row in ranking.records()} if ranking else {}
         self._comparisons: dict[Statistic, Comparison] = {}
         self._estimates: dict[tuple[str, Statistic], Estimate] = {}
-        for statistic in (plan.statistic,) if plan.statistic else ("micro", "macro"):
-            own = replace(plan, statistic=statistic)
+        for statistic in (scheme.statistic,) if scheme.statistic else ("micro", "macro"):
+            own = replace(scheme, statistic=statistic)
             if pair:
                 a, b = results
                 self._comparisons[statistic] = compare_pair(results[a], results[b], own).named(a, b)

@@ -14,7 +14,7 @@ from tibwer_stats.resampling import (
     Bounds,
     Interval,
     Method,
-    Plan,
+    Scheme,
     Trial,
     detectable_text,
     level_of,
@@ -52,8 +52,8 @@ def bootstrap_ci(
     >>> bootstrap_ci([0.0, 0.25, 0.5, 0.25] * 4)
     (0.25, 0.171875, 0.328125)
     """
-    plan = Plan(groups, statistic, n_iterations, seed, interval, percentiles, chunk_size)
-    return estimate_rate(scores, plan).figures
+    scheme = Scheme(groups, statistic, n_iterations, seed, interval, percentiles, chunk_size)
+    return estimate_rate(scores, scheme).figures
 
 
 class Estimate(NamedTuple):
@@ -70,14 +70,14 @@ class Estimate(NamedTuple):
         return f"  95% CI {bounds}  ({self.paired.statistic} rate, {method})"
 
 
-def estimate_rate(scores: Scored, plan: Plan) -> Estimate:
-    """Find a rate's interval as `bootstrap_ci` does, with the options in a plan."""
-    paired = plan.pair({"scores": scores})
+def estimate_rate(scores: Scored, scheme: Scheme) -> Estimate:
+    """Find a rate's interval as `bootstrap_ci` does, with the options in a scheme."""
+    paired = scheme.pair({"scores": scores})
     if not paired.sentences.has_rates:
-        return Estimate((math.nan,) * 3, paired, plan.interval_for(paired), [])
-    caveats, trial = warned(too_few_to_resample(paired, plan)), Trial(paired, plan)
+        return Estimate((math.nan,) * 3, paired, scheme.interval_for(paired), [])
+    caveats, trial = warned(too_few_to_resample(paired, scheme)), Trial(paired, scheme)
     figures = float(trial.rates[0]), *trial.bounds(0)
-    return Estimate(figures, paired, plan.interval_for(paired), caveats)
+    return Estimate(figures, paired, scheme.interval_for(paired), caveats)
 
 
 def compare(
@@ -107,8 +107,8 @@ def compare(
     (-0.25, True)
     """
     check_choice("method", method, Method)
-    plan = Plan(groups, statistic, n_iterations, seed, interval, percentiles, chunk_size)
-    return compare_pair(result_a, result_b, plan, method).as_dict()
+    scheme = Scheme(groups, statistic, n_iterations, seed, interval, percentiles, chunk_size)
+    return compare_pair(result_a, result_b, scheme, method).as_dict()
 
 
 class Comparison(NamedTuple):
@@ -167,20 +167,20 @@ class Comparison(NamedTuple):
         return displayed(self.figures, self.table)
 
 
-def compare_pair(a: Scored, b: Scored, plan: Plan, method: Method = "both") -> Comparison:
-    """Test two systems as `compare` does, with the options in a plan."""
-    paired = plan.pair({"result_a": a, "result_b": b})
+def compare_pair(a: Scored, b: Scored, scheme: Scheme, method: Method = "both") -> Comparison:
+    """Test two systems as `compare` does, with the options in a scheme."""
+    paired = scheme.pair({"result_a": a, "result_b": b})
     if not paired.sentences.has_rates:
-        raise ValueError(f"no {plan.noun} was scored by both systems; check for empty references")
-    level = level_of(plan.percentiles)
-    caveats = too_few_to_resample(paired, plan) if method != "permutation" else []
+        raise ValueError(f"no {scheme.noun} was scored by both systems; check for empty references")
+    level = level_of(scheme.percentiles)
+    caveats = too_few_to_resample(paired, scheme) if method != "permutation" else []
     if method != "bootstrap":
         caveats += too_few_to_test(paired, 1, level)
-        if 0 < level <= 1 / (plan.n_iterations + 1):
+        if 0 < level <= 1 / (scheme.n_iterations + 1):
             caveats.append(
                 f"too few iterations for a p below {level}; raise {option('n_iterations')}"
             )
-    trial = Trial(paired, plan, differences_only=True)
+    trial = Trial(paired, scheme, differences_only=True)
     (rate_a, rate_b), evidence = trial.rates.tolist(), trial.test(0, 1, method)
     figures = {
         "rate_a": rate_a,
@@ -193,7 +193,7 @@ def compare_pair(a: Scored, b: Scored, plan: Plan, method: Method = "both") -> C
         "significant": evidence.significant(level),
     }
     least = None if figures["significant"] or not level else trial.detectable(0, 1, level)
-    return Comparison(figures, paired, plan.n_iterations, detectable_text(least), warned(caveats))
+    return Comparison(figures, paired, scheme.n_iterations, detectable_text(least), warned(caveats))
 
 
 def _of_groups(paired: Paired) -> str:

@@ -53,8 +53,9 @@ def plot_summary(summary: Summary, path: str | os.PathLike[str] | None = None) -
     }
     with matplotlib.rc_context(style):
         figure = _draw(_lines(summary.panels, summary.noun), summary.noun)
-        if summary.by:
-            figure.suptitle(f"By {visible(summary.by)}", x=0.01, ha="left", fontsize=10)
+        title = "; ".join(filter(None, [summary.by and f"by {summary.by}", summary.coverage]))
+        if title:
+            figure.suptitle(visible(title[0].upper() + title[1:]), x=0.01, ha="left", fontsize=10)
         if path is not None:
             picture, format = io.BytesIO(), picture_format(path)
             figure.savefig(picture, format=format, dpi=150, metadata=_UNDATED[format])

@@ -85,6 +85,8 @@ def profile_edits(
         profile["space_edits"] = _part(space[table.hyp])
     if known is not None:
         profile["malformed"] = _malformed(table, known)
+    if table.result.settings.is_consensus:
+        profile["references"] = "consensus"
     return displayed(profile, lambda: profile_table(profile, None))
 
 
@@ -182,7 +184,8 @@ def profile_table(profile: Record, system: str | None) -> Table:
 
 def _lines(profile: Record, system: str | None) -> Iterator[str]:
     operations, of_system = profile["operations"], f" of {system}" if system else ""
-    yield f"error profile{of_system} ({profile['level']} level, {operations['total']} edits)"
+    kind = "disagreement" if profile.get("references") == "consensus" else "error"
+    yield f"{kind} profile{of_system} ({profile['level']} level, {operations['total']} edits)"
     if not operations["total"]:
         return
     yield (

@@ -12,7 +12,7 @@ from tibwer_stats.resampling import (
     ITERATIONS,
     SEED,
     Interval,
-    Plan,
+    Scheme,
     Trial,
     detectable_text,
     fewest_to_reject,
@@ -57,17 +57,21 @@ class RateTable(Table):
         leading: list[Column],
         paired: Paired,
         parts: list[Paired],
-        plan: Plan,
+        scheme: Scheme,
         finding: str,
     ) -> None:
-        self.rate, self._iterations = f"{paired.statistic} {paired.title}", plan.n_iterations
-        self.method, self.finding, self._pairs = _method(paired, parts, plan, pairs), finding, pairs
+        self.rate, self._iterations = f"{paired.statistic} {paired.title}", scheme.n_iterations
+        self.method, self.finding, self._pairs = (
+            _method(paired, parts, scheme, pairs),
+            finding,
+            pairs,
+        )
         interval = Column("95% CI", _interval, verbatim=True, fraction=True)
         columns = [*leading, rate_column(self.rate, "rate"), interval]
         columns += _verdict_columns(records) if pairs else []
         note = " ".join(filter(None, [self.method, close_calls([self]), finding]))
         caveats = _left_out(paired)
-        caveats += [c for part in parts for c in too_few_to_resample(part, plan.for_table(part))]
+        caveats += [c for part in parts for c in too_few_to_resample(part, scheme.for_table(part))]
         if len(paired.sentences.values) > 1:
             largest = max(parts, key=lambda part: part.size)
             caveats += too_few_to_test(largest, len(pairs) or 1, level_of())
@@ -107,24 +111,24 @@ def rank(
     >>> [(row["system"], row["verdict"]) for row in ranking.records()]
     [('new', 'best'), ('old', 'worse')]
     """
-    return rank_systems(results, Plan(groups, statistic, n_iterations, seed, interval), baseline)
+    return rank_systems(results, Scheme(groups, statistic, n_iterations, seed, interval), baseline)
 
 
-def rank_systems(results: Mapping[Any, Scored], plan: Plan, baseline: Any) -> Ranking:
-    """Rank as `rank` does, with the options in a plan."""
-    paired = _pair_systems(results, "results", plan)
+def rank_systems(results: Mapping[Any, Scored], scheme: Scheme, baseline: Any) -> Ranking:
+    """Rank as `rank` does, with the options in a scheme."""
+    paired = _pair_systems(results, "results", scheme)
     if not paired.sentences.has_rates:
-        raise ValueError(f"no {plan.noun} was scored by every system; check for empty references")
-    order = np.argsort(places(Trial(paired, plan)), kind="stable").tolist()
+        raise ValueError(f"no {scheme.noun} was scored by every system; check for empty references")
+    order = np.argsort(places(Trial(paired, scheme)), kind="stable").tolist()
     given = list(map(list(results).__getitem__, order))
     paired = paired._replace(sentences=paired.sentences.of(order))
-    standings = Standings(paired, plan, _find_baseline(given, baseline), tested=True)
-    correct([standings], plan)
+    standings = Standings(paired, scheme, _find_baseline(given, baseline), tested=True)
+    correct([standings], scheme)
     names = list(map(json_value, given))
     systems, pairs = standings.systems(names), standings.pairs(names)
     leading = [number_column("rank")] * bool(pairs) + [text_column("system")]
-    finding = _detectable(Trial(paired, plan), names, systems, pairs)
-    return Ranking(systems, pairs, leading, paired, [paired], plan, finding)
+    finding = _detectable(Trial(paired, scheme), names, systems, pairs)
+    return Ranking(systems, pairs, leading, paired, [paired], scheme, finding)
 
 
 def breakdown(
@@ -150,30 +154,30 @@ def breakdown(
     >>> [(row["label"], row["rate"], row["ci_high"]) for row in table.records()]
     [('up to 9', 0.25, 0.25), ('over 9', 1.0, None)]
     """
-    plan = Plan(groups, statistic, n_iterations, seed, interval)
+    scheme = Scheme(groups, statistic, n_iterations, seed, interval)
     slicing = Slicing(labels, category_order(labels), bins, quantiles)
-    return break_down(result, slicing, plan, baseline)
+    return break_down(result, slicing, scheme, baseline)
 
 
 def break_down(
-    result: Scored | Mapping[Any, Scored], slicing: Slicing, plan: Plan, baseline: Any
+    result: Scored | Mapping[Any, Scored], slicing: Slicing, scheme: Scheme, baseline: Any
 ) -> Breakdown:
-    """Break rates down as `breakdown` does, with the options in a slicing and a plan."""
+    """Break rates down as `breakdown` does, with the options in a slicing and a scheme."""
     if named := not is_one_result(result):
         results = cast(Mapping[Any, Scored], result)
-        given, paired = list(results), _pair_systems(results, "result", plan)
+        given, paired = list(results), _pair_systems(results, "result", scheme)
     else:
-        given, paired = ["result"], plan.pair({"result": result})
+        given, paired = ["result"], scheme.pair({"result": result})
     names, base = list(map(json_value, given)), _find_baseline(given, baseline)
     labels, codes = slicing.cut(paired.total)
     parts = _split(paired, len(labels), codes)
     # A slice that is too small for any difference to be significant would only cost power.
     fewest = fewest_to_reject(1, level_of())
     standings = [
-        Standings(part, plan, base, tested=part.size >= fewest and part.sentences.has_rates)
+        Standings(part, scheme, base, tested=part.size >= fewest and part.sentences.has_rates)
         for part in parts
     ]
-    correct(standings, plan)
+    correct(standings, scheme)
 
     records, pairs = [], []
     for label, part, found in zip(labels, parts, standings, strict=True):
@@ -196,7 +200,7 @@ def break_down(
     ]
     overall = dict(zip(names, paired.sentences.rates.tolist(), strict=True))
     finding = f"{_reversals(pairs, overall)} {advice_to_cut(labels)}".strip()
-    table = Breakdown(records, pairs, leading, paired, parts, plan, finding)
+    table = Breakdown(records, pairs, leading, paired, parts, scheme, finding)
     table.sentences = [part.rows.tolist() for part in parts for _ in names]
     return table
 
@@ -208,11 +212,11 @@ def close_calls(tables: Sequence[RateTable]) -> str:
     return f"Close calls had up to {max(drawn)} permutations." if more else ""
 
 
-def _method(paired: Paired, parts: list[Paired], plan: Plan, pairs: list[Record]) -> str:
-    used = {plan.for_table(part).interval_for(part) for part in parts if part.size > 1}
+def _method(paired: Paired, parts: list[Paired], scheme: Scheme, pairs: list[Record]) -> str:
+    used = {scheme.for_table(part).interval_for(part) for part in parts if part.size > 1}
     where = f" for fewer than {FEWEST} {paired.kind}" * (len(used) > 1)
     intervals = [name + where for method, name in _INTERVALS.items() if method in used]
-    draws = f"{plan.n_iterations} resamples, seed {plan.seed}."
+    draws = f"{scheme.n_iterations} resamples, seed {scheme.seed}."
     corrected = f", after Holm's correction over {len(pairs)} pairs" * (len(pairs) > 1)
     rule = f" Two systems differ if a paired permutation test gives p below 0.05{corrected}."
     return "; ".join([paired.extent, *intervals, draws]) + rule * bool(pairs)
@@ -247,12 +251,12 @@ def _verdict_columns(records: list[Record]) -> list[Column]:
     ]
 
 
-def _pair_systems(results: Mapping[Any, Scored], name: str, plan: Plan) -> Paired:
+def _pair_systems(results: Mapping[Any, Scored], name: str, scheme: Scheme) -> Paired:
     if not isinstance(results, Mapping) or is_one_result(results):
         raise TypeError(f"{name} must map each system's name to its result, as in {{'a': result}}")
     if not results:
         raise ValueError(f"{name} is empty; pass at least one system")
-    return plan.pair({f"{name}[{key!r}]": result for key, result in results.items()})
+    return scheme.pair({f"{name}[{key!r}]": result for key, result in results.items()})
 
 
 def _find_baseline(names: Sequence[Any], baseline: Any) -> int | None:

@@ -114,8 +114,8 @@ def _student_quantiles(freedom: int, percentiles: Bounds) -> Floats:
 
 
 @dataclass(frozen=True)
-class Plan:
-    """The options that all the statistics share, with their defaults."""
+class Scheme:
+    """How to resample: the options that all the statistics share, with their defaults."""
 
     groups: Labels | None = None
     statistic: Statistic | None = None
@@ -144,7 +144,7 @@ class Plan:
             return self.interval
         return "percentile" if paired.groups is None else "jackknife"
 
-    def for_table(self, paired: Paired) -> "Plan":
+    def for_table(self, paired: Paired) -> "Scheme":
         """Choose the jackknife for a small sample, where tibetan-wer's numbers need not be kept."""
         is_small = self.interval == "auto" and paired.size < FEWEST
         return replace(self, interval="jackknife") if is_small else self
@@ -172,15 +172,15 @@ class Trial:
     def __init__(
         self,
         paired: Paired,
-        plan: Plan,
+        scheme: Scheme,
         *,
         differences_only: bool = False,
         draws: Draws | None = None,
     ) -> None:
         self.rates: Floats = paired.sentences.rates
-        self._interval, self._iterations = plan.interval_for(paired), plan.n_iterations
-        self._percentiles = plan.percentiles[0], plan.percentiles[1]
-        self._draws = draws or Draws(plan.n_iterations, plan.seed, plan.chunk_size)
+        self._interval, self._iterations = scheme.interval_for(paired), scheme.n_iterations
+        self._percentiles = scheme.percentiles[0], scheme.percentiles[1]
+        self._draws = draws or Draws(scheme.n_iterations, scheme.seed, scheme.chunk_size)
         self._sample = self._drawn = values, weights = paired.sample()
         self.rounding = float(_ROUNDING * ratio(np.abs(values).sum(1), weights.sum(1)).max())
         """Rates that are closer than this are equal but for rounding."""
@@ -293,9 +293,9 @@ def too_few_to_test(paired: Paired, tests: int, level: float) -> list[str]:
     ]
 
 
-def too_few_to_resample(paired: Paired, plan: Plan) -> list[str]:
+def too_few_to_resample(paired: Paired, scheme: Scheme) -> list[str]:
     """Give the caveat of a bootstrap interval over a small sample."""
-    if plan.interval_for(paired) == "jackknife" or not 1 < paired.size < FEWEST:
+    if scheme.interval_for(paired) == "jackknife" or not 1 < paired.size < FEWEST:
         return []
     return [
         f"too few {paired.kind} for a bootstrap interval, which is too narrow below {FEWEST}; "

@@ -10,7 +10,7 @@ import numpy as np
 
 from tibwer_stats.draws import FurtherDraws
 from tibwer_stats.labels import Floats
-from tibwer_stats.resampling import Evidence, Plan, Trial, level_of
+from tibwer_stats.resampling import Evidence, Scheme, Trial, level_of
 from tibwer_stats.samples import Paired
 from tibwer_stats.tables import Record
 
@@ -54,15 +54,17 @@ class Standings:
     Each is judged against the baseline, or else against all that share the best rate.
     """
 
-    def __init__(self, paired: Paired, plan: Plan, baseline: int | None, *, tested: bool) -> None:
+    def __init__(
+        self, paired: Paired, scheme: Scheme, baseline: int | None, *, tested: bool
+    ) -> None:
         # Each sample starts the stream anew, so that its figures do not depend on the others.
-        trial = Trial(paired, plan.for_table(paired))
+        trial = Trial(paired, scheme.for_table(paired))
         self.paired, self._baseline = paired, baseline
         self._rates, self._places = trial.rates.tolist(), places(trial)
         self._bounds = list(map(trial.bounds, range(len(self._rates))))
         order = sorted(range(len(self._rates)), key=self._places.__getitem__)
         self.tests = [
-            _PairTest(a, b, trial.test(a, b, "bootstrap"), trial.hits(a, b), plan.n_iterations)
+            _PairTest(a, b, trial.test(a, b, "bootstrap"), trial.hits(a, b), scheme.n_iterations)
             for a, b in combinations(order, 2)
             if tested and baseline in (None, a, b)
         ]
@@ -119,7 +121,7 @@ class Standings:
         }
 
 
-def correct(standings: Sequence[Standings], plan: Plan) -> None:
+def correct(standings: Sequence[Standings], scheme: Scheme) -> None:
     """Apply one Holm's correction to all the tests, after settling those that the seed could turn.
 
     Hoeffding's bound settles a clear difference among more tests than the draws can resolve.
@@ -127,10 +129,10 @@ def correct(standings: Sequence[Standings], plan: Plan) -> None:
     """
     tests = [test for each in standings for test in each.tests]
     for paired, doubtful in _in_doubt(standings):
-        trial = Trial(paired, plan)
+        trial = Trial(paired, scheme)
         for test in doubtful:
             test.ceiling = min(1, trial.largest_p(test.a, test.b))
-    stream = np.random.default_rng(np.random.default_rng(plan.seed).integers(2**63))
+    stream = np.random.default_rng(np.random.default_rng(scheme.seed).integers(2**63))
     size = sum(each.paired.size for each in standings if each.tests)
     for _ in range(min(_MOST_ROUNDS, _MOST_WORK // (_ROUND * max(1, size)))):
         if not (close := _in_doubt(standings)):
@@ -138,7 +140,7 @@ def correct(standings: Sequence[Standings], plan: Plan) -> None:
         for paired, doubtful in close:
             rows = sorted({k for test in doubtful for k in (test.a, test.b)})
             some = paired._replace(sentences=paired.sentences.of(rows))
-            trial = Trial(some, plan, draws=FurtherDraws(_ROUND, stream))
+            trial = Trial(some, scheme, draws=FurtherDraws(_ROUND, stream))
             for test in doubtful:
                 test.hits += trial.hits(rows.index(test.a), rows.index(test.b))
                 test.swaps += _ROUND

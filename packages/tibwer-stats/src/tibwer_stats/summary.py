@@ -27,7 +27,7 @@ _STARRED, _BOLD = "The best is starred", "The best is in bold"
 _FLOAT = r"""\begin{table}
 \centering
 \small
-\caption[Error rates]{%s}
+\caption[%s]{%s}
 \smallskip
 \providecommand{\resizebox}[3]{#3}%% With graphicx, a wide table shrinks to fit.
 \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%%
@@ -54,6 +54,8 @@ class Summary(Table):
     """The columns of figures, each with a row per system in the order of the first ranking."""
     by: str | None
     noun: str
+    coverage: str
+    """How much of their volumes the pages cover, if they were located."""
 
     def __init__(self, findings: "tibwer.Findings") -> None:
         tested = [scores.assessment for scores in findings.scores if scores.assessment]
@@ -62,6 +64,9 @@ class Summary(Table):
         signatures = [scores.first.signature for scores in findings.scores]
         self.by = by = _slices_name(findings)
         self.noun = findings.noun
+        self.coverage = "" if findings.experiment.corpus.coverage is None else findings.notes[0]
+        is_consensus = findings.scores[0].scorer.settings.is_consensus
+        self._figures = "Disagreement with the consensus" if is_consensus else "Error rates"
         systems = [row["system"] for row in rankings[0].records()]
         self.panels = _distinct([p for r, b in parts for p in _panels(r, b, systems)])
         records = [
@@ -74,8 +79,10 @@ class Summary(Table):
             heading = panel.heading if len(parts) > 1 else panel.slice or panel.rate
             columns.append(Column(heading, partial(_figure, panel), "left"))
         found = [f"{t.rate}: {t.finding}" for t in (*rankings, *breakdowns) if t and t.finding]
+        sliced = f", overall and by {by}" if by else ""
         note = [
-            f"Error rates in percent, with 95% intervals{f', overall and by {by}' if by else ''}.",
+            f"{self._figures} in percent, with 95% intervals{sliced}.",
+            f"{self.coverage.capitalize()}." * bool(self.coverage),
             *dict.fromkeys(ranking.method for ranking in rankings),
             close_calls([*rankings, *filter(None, breakdowns)]),
             _legend(self.panels),
@@ -84,7 +91,8 @@ class Summary(Table):
             *found,
             f"Signature{'s' * (len(signatures) > 1)}: {'; '.join(signatures)}",
         ]
-        caveats = findings.caveats() + _named([(s.title, s.caveats) for s in findings.scores])
+        caveats = [caveat for caveat in findings.caveats() if caveat != self.coverage]
+        caveats += _named([(s.title, s.caveats) for s in findings.scores])
         for tables in (rankings, breakdowns):
             caveats += _named([(table.rate, table.caveats) for table in tables if table])
         super().__init__(records, columns, " ".join(filter(None, note)), [*dict.fromkeys(caveats)])
@@ -109,7 +117,8 @@ class Summary(Table):
     def _latex(self) -> str:
         caption = re.sub(r"(\\textbar\{\}|=)", r"\1\\allowbreak{}", _portable(self.note))
         caveats = [f"% Caveat: {visible(caveat)}." for caveat in self.caveats]
-        return "\n".join([_FLOAT % (caption, self._tabulate("latex_raw", _portable)), *caveats])
+        table = self._tabulate("latex_raw", _portable)
+        return "\n".join([_FLOAT % (self._figures, caption, table), *caveats])
 
 
 def _figure(panel: Panel, record: Record) -> str:

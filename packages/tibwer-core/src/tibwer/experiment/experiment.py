@@ -405,12 +405,12 @@ class Experiment:
         report = stats.Report(self, path, media, max_sentences, title)
         report.write(self.findings(metrics, **options | {"ranked": True}))
 
-    def _resampling(self, options: Resampling) -> "tibwer_stats.Plan":
+    def _resampling(self, options: Resampling) -> "tibwer_stats.Scheme":
         check_options(options, Resampling.__annotations__, "the statistics")
         given: dict[str, Any] = dict(options)
         cluster = given.pop("cluster", None)
         groups = None if cluster is None else self.label(cluster)
-        return stats.Plan(groups, noun=self.corpus.noun, **given)
+        return stats.Scheme(groups, noun=self.corpus.noun, **given)
 
     def _results(self, systems: list[str], scorer: Scorer) -> dict[str, Result]:
         found = {

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
 from pathlib import Path, PurePath
-from string import Formatter
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 from urllib.parse import quote
 
@@ -17,11 +16,11 @@ import tibwer
 from tibwer.extend import (
     check_whole,
     check_writable,
-    option,
+    media_sources,
     visible,
     write_atomically,
 )
-from tibwer_stats.labels import Floats, Labels, is_missing
+from tibwer_stats.labels import Floats, Labels
 from tibwer_stats.report.contents import Source, fit_contents
 from tibwer_stats.resampling import ITERATIONS, SEED, warned
 from tibwer_stats.samples import Statistic
@@ -81,7 +80,8 @@ def write_report(
         )
     given = {"labels": labels, "groups": groups, "media": None if isinstance(media, str) else media}
     columns = {name: column for name, column in given.items() if column is not None}
-    experiment = tibwer.Experiment(predictions, references, ids=ids, labels=columns)
+    marks = {"markup": score_options["markup"]} if "markup" in score_options else {}
+    experiment = tibwer.Experiment(predictions, references, ids=ids, labels=columns, **marks)
     experiment.corpus.caveats.extend([caveats] if isinstance(caveats, str) else caveats)
     listed: list[Any] = [metrics] if isinstance(metrics, str | tibwer.Segmenter) else list(metrics)
     experiment.write_report(
@@ -179,7 +179,7 @@ def _find_sources(
     """
     if media is None:
         return None, []
-    cells = _cells(experiment, media)
+    cells = media_sources(experiment.corpus, media)
     folder = Path(report).absolute().parent
     sources: dict[str, Source] = {}
     absent, refused = [], []
@@ -205,34 +205,6 @@ def _find_sources(
         if some
     ]
     return [sources[cell] for cell in cells], warned(caveats)
-
-
-def _cells(experiment: tibwer.Experiment, media: str) -> list[str]:
-    if not isinstance(media, str):
-        raise TypeError(f"media must be a label's name or a template, not {type(media).__name__}")
-    cells, blank = [""] * len(experiment), set()
-    for text, name, spec, _ in Formatter().parse(media) if "{" in media else [("", media, "", "")]:
-        fields = [""] * len(cells)
-        if name is not None:
-            is_id = name == "id" and name not in experiment.corpus.labels
-            values = experiment.corpus.ids if is_id else experiment.label(name)
-            fields = [_field(value, spec or "", media) for value in values]
-            blank |= {row for row, field in enumerate(fields) if not field}
-        cells = [cell + text + field for cell, field in zip(cells, fields, strict=True)]
-    return ["" if row in blank else cell.strip() for row, cell in enumerate(cells)]
-
-
-def _field(value: object, spec: str, media: str) -> str:
-    if is_missing(value) or value == "":
-        return ""
-    # A table's numbers are read as text, which {id:04} would pad on the right.
-    if re.fullmatch(r"0\d+d?", spec) and isinstance(value, str) and value.isdecimal():
-        value = int(value)
-    try:
-        field = format(value, spec)
-    except ValueError:
-        raise ValueError(f"{option('media', media)} cannot format {value!r} as {spec!r}") from None
-    return quote(field, errors="replace") if _WEB.match(media) else field
 
 
 def _relative(path: str | Path, folder: Path) -> str:
