@@ -34,6 +34,7 @@ FIREFOX_PREFERENCES = {
     "browser.region.network.url": "",
     "datareporting.policy.dataSubmissionEnabled": False,
     "extensions.update.enabled": False,
+    "media.cubeb.force_mock_context": True,  # so that it plays without a sound card
     "media.gmp-manager.updateEnabled": False,
     "network.captive-portal-service.enabled": False,
     "network.connectivity-service.enabled": False,
@@ -42,7 +43,7 @@ FIREFOX_PREFERENCES = {
     "network.proxy.type": 0,
     "network.trr.mode": 5,
 }
-_KEYS = {"Enter": "\ue006", "Escape": "\ue00c", "Tab": "\ue004"}
+_KEYS = {"Enter": "\ue006", "Escape": "\ue00c", "Tab": "\ue004", "ArrowDown": "\ue015"}
 _PRELUDE = """
 const $$ = (selector) => [...document.querySelectorAll(selector)];
 const $ = (selector, text = "") =>
@@ -81,20 +82,42 @@ class Page:
         self.navigate(url)
         self.settle()
 
+    def paste(self, url):
+        """Goes to an address in the tab that has the report open."""
+        self.navigate(url)
+        self.settle()
+
+    def refresh(self):
+        self.reload()
+        self.settle()
+
+    def back(self):
+        self.run("await new Promise((done) => { onpopstate = done; history.back() })")
+        self.settle()
+
+    def box(self, selector, text=""):
+        return self.get("$(...args).getBoundingClientRect().toJSON()", selector, text)
+
     def texts(self, selector):
         shown = "$$(args[0]).filter((one) => one.checkVisibility())"
         return self.get(f"{shown}.map((one) => one.textContent.trim())", selector)
 
     def click(self, selector, text=""):
-        self.click_at(
-            *self.run(
-                "$(...args).scrollIntoView({block: 'center'}); await frame(); await frame();"
-                "const box = $(...args).getClientRects()[0];"
-                "return [box.x + box.width / 2, box.y + box.height / 2].map(Math.round)",
-                selector,
-                text,
-            )
+        # Sentences are aligned as they come near the screen, which can move what is to be clicked.
+        self.wait("$(...args)", selector, text)
+        middle = self.run(
+            """for (let last; ; await frame()) {
+              $(...args).scrollIntoView({block: "center", inline: "nearest"});
+              await frame();
+              const box = $(...args).getClientRects()[0];
+              const middle = [box.x + box.width / 2, box.y + box.height / 2].map(Math.round);
+              if (`${middle}` === last) return middle;
+              last = `${middle}`;
+            }""",
+            selector,
+            text,
         )
+        self.click_at(*middle)
         self.settle()
 
     def press(self, key):
@@ -130,6 +153,12 @@ class Chromium(Page):
 
     def send_key(self, key):
         (self.page.keyboard.press if key in _KEYS else self.page.keyboard.type)(key)
+
+    def drag(self, start, end):
+        self.page.mouse.move(*start)
+        self.page.mouse.down()
+        self.page.mouse.move(*end)
+        self.page.mouse.up()
 
     def resize(self, width, height):
         self.page.set_viewport_size({"width": width, "height": height})
@@ -183,8 +212,12 @@ class Firefox(Page):
         )
 
     def click_at(self, x, y):
-        presses = ({"type": kind, "button": 0} for kind in ("pointerDown", "pointerUp"))
-        self._act("pointer", {"type": "pointerMove", "x": x, "y": y}, *presses)
+        self.drag((x, y))
+
+    def drag(self, *points):
+        first, *others = ({"type": "pointerMove", "x": x, "y": y} for x, y in points)
+        down, up = ({"type": kind, "button": 0} for kind in ("pointerDown", "pointerUp"))
+        self._act("pointer", first, down, *others, up)
 
     def send_key(self, key):
         self._act(

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import random
 import shutil
 import subprocess
@@ -11,6 +12,7 @@ import wave
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.parse import parse_qs
 
 import pytest
 import report_browsers
@@ -28,7 +30,10 @@ SYSTEMS = {
     "new": ["ཀ་ཁ་ག་ང།", "བསྒུབ་བ།", "ཇ་ཉ་ཏ་ཐ་ད་བ།", "དང་ཟ་ཡ་ར་ལ།"],
 }
 OPTIONS = {"ids": ["u1", "u2", "u3", "u4"], "labels": ["Read", "Read", "Sung", "Sung"]}
-SVG = '<svg xmlns="http://www.w3.org/2000/svg" width="40" height="20"/>'
+SVG = '<svg xmlns="http://www.w3.org/2000/svg" width="{}" height="{}"/>'
+SYLLABLES = [letter + vowel for letter in "ཀཁགངཅཆཇཉཏཐདནཔཕབམ" for vowel in "ིེོུ"]
+LINES = ["་".join(random.Random(seed).choices(SYLLABLES, k=30)) + "་" for seed in range(16)]
+PAGES = ["\n".join(LINES[:7]), "\n".join(LINES[7:14])]
 
 
 @pytest.fixture(scope="module", params=["chromium", "firefox"])
@@ -69,11 +74,7 @@ def show(page, path):
 
 
 def to_sentences(page):
-    page.run("$('[data-section=aligned]').click()")
-    # Rows are drawn a few in each frame, so the first may be ready before the second.
-    in_view = "({top, bottom}) => bottom > 0 && top < innerHeight"
-    plain = "$$('#sentences .plain').map((one) => one.getBoundingClientRect())"
-    page.wait(f"!$('#sentences li:first-child .plain') && !{plain}.some({in_view})")
+    page.run("$('[data-section=aligned]').click(); await frame()")
 
 
 def ids(page):
@@ -82,6 +83,26 @@ def ids(page):
 
 def focused(page):
     return page.get("document.activeElement.textContent.trim()")
+
+
+def address(page, field):
+    return parse_qs(page.get("location.hash.slice(1)")).get(field, [""])[0]
+
+
+def is_on_screen(page, expression):
+    return page.run(
+        f"const box = ({expression}).getBoundingClientRect();"
+        "return box.top >= 0 && box.bottom <= innerHeight + 1 && box.left >= 0"
+        "  && box.right <= innerWidth"
+    )
+
+
+def read_pages(path, systems, references=None, **options):
+    columns = systems | ({"reference": references} if references else {})
+    rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+    names = [name for name in systems if name != "id"]
+    path.with_suffix(".jsonl").write_text("\n".join(map(json.dumps, rows)))
+    return tibwer.Experiment.read(path.with_suffix(".jsonl"), hyp_column=names, **options)
 
 
 def printed(page):
@@ -201,7 +222,7 @@ def test_a_real_audit_leads_to_its_sentence(page, show, path):
     experiment = tibwer.Experiment(systems, ["ཀ་ཀི་ག", "ཅ་ཆ"], ids=["wrong", "right"])
     experiment.write_report(path, "ser", analysis="audit", n_iterations=200)
     show()
-    assert page.get("$$('.analysis [type=checkbox]').length") == 1
+    assert page.get("$$('.tick').length") == 1
     page.click(".analysis .name button")
     page.wait("$('#opened', 'wrong')")
     page.press("Escape")
@@ -227,7 +248,8 @@ def test_a_selection_of_located_pages_keeps_its_ids_texts_and_media(page, show, 
     whole.select([2, 0]).write_report(path, media="{id}.tif", n_iterations=200)
     show(view="sort=input")
     assert ids(page) == "3 1"
-    assert page.texts(".reference")[0] == whole.corpus.references[2].strip()
+    assert page.texts(".reference")[0].replace("\n", "") == whole.corpus.references[2].strip()
+    assert page.texts(".notice") == []
     assert page.get("$$('.about a').map((a) => a.getAttribute('href').slice(-5))") == [
         "3.tif",
         "1.tif",
@@ -266,17 +288,16 @@ def test_the_address_holds_the_view(page, show):
         assert state() not in states
         states.append(state())
     last, link = states.pop(), page.get("location.href")
-    page.reload()
-    page.settle()
+    page.refresh()
     assert state() == last
     while states:
-        page.run("history.back(); await new Promise((done) => (onpopstate = done))")
-        page.settle()
+        page.back()
         assert state() == states.pop()
     page.open(link)
     assert state() == last
     page.open(link.partition("#")[0] + "#system=gone&metric=x&rows=9.9&open=99&sort=x&edit=x")
     assert page.texts("#status, #opened") == ["4 of 4 sentences"]
+    assert [address(page, field) for field in ("rows", "open", "edit")] == [""] * 3
 
 
 def test_an_edit_narrows_a_search_and_a_second_click_clears_it(page, show):
@@ -319,8 +340,9 @@ def test_a_long_text_unfolds_and_folds_again(page, show):
     page.search("2")
     (folded,) = page.texts(".reference")
     page.click("#sentences .toggle", "Show more")
-    assert (page.texts(".reference"), focused(page)) == ([long], "Show less")
-    page.press("Enter")
+    assert (page.texts(".reference"), focused(page)) == ([long], "ཀ་")
+    assert is_on_screen(page, "document.activeElement")
+    page.click("#sentences .toggle", "Show less")
     assert page.texts(".reference") == [folded] != [long]
 
 
@@ -444,27 +466,40 @@ def write_wave(path, seconds):
         file.writeframes(bytes(16000 * seconds))
 
 
-def test_a_timed_row_plays_its_own_stretch_once_it_is_asked_for(page, show, path, monkeypatch):
-    monkeypatch.chdir(path.parent.parent)
-    write_wave(path.parent / "audio" / "talk #1.wav", 9)
-    cues = "1\n00:00:00,000 --> 00:00:04,000\nཀ\n\n2\n00:00:05,000 --> 00:00:05,250\n{}\n"
+def write_timed_report(path):
+    write_wave(path.parent / "audio" / "talk #1.wav", 600)
+    cues = "1\n00:00:00,000 --> 00:00:04,000\nཀ\n\n2\n00:09:05,000 --> 00:09:05,300\n{}\n"
     files = [path.with_name(name) for name in ("heard.srt", "talk #1.srt")]
     for file, text in zip(files, "ཁག", strict=True):
         file.write_text(cues.format(text), "utf-8")
-    experiment = tibwer.Experiment.read(*files)
-    experiment.write_report(path, media=path.parent.name + "/audio/{recording}.wav")
+    tibwer.Experiment.read(*files).write_report(path, media="audio/{recording}.wav")
+
+
+def test_a_timed_row_plays_its_own_stretch_whichever_button_starts_it(page, show, path):
+    write_timed_report(path)
     show()
-    assert "00:05.0 – 00:05.3" in page.texts("#sentences .about")[0]
+    assert "09:05.0 – 09:05.3" in page.texts("#sentences .about")[0]
     assert not page.get("$$('audio').length")
     assert not [url for url in page.requests if ".wav" in url]
     page.click("button.media")
-    assert page.get("$('audio').getAttribute('src')") == "audio/talk%20%231.wav#t=5,5.25"
-    page.wait("$('audio').readyState > 0 && $('audio').currentTime >= 5")
-    assert page.get("$('audio').duration") == 9
-    # On a machine without a sound card, Firefox gives up playing.
-    if isinstance(page, report_browsers.Chromium):
-        page.wait("$('audio').paused && $('audio').currentTime > 5.2")
-        assert page.get("$('audio').currentTime") < 8
+    assert page.get("$('audio').getAttribute('src')") == "audio/talk%20%231.wav"
+    for _ in range(2):
+        page.wait("$('audio').paused && $('audio').currentTime > 545.2")
+        first, last = page.get("[$('audio').played.start(0), $('audio').currentTime]")
+        assert (first >= 544.9, last < 550) == (True, True)
+        page.run("await $('audio').play()")
+        assert page.get("$('audio').currentTime") < last
+    page.requests.clear()
+
+
+def test_a_timed_row_says_why_a_server_without_ranges_cannot_play_it(page, path, server):
+    write_timed_report(path)
+    page.open(f"{server[0]}/{path.name}#at=aligned")
+    page.click("button.media")
+    # A browser that has fetched the whole recording can skip after all.
+    page.wait("$('.source', 'cannot skip to 09:05.0') || $('audio').played.length")
+    assert page.get("$('audio')?.played.start(0) ?? 545") >= 544.9
+    page.navigate("about:blank")
     page.requests.clear()
 
 
@@ -485,7 +520,7 @@ def server(tmp_path):
 
 def test_only_paths_and_web_addresses_are_loaded_and_only_on_request(page, show, path, server):
     address, asked = server
-    (path.parent / "page.svg").write_text(SVG)
+    (path.parent / "page.svg").write_text(SVG.format(40, 20))
     refused = ["javascript:alert(1)//a.png", '"><img src=x onerror=alert(1)>.png', "data:,a.png"]
     cells = [str(path.parent / "page.svg"), f"{address}/page.svg", *refused]
     show(["ཀ"] * 5, ["ཀ"] * 5, media=cells)
@@ -507,22 +542,22 @@ def write_with_tables(path):
         columns = [Column(key, lambda row, key=key: row[key], "left") for key in records[0]]
         return Table(records, columns, "A note.", ["a doubt"], title="Title", sentences=sentences)
 
-    audit = [
-        {"id": "u1", "reference": "ཀ", "suggested": "ཁ"},
-        {"id": "=1+1", "reference": 'a,"b"\nc', "suggested": "@SUM(A1)"},
-    ]
     kinds = [{"system": name, "kind": f"{name} {k}"} for name in SYSTEMS for k in range(20)]
-    tables = {"kinds": table(kinds, [[0, 3], [2]] * 20), "audit": table(audit, [[0], [1]])}
+    tables = {"kinds": table(kinds, [[0, 3], [2]] * 20)}
 
     class Analysed(tibwer.Experiment):
         def findings(self, *metrics, **options):
             findings = super().findings(*metrics, **options)
-            findings.analyses.update(tables)
+            findings.analyses = tables | findings.analyses
             return findings
 
     labels = {"setting": OPTIONS["labels"]}
-    experiment = Analysed(SYSTEMS, REFERENCES, ids=OPTIONS["ids"], labels=labels)
-    experiment.write_report(path, by="setting", media="{id}.wav", n_iterations=200)
+    experiment = Analysed(
+        SYSTEMS | {"twin": SYSTEMS["new"]}, REFERENCES, ids=OPTIONS["ids"], labels=labels
+    )
+    experiment.write_report(
+        path, by="setting", analysis="audit", media="{id}.wav", n_iterations=200
+    )
 
 
 def test_the_rows_of_any_table_lead_to_their_sentences(page, show, path):
@@ -533,6 +568,7 @@ def test_the_rows_of_any_table_lead_to_their_sentences(page, show, path):
     page.click(".analysis label")
     assert page.texts(".analysis:first-child td.system") == ["old"] * 12
     page.click(".analysis .toggle", "Show more")
+    assert focused(page).startswith("oldold 12")
     assert page.texts(".analysis:first-child td.system") == ["old"] * 20 + ["new"] * 20
     page.click(".analysis [data-rows]")
     assert (ids(page), focused(page)) == ("u1 u4", "Sentences old")
@@ -541,20 +577,329 @@ def test_the_rows_of_any_table_lead_to_their_sentences(page, show, path):
     assert ids(page) == "u1 u2 u3 u4"
 
 
-def test_ticked_references_are_saved_as_csv_in_which_a_formula_stays_text(page, show, path):
-    write_with_tables(path)
-    show()
-    page.click("tr:last-child [type=checkbox]")
-    page.reload()
-    page.settle()
-    page.click(".save button")
-    saved, end = page.downloads / "corrections.csv", time.monotonic() + 20
-    while not (saved.exists() and saved.read_bytes().endswith(b"\n")) and time.monotonic() < end:
+def write_audit(path, first="ཀ་ཀི་ག"):
+    """Forty rows with a slip of their own, after three that share one. Returns the experiment."""
+    references = [first, "ཅ་ཀི་ཆ", "ཀི་ཇ", *(f"ཏ་{one}་ཐ" for one in SYLLABLES[8:48])]
+    heard = ["ཀ་ཀྱི་ག", "ཅ་ཀྱི་ཆ", "ཀྱི་ཇ", *(f"ཏ་{one}ས་ཐ" for one in SYLLABLES[8:48])]
+    systems = {"id": ["=1+1", *(f"u{k}" for k in range(1, 43))]} | dict.fromkeys("abc", heard)
+    experiment = read_pages(path, systems, references)
+    experiment.write_report(path, "ser", analysis="audit", n_iterations=10)
+    return experiment
+
+
+def tick(page, name):
+    page.click(f".tick[aria-label^='Correct {name} ']")
+
+
+def boxes(page):
+    """Whether each place that is listed is ticked, by its id."""
+    rows = "$$('tr:not(.group):has(.tick)')"
+    own = "(row) => [row.cells[1].textContent, row.querySelector('.tick').checked]"
+    return dict(page.get(f"{rows}.map({own})"))
+
+
+def saved(page):
+    """The ids in the file that the button would save, without the wait for a download."""
+    text = page.run(
+        """let file;
+        const [create, click] = [URL.createObjectURL, HTMLAnchorElement.prototype.click];
+        [URL.createObjectURL, HTMLAnchorElement.prototype.click] = [(one) => (file = one), () => {}];
+        $$(".save button")[0].click();
+        [URL.createObjectURL, HTMLAnchorElement.prototype.click] = [create, click];
+        return file ? file.text() : "" """
+    )
+    return {row["id"].removeprefix("'") for row in csv.DictReader(io.StringIO(text))}
+
+
+def test_one_tick_accepts_an_edit_and_the_saved_file_mends_the_references(page, show, path):
+    experiment = write_audit(path)
+    show(view="at=audit")
+    tick(page, "all 3 places")
+    assert [name for name, is_ticked in boxes(page).items() if is_ticked] == ["=1+1", "u1"]
+    page.click(".group button")
+    tick(page, "u1")
+    assert page.get("$('.group .tick').indeterminate")
+    page.click(".save button", "Save")
+    file, end = page.downloads / "corrections.csv", time.monotonic() + 20
+    while not (file.exists() and file.read_bytes().endswith(b"\n")) and time.monotonic() < end:
         page.run("await frame()")
-    assert list(csv.reader(io.StringIO(saved.read_text("utf-8-sig")))) == [
-        ["id", "reference", "suggested"],
-        ["'=1+1", 'a,"b"\\nc', "'@SUM(A1)"],
+    rows = list(csv.DictReader(io.StringIO(file.read_text("utf-8-sig"))))
+    assert [(row["id"], row["metric"]) for row in rows] == [("'=1+1", "ser"), ("u2", "ser")]
+    mended = tibwer.Experiment.read(path.with_suffix(".jsonl"), hyp_column="a", corrections=file)
+    expected = ["ཀ་ཀྱི་ག", "ཅ་ཀི་ཆ", "ཀྱི་ཇ", *experiment.corpus.references[3:]]
+    assert mended.corpus.references == expected
+
+
+def test_a_pasted_address_shows_its_ticks_and_back_never_restores_one(page, show, path):
+    write_audit(path)
+    show(view="at=audit")
+    tick(page, "u3")
+    tick(page, "u4")
+    link = page.get("location.href")
+    show()
+    page.paste(link)
+    assert (boxes(page)["u3"], boxes(page)["u4"]) == (True, True)
+    tick(page, "u3")
+    assert saved(page) == {"u4"}
+    page.click("[data-rows][aria-label*=u4]")
+    tick(page, "u4")
+    page.back()
+    assert (saved(page), boxes(page)["u4"], address(page, "ticked")) == (set(), False, "")
+
+
+def test_a_changed_reference_loses_its_ticks_and_ticks_out_of_sight_are_counted(page, show, path):
+    write_audit(path)
+    show(view="at=audit")
+    tick(page, "=1+1")
+    page.click(".analysis .toggle", "Show more")
+    tick(page, "u40")
+    write_audit(path, first="ཀ་ཀི་ག་ང")
+    page.refresh()
+    assert (saved(page), page.texts(".save [role=status]")) == ({"u40"}, ["1 ticked"])
+    page.open(page.get("location.href"))
+    assert "u40" not in boxes(page)
+    page.click(".save label")
+    assert boxes(page) == {"u40": True}
+    page.click(".save button", "Clear")
+    assert (saved(page), boxes(page)) == (set(), {"u40": False})
+    page.click(".save button", "Undo")
+    assert saved(page) == {"u40"}
+
+
+def test_after_any_steps_the_boxes_the_chips_the_address_and_the_file_agree(page, show, path):
+    write_audit(path)
+    show(view="at=audit")
+    rng, wanted, links, depth = random.Random(3), set(), [], 0
+    names = dict(page.get("$$('[data-rows^=audit]').map((b) => [b.dataset.rows, b.ariaLabel])"))
+    names = {key: label.split(" of ")[1].split()[0] for key, label in names.items()}
+    steps = [*["tick"] * 8, *["filter", "back", "paste"] * 4, *["system", "reload"] * 2]
+    for step in rng.sample(steps, len(steps)):
+        name = rng.choice(list(names.values())[:5])
+        if step == "tick":
+            tick(page, name)
+            wanted ^= {name}
+        elif step == "filter":
+            page.click(f"[data-rows][aria-label*='of {name} ']")
+        elif step == "system":
+            page.choose("#system", rng.choice("abc"))
+        elif step == "back" and depth:
+            page.back()
+            depth -= 1
+        elif step == "paste" and links:
+            link, ticks = rng.choice(links)
+            page.paste(f"{link}&pasted")
+            wanted |= ticks
+        elif step == "reload":
+            page.refresh()
+        depth += step in ("filter", "system")
+        links.append((page.get("location.href"), set(wanted)))
+        assert {name for name, is_ticked in boxes(page).items() if is_ticked} == wanted, step
+        assert {names[f"audit:{key}"] for key in address(page, "ticked").split()} == wanted, step
+        assert saved(page) == wanted, step
+        chosen = [names[key] for key in [address(page, "rows")] if key]
+        assert [chip.split()[0] for chip in page.texts(".filter")] == chosen, step
+        assert page.texts("#status") == [f"{len(chosen) or 43} of 43 sentences"], step
+    assert len({frozenset(ticks) for _, ticks in links}) > 3
+
+
+def test_the_dialog_of_an_audits_row_outlines_its_own_place_in_view(page, show, path):
+    reference = "<noise>😀" + "".join(LINES[:12]) + "ཨ་" + LINES[12] + "ཨ་ཀ"
+    systems = dict.fromkeys("abc", (reference.replace("ཨ", "ཧ", 1).replace("ཨ", "ཨ་ཤ"),))
+    experiment = tibwer.Experiment(systems, [reference], normalize={"ignore": "<.*?>"})
+    experiment.write_report(path, "ser", analysis="audit", n_iterations=10)
+    show(view="at=audit")
+    for row, edit, outlined in ((1, "ཨ→ཧ", ["ཨ"]), (2, "∅→ཤ", ["ཨ་"])):
+        page.click(f".analysis tr:nth-child({row}) .name button")
+        page.wait("$('#suggestion', args[0])", edit)
+        assert ["".join(page.texts("dialog .hit"))] == outlined
+        assert is_on_screen(page, "$('dialog .hit')")
+        page.click("#suggestion .tick")
+        page.press("Escape")
+        page.wait("!location.hash.includes('open')")
+    assert page.texts(".save [role=status]") == ["2 ticked"]
+
+
+@pytest.mark.parametrize("options", [{}, {"whole": True, "preset": "ocr"}])
+def test_a_page_keeps_its_lines_and_a_dropped_or_added_line_is_one(page, show, path, options):
+    lines = [LINES[0], LINES[1].replace("་", "ས་", 1), *LINES[3:6], "ཨ་ཧ་" * 20, LINES[6]]
+    experiment = read_pages(path, {"a": ["\n".join(lines), PAGES[1]]}, PAGES, **options)
+    experiment.write_report(path, "cer", n_iterations=10)
+    show()
+    starts = "$$('li:first-child .reference .starts')"
+    assert page.get(f"{starts}.map((one) => one.dataset.line)") == [
+        *("line 1", "line 2", "line 3 dropped", "line 4", "line 5", "line 6"),
+        *("added line", "line 7"),
     ]
+    assert len(set(page.get(f"{starts}.map((s) => s.nextSibling.getClientRects()[0].x)"))) == 1
+    assert "".join(page.texts("li:first-child .reference mark")) == LINES[2]
+    assert "".join(page.texts("li:first-child .prediction .line")) == lines[5]
+    assert lanes_face_each_other(page)
+    copy = "getSelection().selectAllChildren($(args[0])); return `${getSelection()}`.trim()"
+    assert page.run(copy, ".reference").splitlines() == LINES[:7]
+    assert page.run(copy, ".prediction").splitlines() == lines
+    assert [edit.split() for edit in page.texts("[data-edit]")] == [["ས", "1"]]
+    assert page.texts(".faults")[0].startswith("1 line dropped and 1 added")
+    assert page.texts("#status") == ["2 of 2 pages"]
+
+
+@pytest.mark.parametrize("size", [(4000, 700), (1400, 2000)])
+def test_a_scan_stays_in_view_moves_and_survives_a_change_of_system(page, show, path, size):
+    path.with_name("scan.svg").write_text(SVG.format(*size))
+    worse = [page.replace("ི", "ེ") for page in PAGES]
+    experiment = read_pages(path, {"a": [worse[0], PAGES[1]], "b": [PAGES[0], worse[1]]}, PAGES)
+    experiment.write_report(path, "cer", media="{id}/../scan.svg", n_iterations=10)
+    show(view="system=a")
+    page.click("button.media")
+    page.wait("$('img').style.aspectRatio")
+    scan, texts = page.box(".frame"), page.box(".texts")
+    assert scan["bottom"] <= texts["top"] if size[0] > size[1] else scan["right"] <= texts["left"]
+    for _ in range(2):
+        page.click(".zoom button", "+")
+    assert page.box("img")["width"] > 2 * scan["width"]
+    page.run("scrollBy(0, $('.texts').getBoundingClientRect().top + 300); await frame()")
+    assert is_on_screen(page, "$('.frame')")
+    before, x, y = page.box("img"), 200, round(page.box(".frame")["top"]) + 100
+    page.drag((x, y), (x - 60, y))
+    page.wait("Math.abs($('img').getBoundingClientRect().x + 60 - args[0]) < 2", before["x"])
+    page.run("await frame()")
+    moved = page.box("img")
+    page.choose("#system", "b")
+    assert ids(page) == "2 1"
+    page.wait("Math.abs($('img').getBoundingClientRect().x - args[0]) < 2", moved["x"])
+    assert page.box("img") == pytest.approx(moved, abs=2)
+    page.requests.clear()
+
+
+def test_one_systems_insertions_never_stretch_the_others(page, show):
+    def columns(where):
+        return page.get(f"$$('{where} .reference .cell').map((c) => c.getClientRects()[0].x)")
+
+    reference = LINES[0]
+    systems = {"right": [reference], "also right": [reference]}
+    extra = {"loop": ["ཨ་" * 500 + reference], "adds": [reference.replace("་", "་ཧ་ཨ་", 29)]}
+    found = []
+    for others, against in (({"third": [reference]}, "third"), (extra, "adds")):
+        show(systems | others, [reference], f"system=right&against={against}&open=1")
+        page.press("Escape")
+        listed = columns("#sentences")
+        page.click("#sentences .id")
+        found.append((listed, columns("dialog")))
+    assert found[0] == found[1]
+    page.press("Escape")
+    assert page.texts("#sentences .aside") == ["ཧ་ཨ་"] * 29
+    page.click("#sentences .toggle", "in line")
+    assert (page.texts("#sentences .aside"), len(columns("#sentences"))) == ([], 88)
+
+
+def test_a_row_of_units_marks_the_misreadings_of_that_unit_and_leads_to_the_first(page, show, path):
+    start = "ས་སུ་ཀ ཁ་" + "".join(LINES) * 2
+    experiment = tibwer.Experiment([start + "ག་ཤ་ཅཆ་ཧ"], [start + "ག་ས་ཅ ཆ་ཨ"])
+    experiment.write_report(path, ["cer", "ser"], analysis="units", n_iterations=10)
+    show(view="metric=ser")
+    for unit, hits in (("ས", ["ས", "ཤ"]), ("␣", [" "])):
+        page.click(f"[data-rows][aria-label$='of {unit}']")
+        assert page.get("$$('#sentences mark.hit').map((one) => one.textContent)") == hits
+        assert is_on_screen(page, "$('#sentences mark.hit')")
+        assert is_on_screen(page, "document.activeElement")
+
+
+def test_a_filter_applies_and_shows_or_is_gone(page, show, path):
+    systems = {"a": ["ཁ", "ཀ", "ཅ"], "b": ["ཀ", "ག", "ང"]}
+    experiment = tibwer.Experiment(systems, ["ཀ", "ཀ", "ང"])
+    experiment.write_report(path, ["ser", "cer"], analysis="units", n_iterations=10)
+    show(view="system=a&sort=input")
+    page.click("[data-edit]", "ང→ཅ")
+    for system in "ba":
+        page.choose("#system", system)
+        assert (page.texts(".filter"), ids(page), address(page, "edit")) == ([], "1 2 3", "")
+    page.click("[data-rows][aria-label$='a · ཀ']")
+    page.choose("#system", "b")
+    assert (page.texts(".filter"), ids(page)) == (["b · ཀ ×"], "2")
+    for metric in ("CER", "SER"):
+        page.choose("#metric", metric)
+        assert (page.texts(".filter"), ids(page), address(page, "rows")) == ([], "1 2 3", "")
+
+
+def test_the_reader_keeps_their_place(page, show):
+    references = [LINES[k % 16][:30] for k in range(300)]
+    systems = {"a": ["ཀ"] * 150 + references[150:], "b": references[:150] + ["ཀ"] * 150}
+    show(systems, references, "system=a", metrics="ser")
+    row = f"[data-at='row:{ids(page).split()[20]}']"
+    page.run("$(args[0]).scrollIntoView(); await frame(); await frame()", row)
+    page.run("scrollBy(0, $(args[0]).getBoundingClientRect().top - 70)", row)
+    page.wait("history.state.offset > 68 && history.state.offset < 72")
+    link = page.get("location.href")
+    for step in (page.refresh, partial(page.choose, "#system", "b"), page.back):
+        step()
+        assert page.box(row)["top"] == pytest.approx(70, abs=2)
+    page.choose("#system", "b")
+    page.click("#earlier")
+    assert is_on_screen(page, "document.activeElement")
+    for arrive in (page.paste, page.open):
+        arrive(link)
+        assert 60 < page.box(row)["top"] < 100
+    page.paste(link.partition("#")[0] + "#q=ཀ")
+    assert 60 < page.box("#aligned")["top"] < 100
+
+
+def test_arrow_keys_pass_the_chosen_system(page, show):
+    show({"a": ["ཀ"], "b": ["ཁ"], "c": ["ག་ག"]}, ["ཀ"], "system=b&against=a")
+    page.run("$('#against').focus()")
+    page.press("ArrowDown")
+    assert page.texts(".legend .band") == ["b", "c"]
+    page.run("$('#system').focus()")
+    page.press("ArrowDown")
+    assert page.texts(".legend .band") == ["c", "b"]
+
+
+@pytest.mark.parametrize("turn", ["ཨོཾ་མ་", "ཀ", "ི", "།\n"])
+def test_a_loop_unfolds_a_little_at_a_time(page, show, turn):
+    show(["ཀ་ཁ་" + turn * (89_000 // len(turn))], ["ཀ་ཁ་"], metrics="cer")
+    before = len(page.texts(".prediction")[0])
+    page.click(".fold")
+    assert before < len(page.texts(".prediction")[0]) < 1000
+    assert is_on_screen(page, "document.activeElement")
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs poppler's pdftotext")
+def test_print_shows_an_open_sentence_once_and_whole(page, show):
+    reference = "first " + "middle " * 40 + "last"
+    systems = {f"system{k}": [reference.replace("last", f"end{k}"), "other"] for k in range(8)}
+    show(systems, [reference, "other"], "open=1", metrics="whitespace", n_iterations=10)
+    words = printed(page).split()
+    assert [words.count(f"end{k}") for k in range(8)] == [1] * 8
+    assert "Ranking" not in words
+
+
+def test_caveats_are_in_percent_and_health_opens_on_every_system(page, show, path):
+    systems = {k: [line[:-3] for line in LINES] for k in range(16)}
+    systems |= {k: ["ཨོཾ་མ་" * 400, *systems[k][1:]] for k in range(1, 16)}
+    tibwer.Experiment(systems, LINES).write_report(path, "ser", analysis="health", n_iterations=10)
+    show()
+    assert "from 3.33% to 169.79%; the health table under Analyses" in page.texts(".caveats")[0]
+    assert "loop" in page.texts(".analysis td")
+
+
+def test_a_consensus_of_located_pages_is_disagreement_with_disputes_marked(page, show, path):
+    path.with_name("volume.txt").write_text("".join(LINES), "utf-8")
+    for name, slip in zip("abc", ("ཨ་", "", ""), strict=True):
+        path.with_name(name).mkdir()
+        for k, text in enumerate(PAGES):
+            text = text.replace(LINES[1][:3], slip, 1) if slip and not k else text
+            (path.parent / name / f"{k}.txt").write_text(text, "utf-8")
+    folders = [path.with_name(name) for name in "abc"]
+    whole = tibwer.Experiment.read(
+        folders, path.with_name("volume.txt"), locate=True, consensus=True
+    )
+    for experiment, covers in ((whole, True), (whole.select([1, 0]), False)):
+        experiment.write_report(path, "ser", analysis=["units", "health"], n_iterations=10)
+        show(view="at=aligned&q=" + LINES[1][:20])
+        assert page.texts(".reference .disputed") == [LINES[1][:2]]
+        shown = page.get("document.title + document.body.innerText")
+        assert "error" not in shown.lower()
+        assert ["cover 87.5% of" in page.texts(s)[0] for s in ("#ranking", "#panel")] == [
+            covers
+        ] * 2
 
 
 @pytest.mark.skipif(not AXE.exists(), reason="axe-core is absent; run npm install")
@@ -566,7 +911,7 @@ def test_axe_finds_nothing_serious(page, show, path, scheme, size):
     page.evaluate(AXE.read_text("utf-8") + ";0")
     page.run("document.documentElement.style.colorScheme = args[0]", scheme)
     page.run("$('details').open = true")
-    for view in ("system=new&q=ཀ", "system=new&against=old&edit=S:པ:བ", "open=3"):
+    for view in ("system=new&q=ཀ", "system=new&against=old&edit=S:པ:བ", "open=u3"):
         page.run("location.hash = args[0]", view)
         page.settle()
         found = page.run(

@@ -1,26 +1,27 @@
-"""Packs the report's sentences and tables into compressed blobs, which its script unpacks."""
+"""Gathers what the report's script shows: each system's errors, the sentences and the tables."""
 
 import base64
-import json
+import hashlib
 import re
-import zlib
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from itertools import chain
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 import tibwer
-from tibwer.extend import visible
+from tibwer.extend import option, visible
+from tibwer_stats.agreement import Audit, disputed_units, origins
 from tibwer_stats.profile import DELETION, INSERTION, SUBSTITUTION, most_frequent
-from tibwer_stats.tables import Table, label_text
+from tibwer_stats.report.texts import WHOLE_LINE, Blobs, Integers, Packer, lay_out, spans_of
+from tibwer_stats.tables import Record, Table, label_text
 
 if TYPE_CHECKING:
     from tibwer.extend import Scores
 
-Integers: TypeAlias = NDArray[Any]
 Source: TypeAlias = tuple[Literal["audio", "image", "link", "text"], str]
 """What the page does with a sentence's clip or scan, and its address."""
 
@@ -28,177 +29,18 @@ _MOST_SENTENCES = 100_000
 _MOST_BYTES = 29_000_000  # which leaves room for the rest of a 30 MB page
 _LISTED = 10  # edits of each kind
 _FRACTION = re.compile(r"\d+\.\d+")
+_STATED_RATE = re.compile(r"\b(from|to) (\d+\.\d{4})\b")
 # What a record may say of where its row leads: the systems, and the text to mark.
-_LEADS = {"system": ["system"], "against": ["baseline"], "sought": ["unit", "term", "reference"]}
+_LEADS = {"system": "system", "against": "baseline", "sought": "term"}
+# What a record is about, whichever system it describes.
+_NAMING = ("label", "kind", "id", "unit", "term", "reference", "output")
+_DETAILS = ("became", "ids", "context")  # columns that do not name their row
 
 
 class Contents(NamedTuple):
     sentences: int
     blobs: list[str]
     """The last blob is the index of the others."""
-
-
-class _Blobs:
-    """Compressed values. Each method stores one and returns its number; equal ones share it."""
-
-    def __init__(self) -> None:
-        self._numbers: dict[bytes, int] = {}
-        self.encoded: list[str] = []
-        """The blobs in base 64, in which no text can end an HTML element."""
-
-    def json(self, value: object) -> int:
-        text = json.dumps(value, separators=(",", ":"), allow_nan=False)
-        return self._add(text.encode(), zlib.Z_DEFAULT_STRATEGY)
-
-    def column(self, integers: ArrayLike, *, repeats: bool = False) -> int:
-        """Store integers as their width in bytes, then a plane of signed bytes for each byte.
-
-        Unless the column `repeats` itself, as text does, only runs are looked for, which is
-        many times faster and no larger.
-        """
-        rest = np.asarray(integers, np.int32)
-        planes: list[NDArray[np.int8]] = []
-        while not planes or rest.any():
-            planes.append(rest.astype(np.int8))
-            rest = (rest - planes[-1]) >> 8
-        strategy = zlib.Z_DEFAULT_STRATEGY if repeats else zlib.Z_RLE
-        return self._add(bytes([len(planes)]) + np.concatenate(planes).tobytes(), strategy)
-
-    def columns(self, columns: Mapping[str, ArrayLike]) -> dict[str, int]:
-        return {name: self.column(integers) for name, integers in columns.items()}
-
-    def _add(self, data: bytes, strategy: int) -> int:
-        deflate = zlib.compressobj(strategy=strategy)
-        packed = deflate.compress(data) + deflate.flush()
-        if packed not in self._numbers:
-            self._numbers[packed] = len(self.encoded)
-            self.encoded.append(base64.b64encode(packed).decode())
-        return self._numbers[packed]
-
-
-class _Text:
-    """Texts joined, in the UTF-16 units by which a browser counts."""
-
-    def __init__(self, texts: Sequence[str]) -> None:
-        self.texts, joined = texts, "".join(texts)
-        self.codes = np.frombuffer(joined.encode("utf-16-le", "surrogatepass"), "<u2")
-        self._starts = np.cumsum([0, *map(len, texts)])
-        self._wide = np.empty(0, np.intp)
-        if len(self.codes) > len(joined):
-            points = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), "<u4")
-            self._wide = np.flatnonzero(points > 0xFFFF)
-        self.wide = {joined[at] for at in self._wide.tolist()}
-        """The characters that take two units."""
-        self.starts = self._starts + self._wide.searchsorted(self._starts)
-
-    def place(self, row: Integers, at: Integers) -> Integers:
-        """Convert offsets in a row's text from code points to UTF-16 units."""
-        if not self.wide:
-            return at
-        at = at + self._starts[row]
-        found: Integers = at + self._wide.searchsorted(at) - self.starts[row]
-        return found
-
-
-class _Packer:
-    """Packs the texts and edits of the chosen rows, for runs.js to unpack."""
-
-    def __init__(self, blobs: _Blobs, rows: Integers) -> None:
-        self.blobs, self.rows = blobs, rows
-        self.texts: list[dict[str, Any]] = []
-        self.alphabet: list[int] = []
-        self._letters = np.full(0x10000, -1)
-        self._known: dict[tuple[str, ...], tuple[int, _Text]] = {}
-
-    @property
-    def characters(self) -> set[str]:
-        """Every character that occurs in the texts."""
-        return set(map(chr, self.alphabet)).union(*(text.wide for _, text in self._known.values()))
-
-    def add(self, edits: tibwer.Edits, listed: Integers) -> dict[str, Any]:
-        """Pack one system under one metric. `listed` is as in `Errors`."""
-        first = next(iter(self._known.values()), None)
-        references = self._store(edits.references.normalized, first)
-        predictions = self._store(edits.predictions.normalized, references)
-        position = np.full(len(edits.references), -1)
-        position[self.rows] = np.arange(len(self.rows))
-        kept = position[edits.sentence] >= 0
-        row = position[edits.sentence[kept]]
-        ref = _spans(edits.references, edits.sentence, edits.ref_index, edits.op != INSERTION)
-        hyp = _spans(edits.predictions, edits.sentence, edits.hyp_index, edits.op != DELETION)
-        ref, hyp = references[1].place(row, ref[:, kept]), predictions[1].place(row, hyp[:, kept])
-        result = edits.result
-        scores = {
-            "rate": np.nan_to_num(np.round(1000 * result.rates), nan=-1),
-            "errors": np.where(result.counted, result.counts.edits, -1),
-            "length": result.counts.reference_length,
-        }
-        return {
-            "references": references[0],
-            "predictions": predictions[0],
-            "edits": self._edits(row, edits.op[kept], ref, hyp)
-            | {"listed": self.blobs.column(listed[kept])},
-            "scores": self.blobs.columns({key: each[self.rows] for key, each in scores.items()}),
-        }
-
-    def _store(self, texts: Sequence[str], base: tuple[int, _Text] | None) -> tuple[int, _Text]:
-        """Store texts once: the first references whole, and all others as edits of `base`."""
-        chosen = tuple(map(texts.__getitem__, self.rows.tolist()))
-        if chosen not in self._known:
-            text = _Text(chosen)
-            stored: dict[str, Any] = {"lengths": self.blobs.column(np.diff(text.starts))}
-            added = text.codes
-            if base:
-                stored["base"] = base[0]
-                stored["edits"], added = self._difference(text, base[1])
-            stored["added"] = self.blobs.column(self._spell(added), repeats=True)
-            self._known[chosen] = len(self.texts), text
-            self.texts.append(stored)
-        return self._known[chosen]
-
-    def _difference(self, text: _Text, base: _Text) -> tuple[dict[str, int], Integers]:
-        """Store the edits that make `text` from `base`, and return the units that they bring."""
-        table = tibwer.edit_table(text.texts, base.texts, "char")
-        row, op, i, j = table.sentence, table.op, table.ref_index, table.hyp_index
-        ref = base.place(row, np.array([i, i + (op != INSERTION)]))
-        hyp = text.place(row, np.array([j, j + (op != DELETION)]))
-        brought = np.zeros(len(text.codes), bool)
-        start, end = (hyp + text.starts[row])[:, op != DELETION]
-        brought[start] = brought[end - 1] = True
-        return self._edits(row, op, ref, hyp), text.codes[brought]
-
-    def _edits(self, row: Integers, op: Integers, ref: Integers, hyp: Integers) -> dict[str, int]:
-        """Store spans as their distances from the edit before, which compress well."""
-        follows = np.diff(row, prepend=-1) == 0
-        ref_gap, hyp_gap = (start - np.roll(end, 1) * follows for start, end in (ref, hyp))
-        return self.blobs.columns(
-            {
-                "counts": np.bincount(row, minlength=len(self.rows)),
-                "op": op,
-                "gap": ref_gap,
-                "skew": hyp_gap - ref_gap,
-                "ref": ref[1] - ref[0] - (op != INSERTION),
-                "hyp": hyp[1] - hyp[0] - (op != DELETION),
-            }
-        )
-
-    def _spell(self, codes: Integers) -> Integers:
-        """Replace code units with their places in the alphabet, which mostly fit in a byte."""
-        for code in np.unique(codes[self._letters[codes] < 0]).tolist():
-            self._letters[code] = len(self.alphabet)
-            self.alphabet.append(code)
-        return self._letters[codes]
-
-
-def _spans(tokens: tibwer.Tokens, row: Integers, index: Integers, present: Integers) -> Integers:
-    """Return the starts and ends of edits. A side without a unit stands before its next unit."""
-    # A copy, or the experiment would remember the span of every unit of every system.
-    spans = replace(tokens).normalized_spans
-    at = tokens.offsets[row] + index
-    beyond = at == tokens.offsets[row + 1]
-    start, end = spans.take(at, axis=0, mode="clip").T if len(spans) else (at, at)
-    start = np.where(beyond, np.fromiter(map(len, tokens.normalized), np.intp)[row], start)
-    return np.array([start, np.where(present, end, start)])
 
 
 def fit_contents(
@@ -214,17 +56,30 @@ def fit_contents(
     worst = _worst_first(findings.scores[0])
     size = min(len(worst), _MOST_SENTENCES if max_sentences is None else max_sentences)
     while True:
-        blobs = _pack(findings, sources, np.sort(worst[:size]), draw)
+        blobs = _Gathering(findings, np.sort(worst[:size]), draw).pack(sources)
         taken = sum(map(len, blobs))
         if taken <= _MOST_BYTES or size <= 1 or max_sentences is not None:
             return Contents(size, blobs)
         size = max(1, int(size * 0.95 * _MOST_BYTES / taken))
 
 
-def _metric_names(findings: tibwer.Findings) -> list[str]:
-    """Name the metrics for the page's address, where one may come twice with other settings."""
-    names = [visible(scores.metric) for scores in findings.scores]
-    return [f"{name}-{k + 1}" if name in names[:k] else name for k, name in enumerate(names)]
+def reworded(caveat: str, findings: tibwer.Findings) -> str:
+    """Give a caveat's rates in percent, and point to a table that is on the page, not its flag."""
+    for name in findings.analyses:
+        caveat = caveat.replace(option("analysis", name), f"the {name} table under Analyses")
+    return _STATED_RATE.sub(lambda found: f"{found[1]} {_in_percent(found[2])}%", caveat)
+
+
+def _in_percent(cell: str) -> str:
+    return _FRACTION.sub(lambda number: f"{100 * float(number[0]):.2f}", cell)
+
+
+def _distinct(names: Sequence[str]) -> Iterator[str]:
+    """Number the names that come again, so that the page's address can tell them apart."""
+    seen = Counter[str]()
+    for name in map(visible, names):
+        seen[name] += 1
+        yield name + f"-{seen[name]}" * (seen[name] > 1)
 
 
 def _worst_first(scores: "Scores") -> NDArray[np.intp]:
@@ -232,93 +87,182 @@ def _worst_first(scores: "Scores") -> NDArray[np.intp]:
     return np.argsort(np.negative(badness), kind="stable")
 
 
-def _pack(
-    findings: tibwer.Findings,
-    sources: Sequence[Source] | None,
-    rows: Integers,
-    draw: Callable[..., str],
-) -> list[str]:
-    blobs = _Blobs()
-    packer = _Packer(blobs, rows)
-    analyses: dict[str, Any] = {"summary": findings.summary, **findings.analyses}
-    tables = [
-        _pack_table(table, blobs, rows, title=table.title or name, ticks=name == "audit")
-        for name, table in analyses.items()
-        if table is not None
-    ]
-    common = list(range(len(tables)))
-    metrics = []
-    for name, scores in zip(_metric_names(findings), findings.scores, strict=True):
-        shown, slices = list(common), len(tables)
-        if breakdown := scores.assessment and scores.assessment.breakdown:
-            title = f"Every system by {findings.by}"
-            tables.append(_pack_table(breakdown, blobs, rows, title=title) | {"whole": True})
-            shown += [slices] * (len(scores.results) > 1)
-        units = scores.scorer.units
-        metrics.append(
+class _Gathering:
+    """Packs the findings with the chosen rows of the corpus, for data.js to unpack."""
+
+    def __init__(self, findings: tibwer.Findings, rows: Integers, draw: Callable[..., str]) -> None:
+        self._findings, self._experiment = findings, findings.experiment
+        self._rows, self._draw, self._blobs = rows, draw, Blobs()
+        self._packer = Packer(self._blobs, rows)
+        self._references: dict[tuple[str, tibwer.Scorer], Sequence[str]] = {}
+
+    def pack(self, sources: Sequence[Source] | None) -> list[str]:
+        findings, packer = self._findings, self._packer
+        names = _distinct([scores.metric for scores in findings.scores])
+        metrics = list(map(self._metric, names, findings.scores))
+        tables = {"summary": findings.summary, **findings.analyses}
+        about = self._about(sources)
+        texts = [*about["ids"], *(text for label in about["labels"] for text in set(label))]
+        texts += [text for kind, text in about["media"] or () if kind == "text"]
+        characters = sorted(packer.characters.union("".join(texts)))
+        self._blobs.json(
             {
-                "name": name,
-                "units": units,
-                "match": "anywhere" if units in ("characters", "stacks") else "whole",
-                "tables": shown,
-                "runs": [_run(findings, scores, s, slices, packer, draw) for s in scores.results],
+                "about": self._blobs.json(about),
+                "best": visible(findings.scores[0].order[0]),
+                "noun": findings.noun,
+                "metrics": metrics,
+                "tables": [self._table(name, table) for name, table in tables.items() if table],
+                "texts": packer.texts,
+                "alphabet": packer.alphabet,
+                "characters": characters,
+                "spelled": {c: visible(c) for c in characters if visible(c) != c},
+                "delimiters": tibwer.SYLLABLE_DELIMITERS,
             }
         )
-    about = _about(findings, sources, rows.tolist())
-    texts = [*about["ids"], *(text for label in about["labels"] for text in set(label))]
-    texts += [text for kind, text in about["media"] or () if kind == "text"]
-    characters = sorted(packer.characters.union("".join(texts)))
-    blobs.json(
-        {
-            "about": blobs.json(about),
-            "best": visible(findings.scores[0].order[0]),
-            "noun": findings.noun,
-            "metrics": metrics,
-            "tables": tables,
-            "texts": packer.texts,
-            "alphabet": packer.alphabet,
-            "characters": characters,
-            "spelled": {c: visible(c) for c in characters if visible(c) != c},
-            "delimiters": tibwer.SYLLABLE_DELIMITERS,
+        return self._blobs.encoded
+
+    def _metric(self, name: str, scores: "Scores") -> Record:
+        scorer, breakdown = scores.scorer, scores.assessment and scores.assessment.breakdown
+        packed = {
+            "name": name,
+            "units": scorer.units,
+            "match": "anywhere" if scorer.units in ("characters", "stacks") else "whole",
+            "runs": [self._run(scores, system) for system in scores.results],
+            "slices": breakdown
+            and self._table("by", breakdown)
+            | {"title": visible(f"Every system by {self._findings.by}")},
         }
-    )
-    return blobs.encoded
+        if scorer.settings.is_consensus:
+            units, chosen = disputed_units(self._experiment, scorer)
+            row = units.offsets.searchsorted(chosen, "right") - 1
+            is_page = self._findings.noun == "page"
+            spans = spans_of(units, row, chosen - units.offsets[row], True, as_given=is_page)
+            texts = self._references[self._experiment.systems[0], scorer]
+            packed["disputed"] = self._packer.add_spans(texts, row, spans)
+        return packed
+
+    def _run(self, scores: "Scores", system: str) -> Record:
+        """Pack one system under one metric."""
+        findings, result = self._findings, scores.results[system]
+        edits = self._misreadings(system, scores)
+        errors, shown = _view_errors(edits), lay_out(self._experiment, system, scores.scorer)
+        self._references[system, scores.scorer] = shown.references
+        of_edits = {"listed": errors.listed}
+        if "units" in findings.analyses and scores is findings.scores[0]:
+            of_edits["unit"] = edits.ref
+        of_edits = {
+            name: np.append(own, WHOLE_LINE)[shown.source] for name, own in of_edits.items()
+        }
+        breakdown = scores.assessment and scores.assessment.breakdown
+        records = breakdown.records() if breakdown else []
+        keyed = zip(_keys(records), records, strict=True)
+        slices = {key: r for key, r in keyed if r.get("system", system) == system}
+        figures = {
+            "rate": np.nan_to_num(np.round(1000 * result.rates), nan=-1),
+            "errors": np.where(result.counted, result.counts.edits, -1),
+            "length": result.counts.reference_length,
+        }
+        panel = self._draw(
+            findings=findings, scores=scores, system=system, errors=errors, slices=slices
+        )
+        return self._packer.add(shown, of_edits) | {
+            "system": visible(system),
+            "scores": self._blobs.columns({k: each[self._rows] for k, each in figures.items()}),
+            "commonest": [edit.key for edit in errors.commonest],
+            "panel": self._blobs.json(panel),
+        }
+
+    def _misreadings(self, system: str, scores: "Scores") -> tibwer.Edits:
+        return self._experiment.lines_read(system).edits(system, scores.scorer)
+
+    def _about(self, sources: Sequence[Source] | None) -> Record:
+        corpus, rows = self._experiment.corpus, self._rows.tolist()
+        names = dict.fromkeys(filter(None, [self._findings.by, self._findings.cluster]))
+        labels = [corpus.label(name) for name in names if name in corpus.labels]
+        return {
+            "ids": [str(corpus.ids[row]) for row in rows],
+            "labels": [[label_text(label[row]) for row in rows] for label in labels],
+            "times": corpus.times and [corpus.times[row] for row in rows],
+            "media": sources and [sources[row] for row in rows],
+        }
+
+    def _table(self, name: str, table: Table) -> Record:
+        """Pack a table for tables.js, with links to those of its sentences that are held."""
+        records = table.records()
+        shown = [_in_percent if fraction else visible for fraction in table.fractions]
+        cells = [[show(c) for show, c in zip(shown, row, strict=True)] for row in table.cells]
+        columns = enumerate(zip(table.headings, table.aligns, strict=True))
+        words = [k for k, (title, align) in columns if align == "left" and title not in _DETAILS]
+        body: Record = {
+            "cells": cells,
+            "keys": list(_keys(records)),
+            "names": [" · ".join(row[k] for k in words[:3] if row[k]) for row in cells],
+        }
+        for field, key in _LEADS.items():
+            if records and key in records[0]:
+                body[field] = [visible("" if r[key] is None else str(r[key])) for r in records]
+        if name == "units":
+            body["units"] = self._unit_numbers(records)
+        if isinstance(table, Audit):
+            # Line breaks in the cells are spelled out, so each record is one line.
+            body["csv"] = table.render("csv").split("\n")
+            body |= {"keys": list(map(_tick, records)), "places": list(self._places(table))}
+        notes = [table.note, *(f"Caveat: {reworded(c, self._findings)}." for c in table.caveats)]
+        packed: Record = {
+            "name": name,
+            "title": visible(table.title or name),
+            "headings": list(map(visible, table.headings)),
+            "aligns": table.aligns,
+            "notes": [visible(note) for note in notes if note],
+        }
+        if table.sentences is not None:
+            counts, steps = self._steps(table.sentences)
+            body["sizes"] = counts.tolist()
+            blobs = self._blobs.column(counts), self._blobs.column(steps, repeats=True)
+            packed["sentences"] = dict(zip(("counts", "steps"), blobs, strict=True))
+        return packed | {"body": self._blobs.json(body)}
+
+    def _unit_numbers(self, records: list[Record]) -> list[int]:
+        """Give each record's unit the number that it has in the edits of its system."""
+        first = self._findings.scores[0]
+        numbers = {
+            system: {unit: k for k, unit in enumerate(self._misreadings(system, first).units)}
+            for system in first.results
+        }
+        return [numbers[record["system"]][record["unit"]] for record in records]
+
+    def _places(self, audit: Audit) -> Iterator[tuple[str, int, int]]:
+        """Find each place of an audit in the reference that is shown with one of the systems."""
+        scorer, find = self._findings.scores[0].scorer, cache(origins)
+        found = zip(audit.records(), audit.sentences or (), audit.sources, strict=True)
+        for record, (row,), (system, text) in found:
+            shown = self._references[system, scorer][row]
+            at = find(shown, text)
+            # Normalisation may have changed the place itself, so its neighbours tell where it is.
+            start = np.flatnonzero((at >= 0) & (at < record["start"])).max(initial=-1) + 1
+            end = np.flatnonzero(at >= record["end"]).min(initial=len(shown))
+            heads = (shown[:edge].encode("utf-16-le", "surrogatepass") for edge in (start, end))
+            yield visible(system), len(next(heads)) // 2, len(next(heads)) // 2
+
+    def _steps(self, sentences: list[list[int]]) -> tuple[Integers, Integers]:
+        """Count each record's sentences that are held, and give the steps from each to the next."""
+        record = np.repeat(np.arange(len(sentences)), list(map(len, sentences)))
+        held, place = self._packer.held(np.fromiter(chain.from_iterable(sentences), np.intp))
+        follows = np.diff(record[held], prepend=-1) == 0
+        counts = np.bincount(record[held], minlength=len(sentences))
+        return counts, place - np.roll(place, 1) * follows
 
 
-def _run(
-    findings: tibwer.Findings,
-    scores: "Scores",
-    system: str,
-    slices: int,
-    packer: _Packer,
-    draw: Callable[..., str],
-) -> dict[str, Any]:
-    """Pack one system under one metric. `slices` is the number of its breakdown table."""
-    errors = _view_errors(findings.experiment.edits(system, scores.scorer))
-    breakdown = scores.assessment and scores.assessment.breakdown
-    records = breakdown.records() if breakdown else []
-    own = {f"{slices}.{k}": r for k, r in enumerate(records) if r.get("system", system) == system}
-    panel = draw(errors=errors, scores=scores, slices=own, findings=findings)
-    return packer.add(errors.edits, errors.listed) | {
-        "system": visible(system),
-        "commonest": [edit.key for edit in errors.commonest],
-        "panel": packer.blobs.json(panel),
-    }
+def _keys(records: list[Record]) -> Iterator[str]:
+    """Name each record for the page's address, alike for every system and in every report."""
+    for record in records:
+        yield visible(":".join(str(record[key]) for key in _NAMING if record.get(key) is not None))
 
 
-def _about(
-    findings: tibwer.Findings, sources: Sequence[Source] | None, rows: list[int]
-) -> dict[str, Any]:
-    experiment = findings.experiment
-    ids, times = experiment.corpus.ids, experiment.corpus.times
-    names = dict.fromkeys(filter(None, [findings.by, findings.cluster]))
-    labels = [experiment.label(name) for name in names if name in experiment.corpus.labels]
-    return {
-        "ids": [str(ids[row]) for row in rows],
-        "labels": [[label_text(label[row]) for row in rows] for label in labels],
-        "times": times and [times[row] for row in rows],
-        "media": sources and [sources[row] for row in rows],
-    }
+def _tick(place: Record) -> str:
+    """Name a correction by all that it says, so that a changed reference loses its ticks."""
+    said = ascii([value for key, value in place.items() if key != "systems"])
+    return base64.urlsafe_b64encode(hashlib.blake2b(said.encode(), digest_size=6).digest()).decode()
 
 
 class ListedEdit(NamedTuple):
@@ -339,77 +283,22 @@ class ListedEdit(NamedTuple):
 
 
 class Errors(NamedTuple):
-    """What the page shows of one system's errors under one metric."""
+    """One system's commonest edits under one metric."""
 
-    edits: tibwer.Edits
-    operations: dict[str, int]
-    """The number of edits under "S", "I" and "D"."""
     commonest: list[ListedEdit]
-    listed: NDArray[np.uint8]
+    listed: Integers
     """Each edit's place in `commonest`, counting from 1, or 0."""
 
 
 def _view_errors(edits: tibwer.Edits) -> Errors:
     units = [*edits.units, None]
-    operations: dict[str, int] = {}
     commonest: list[ListedEdit] = []
-    listed = np.zeros(len(edits), np.uint8)
+    listed = np.zeros(len(edits), np.int8)
     for op, code in (("S", SUBSTITUTION), ("I", INSERTION), ("D", DELETION)):
-        chosen = edits.op == code
-        operations[op] = int(chosen.sum())
-        for ref, hyp, times in most_frequent(edits, chosen, _LISTED):
+        for ref, hyp, times in most_frequent(edits, edits.op == code, _LISTED):
             edit = tibwer.EditOperation(op, units[ref], units[hyp], 0, 0)
             # A piece sees both sides, so it can tell two encodings of the same letters apart.
             above, below = tibwer.Piece("S", edit.ref or "", edit.hyp or "", (edit,)).shown()
             commonest.append(ListedEdit(op, above * (op != "I"), below * (op != "D"), times))
             listed[(edits.ref == ref) & (edits.hyp == hyp)] = len(commonest)
-    return Errors(edits, operations, commonest, listed)
-
-
-def _pack_table(
-    table: Table, blobs: _Blobs, rows: NDArray[np.intp], *, title: str, ticks: bool = False
-) -> dict[str, Any]:
-    """Pack a table for tables.js, with links to those of its sentences that are in `rows`.
-
-    `ticks` lets a reader save some of its records as CSV.
-    """
-    records = table.records()
-    shown = [_in_percent if fraction else visible for fraction in table.fractions]
-    cells = [[show(cell) for show, cell in zip(shown, row, strict=True)] for row in table.cells]
-    words = [k for k, align in enumerate(table.aligns) if align == "left"][:3] or [0]
-    body: dict[str, Any] = {
-        "cells": cells,
-        "names": [" · ".join(row[k] for k in words if row[k]) for row in cells],
-    }
-    for field, keys in _LEADS.items():
-        if key := next((key for key in keys if records and key in records[0]), None):
-            body[field] = [visible("" if r[key] is None else str(r[key])) for r in records]
-    if ticks:
-        # Line breaks in the cells are spelled out, so each record is one line.
-        body["csv"] = table.render("csv").split("\n")
-    packed: dict[str, Any] = {
-        "title": visible(title),
-        "headings": list(map(visible, table.headings)),
-        "aligns": table.aligns,
-        "notes": [visible(n) for n in (table.note, *map("Caveat: {}.".format, table.caveats)) if n],
-    }
-    if table.sentences is not None:
-        counts, steps = _steps(table.sentences, rows)
-        body["sizes"] = counts.tolist()
-        steps_blob = blobs.column(steps, repeats=True)
-        packed["sentences"] = {"counts": blobs.column(counts), "steps": steps_blob}
-    return packed | {"body": blobs.json(body)}
-
-
-def _in_percent(cell: str) -> str:
-    return _FRACTION.sub(lambda number: f"{100 * float(number[0]):.2f}", cell)
-
-
-def _steps(sentences: list[list[int]], rows: NDArray[np.intp]) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Count each record's sentences among `rows`, and return the steps from each to the next."""
-    record = np.repeat(np.arange(len(sentences)), list(map(len, sentences)))
-    row = np.fromiter(chain.from_iterable(sentences), np.intp, len(record))
-    held = np.isin(row, rows)
-    record, place = record[held], rows.searchsorted(row[held])
-    follows = np.diff(record, prepend=-1) == 0
-    return np.bincount(record, minlength=len(sentences)), place - np.roll(place, 1) * follows
+    return Errors(commonest, listed)

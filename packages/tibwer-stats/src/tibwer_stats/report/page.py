@@ -21,7 +21,7 @@ from tibwer.extend import (
     write_atomically,
 )
 from tibwer_stats.labels import Floats, Labels
-from tibwer_stats.report.contents import Source, fit_contents
+from tibwer_stats.report.contents import Source, fit_contents, reworded
 from tibwer_stats.resampling import ITERATIONS, SEED, warned
 from tibwer_stats.samples import Statistic
 from tibwer_stats.tables import Record, axis_ceiling, label_text, p_text
@@ -114,16 +114,23 @@ class Report:
             check_whole("max_sentences", max_sentences, 0)
         if not len(experiment):
             raise ValueError("predictions is empty; there is nothing to report")
-        self._path, self._most = path, max_sentences
-        self._title = _TITLE if title is None else title
+        self._path, self._most, self._title = path, max_sentences, title
         self._sources, self._caveats = _find_sources(experiment, media, path)
 
     def write(self, findings: tibwer.Findings) -> None:
         """Write the page of findings that are ranked."""
         page, panel = map(_templates().get_template, ("page.html", "errors.html"))
         contents = fit_contents(findings, self._sources, self._most, panel.render)
-        shown = {"title": self._title, "caveats": findings.caveats() + self._caveats}
-        html = page.render(shown, findings=findings, contents=contents, script=_script())
+        is_consensus = findings.scores[0].scorer.settings.is_consensus
+        title = "Disagreement among Tibetan systems" if is_consensus else _TITLE
+        html = page.render(
+            title=title if self._title is None else self._title,
+            caveats=findings.experiment.corpus.caveats + self._caveats,
+            findings=findings,
+            is_consensus=is_consensus,
+            contents=contents,
+            script=_script(),
+        )
         write_atomically(self._path, html)
 
 
@@ -150,6 +157,7 @@ def _templates() -> "jinja2.Environment":
         "label": label_text,
         "number": "{:,}".format,
         "p": p_text,
+        "reworded": reworded,
         "percent": lambda rate: f"{100 * rate:,.2f}",
     }
     return environment

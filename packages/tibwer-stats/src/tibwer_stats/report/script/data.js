@@ -1,6 +1,60 @@
-// The texts and edits of one system under one metric, as sentences.py packed them.
+// Opens what contents.py and texts.py packed, each part on first use.
 
-import { columns, contents, offsets, remembered } from "./blobs.js";
+function remembered(make) {
+  const made = new Map();
+  return (key) => {
+    if (!made.has(key)) made.set(key, make(key));
+    return made.get(key);
+  };
+}
+
+function inflate(blob) {
+  const binary = atob(document.getElementById(`blob-${blob}`).textContent);
+  const bytes = new Uint8Array(binary.length);
+  for (let k = 0; k < bytes.length; k++) bytes[k] = binary.charCodeAt(k);
+  const { readable, writable } = new DecompressionStream("deflate");
+  const writer = writable.getWriter();
+  writer.write(bytes);
+  writer.close();
+  return new Response(readable);
+}
+
+export const json = remembered((blob) => inflate(blob).json());
+
+/** Integers: their width in bytes, then a plane of signed bytes for each, the lowest first. */
+const column = remembered(async (blob) => {
+  const bytes = new Int8Array(await inflate(blob).arrayBuffer());
+  const size = (bytes.length - 1) / bytes[0];
+  const plane = (k) => bytes.subarray(1 + k * size, 1 + (k + 1) * size);
+  if (bytes[0] === 1) return plane(0);
+  const values = new Int32Array(plane(0));
+  for (let place = 1; place < bytes[0]; place++) {
+    const digits = plane(place);
+    for (let k = 0; k < size; k++) values[k] += digits[k] << (8 * place);
+  }
+  return values;
+});
+
+/** {name: blob} as {name: integers}. */
+async function columns(blobs) {
+  const opening = Object.entries(blobs).map(async ([name, blob]) => [name, await column(blob)]);
+  return Object.fromEntries(await Promise.all(opening));
+}
+
+/** Where each of several stretches starts, and where the last ends. */
+function offsets(lengths) {
+  const starts = new Int32Array(lengths.length + 1);
+  for (let k = 0; k < lengths.length; k++) starts[k + 1] = starts[k] + lengths[k];
+  return starts;
+}
+
+/** What the file holds, and in which blobs. */
+export const contents = await json("contents");
+
+/** The ids, labels, times and media of the sentences. */
+export const about = await json(contents.about);
+
+export const arePages = contents.noun === "page";
 
 async function openEdits(blobs) {
   const edits = await columns(blobs);
@@ -78,15 +132,17 @@ const openTexts = remembered(async (index) => {
 });
 
 const open = remembered(async (run) => {
-  const [references, predictions, edits, scores] = await Promise.all([
+  const [references, predictions, edits, scores, disputes] = await Promise.all([
     openTexts(run.references),
     openTexts(run.predictions),
     openEdits(run.edits),
     columns(run.scores),
+    openDisputes(contents.metrics.find(({ runs }) => runs.includes(run))),
   ]);
   return {
     ...run,
     ...scores,
+    disputes,
     reference: references.one,
     prediction: predictions.one,
     matches: (row, pattern) =>
@@ -97,8 +153,8 @@ const open = remembered(async (run) => {
     editsOf(row) {
       const found = [];
       walk(edits, row, (k, refStart, refEnd, hypStart, hypEnd) => {
-        const [op, listed] = ["SID"[edits.op[k]], edits.listed[k]];
-        found.push({ op, listed, refStart, refEnd, hypStart, hypEnd });
+        const [op, listed, unit] = ["SID"[edits.op[k]], edits.listed[k], edits.unit?.[k]];
+        found.push({ op, listed, unit, isLine: listed < 0, refStart, refEnd, hypStart, hypEnd });
       });
       return found;
     },
@@ -117,4 +173,35 @@ export async function prepare(metric, first) {
     await idle();
     run.matches(0, /(?!)/);
   }
+}
+
+/** The stretches of a reference that are disputed, if it is a consensus. */
+async function openDisputes({ disputed }) {
+  if (!disputed) return () => [];
+  const [texts, edits] = await Promise.all([openTexts(disputed.texts), openEdits(disputed.edits)]);
+  return (row, reference) => {
+    const found = [];
+    if (texts.one(row) === reference) walk(edits, row, (_, ...span) => found.push(span));
+    return found;
+  };
+}
+
+/** A table's record as the address names it, such as "units:ཀ". Null if the system has none. */
+export async function openRecord(address, metric, system) {
+  // The analyses were made with the first metric.
+  const tables = [metric.slices, ...(metric === contents.metrics[0] ? contents.tables : [])];
+  const table = tables.find((one) => one?.sentences && address.startsWith(`${one.name}:`));
+  if (!table) return null;
+  const [body, { counts, steps }] = await Promise.all([json(table.body), columns(table.sentences)]);
+  const key = address.slice(table.name.length + 1);
+  const k = body.keys.findIndex((own, k) => own === key && (body.system?.[k] ?? system) === system);
+  if (k < 0) return null;
+  const starts = offsets(counts);
+  const rows = [...offsets(steps.subarray(starts[k], starts[k + 1])).subarray(1)];
+  const [name, sought, unit] = [body.names[k], body.sought?.[k], body.units?.[k]];
+  if (!body.places || !rows.length) return { name, rows, sought, unit };
+  const [reader, start, end] = body.places[k];
+  const reference = (await openRun(metric, reader)).reference(rows[0]);
+  const [, edit, votes] = body.cells[k];
+  return { name, rows, place: { key, name, row: rows[0], reference, start, end, edit, votes } };
 }
