@@ -719,7 +719,7 @@ def test_the_dialog_of_an_audits_row_outlines_its_own_place_in_view(page, show, 
     assert page.texts(".save [role=status]") == ["2 ticked"]
 
 
-@pytest.mark.parametrize("options", [{}, {"whole": True, "preset": "ocr"}])
+@pytest.mark.parametrize("options", [{}, {"whole": True, "normalize": "ocr"}])
 def test_a_page_keeps_its_lines_and_a_dropped_or_added_line_is_one(page, show, path, options):
     lines = [LINES[0], LINES[1].replace("་", "ས་", 1), *LINES[3:6], "ཨ་ཧ་" * 20, LINES[6]]
     experiment = read_pages(path, {"a": ["\n".join(lines), PAGES[1]]}, PAGES, **options)
@@ -744,10 +744,10 @@ def test_a_page_keeps_its_lines_and_a_dropped_or_added_line_is_one(page, show, p
 
 @pytest.mark.parametrize("size", [(4000, 700), (1400, 2000)])
 def test_a_scan_stays_in_view_moves_and_survives_a_change_of_system(page, show, path, size):
-    path.with_name("scan.svg").write_text(SVG.format(*size))
+    path.with_name("1.svg").write_text(SVG.format(*size))
     worse = [page.replace("ི", "ེ") for page in PAGES]
     experiment = read_pages(path, {"a": [worse[0], PAGES[1]], "b": [PAGES[0], worse[1]]}, PAGES)
-    experiment.write_report(path, "cer", media="{id}/../scan.svg", n_iterations=10)
+    experiment.write_report(path, "cer", media="{id}.svg", n_iterations=10)
     show(view="system=a")
     page.click("button.media")
     page.wait("$('img').style.aspectRatio")
@@ -756,7 +756,7 @@ def test_a_scan_stays_in_view_moves_and_survives_a_change_of_system(page, show, 
     for _ in range(2):
         page.click(".zoom button", "+")
     assert page.box("img")["width"] > 2 * scan["width"]
-    page.run("scrollBy(0, $('.texts').getBoundingClientRect().top + 300); await frame()")
+    page.run("scrollBy(0, $('.texts').getBoundingClientRect().top + 100); await frame()")
     assert is_on_screen(page, "$('.frame')")
     before, x, y = page.box("img"), 200, round(page.box(".frame")["top"]) + 100
     page.drag((x, y), (x - 60, y))

@@ -40,6 +40,7 @@ from tibwer.text.normalize import make_normalizer as make_normalizer
 from tibwer.text.segmenters import Segmentation, Segmenter
 
 if TYPE_CHECKING:
+    from tibwer.alignment.lines import Line as Line
     from tibwer.experiment.findings import Scores as Scores
 
 __all__ = ["Segmentation", "Segmenter", "Spans", "Units"]

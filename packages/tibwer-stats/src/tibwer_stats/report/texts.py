@@ -6,10 +6,10 @@ A sentence is shown as it was scored. A page is shown as it was given, so that i
 import base64
 import json
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
-from typing import Any, NamedTuple, TypeAlias
+from itertools import groupby, pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,6 +18,9 @@ import tibwer
 from tibwer.extend import options_of
 from tibwer_stats.agreement import origins
 from tibwer_stats.profile import DELETION, INSERTION
+
+if TYPE_CHECKING:
+    from tibwer.extend import Line
 
 Integers: TypeAlias = NDArray[Any]
 
@@ -54,7 +57,7 @@ def lay_out(experiment: tibwer.Experiment, system: str, scorer: tibwer.Scorer) -
     unbroken: list[Sequence[int]] = [()] * len(experiment)
     ref_breaks, hyp_breaks = (corpus.breaks.get(side, unbroken) for side in (None, system))
     for k, lines in enumerate(experiment.lines(system)):
-        own, faults = edits.of(k), [line for line in lines if line.kind != "read"]
+        own, faults = edits.of(k), list(_faults(lines))
         reading, (first, *others) = edits.references.texts[k], options_of(corpus.references[k])
         # Alternatives need not have the same lines.
         text, breaks = (reading, ()) if others else (first, ref_breaks[k])
@@ -75,6 +78,20 @@ def lay_out(experiment: tibwer.Experiment, system: str, scorer: tibwer.Scorer) -
         predictions.append(prediction)
     table = np.hstack(pages).astype(np.intp)
     return Shown(references, predictions, table[0], table[1], table[2], table[3:5], table[5:])
+
+
+def _faults(lines: "list[Line]") -> "Iterator[Line]":
+    """Yield the lines that were not read. What was added in place of some stands before them."""
+    for is_read, group in groupby(lines, lambda line: line.kind == "read"):
+        run = list(group)
+        start, end = run[0].reference[0], run[-1].prediction[1]
+        for line in () if is_read else run:
+            is_added = line.kind == "added"
+            yield (
+                line._replace(reference=(start, start))
+                if is_added
+                else line._replace(prediction=(end, end))
+            )
 
 
 def _page(

@@ -141,6 +141,7 @@ export function showList(shown) {
   list.replaceChildren();
   beginAt(here < 3 * AT_ONCE ? 0 : here - AT_ONCE / 3);
   extend(here - first + AT_ONCE);
+  align([list.children[here - first]]);
   const cut = listing.rows.length > MOST_PRINTED;
   byId("printed").textContent = cut ? `Only the first ${number(MOST_PRINTED)} are printed.` : "";
 }
@@ -215,7 +216,9 @@ function drawDialog(row, runs, { metric, system, search, place }) {
     if (!lane) return element("p", { className: "about" }, span("name", byId("upper").textContent));
     const { run } = lane;
     const name = span(run.system === system ? "name of" : "name", run.system);
+    const dropped = lane.edits.filter(({ isLine, op }) => isLine && op === "D").length;
     const parts = [drawRate(run, row), name, drawCounts(run, row, metric.units)];
+    if (dropped) parts.push(span("note", `${count(dropped, "lines")} dropped`));
     return element("p", { className: "about" }, ...parts);
   }
 
