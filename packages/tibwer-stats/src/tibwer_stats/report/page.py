@@ -7,7 +7,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
 from pathlib import Path, PurePath
-from string import Formatter
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 from urllib.parse import quote
 
@@ -17,12 +16,12 @@ import tibwer
 from tibwer.extend import (
     check_whole,
     check_writable,
-    option,
+    media_sources,
     visible,
     write_atomically,
 )
-from tibwer_stats.labels import Floats, Labels, is_missing
-from tibwer_stats.report.contents import Source, fit_contents
+from tibwer_stats.labels import Floats, Labels
+from tibwer_stats.report.contents import Source, fit_contents, reworded
 from tibwer_stats.resampling import ITERATIONS, SEED, warned
 from tibwer_stats.samples import Statistic
 from tibwer_stats.tables import Record, axis_ceiling, label_text, p_text
@@ -81,7 +80,8 @@ def write_report(
         )
     given = {"labels": labels, "groups": groups, "media": None if isinstance(media, str) else media}
     columns = {name: column for name, column in given.items() if column is not None}
-    experiment = tibwer.Experiment(predictions, references, ids=ids, labels=columns)
+    marks = {"markup": score_options["markup"]} if "markup" in score_options else {}
+    experiment = tibwer.Experiment(predictions, references, ids=ids, labels=columns, **marks)
     experiment.corpus.caveats.extend([caveats] if isinstance(caveats, str) else caveats)
     listed: list[Any] = [metrics] if isinstance(metrics, str | tibwer.Segmenter) else list(metrics)
     experiment.write_report(
@@ -114,16 +114,23 @@ class Report:
             check_whole("max_sentences", max_sentences, 0)
         if not len(experiment):
             raise ValueError("predictions is empty; there is nothing to report")
-        self._path, self._most = path, max_sentences
-        self._title = _TITLE if title is None else title
+        self._path, self._most, self._title = path, max_sentences, title
         self._sources, self._caveats = _find_sources(experiment, media, path)
 
     def write(self, findings: tibwer.Findings) -> None:
         """Write the page of findings that are ranked."""
         page, panel = map(_templates().get_template, ("page.html", "errors.html"))
         contents = fit_contents(findings, self._sources, self._most, panel.render)
-        shown = {"title": self._title, "caveats": findings.caveats() + self._caveats}
-        html = page.render(shown, findings=findings, contents=contents, script=_script())
+        is_consensus = findings.scores[0].scorer.settings.is_consensus
+        title = "Disagreement among Tibetan systems" if is_consensus else _TITLE
+        html = page.render(
+            title=title if self._title is None else self._title,
+            caveats=findings.experiment.corpus.caveats + self._caveats,
+            findings=findings,
+            is_consensus=is_consensus,
+            contents=contents,
+            script=_script(),
+        )
         write_atomically(self._path, html)
 
 
@@ -150,6 +157,7 @@ def _templates() -> "jinja2.Environment":
         "label": label_text,
         "number": "{:,}".format,
         "p": p_text,
+        "reworded": reworded,
         "percent": lambda rate: f"{100 * rate:,.2f}",
     }
     return environment
@@ -179,7 +187,7 @@ def _find_sources(
     """
     if media is None:
         return None, []
-    cells = _cells(experiment, media)
+    cells = media_sources(experiment.corpus, media)
     folder = Path(report).absolute().parent
     sources: dict[str, Source] = {}
     absent, refused = [], []
@@ -205,34 +213,6 @@ def _find_sources(
         if some
     ]
     return [sources[cell] for cell in cells], warned(caveats)
-
-
-def _cells(experiment: tibwer.Experiment, media: str) -> list[str]:
-    if not isinstance(media, str):
-        raise TypeError(f"media must be a label's name or a template, not {type(media).__name__}")
-    cells, blank = [""] * len(experiment), set()
-    for text, name, spec, _ in Formatter().parse(media) if "{" in media else [("", media, "", "")]:
-        fields = [""] * len(cells)
-        if name is not None:
-            is_id = name == "id" and name not in experiment.corpus.labels
-            values = experiment.corpus.ids if is_id else experiment.label(name)
-            fields = [_field(value, spec or "", media) for value in values]
-            blank |= {row for row, field in enumerate(fields) if not field}
-        cells = [cell + text + field for cell, field in zip(cells, fields, strict=True)]
-    return ["" if row in blank else cell.strip() for row, cell in enumerate(cells)]
-
-
-def _field(value: object, spec: str, media: str) -> str:
-    if is_missing(value) or value == "":
-        return ""
-    # A table's numbers are read as text, which {id:04} would pad on the right.
-    if re.fullmatch(r"0\d+d?", spec) and isinstance(value, str) and value.isdecimal():
-        value = int(value)
-    try:
-        field = format(value, spec)
-    except ValueError:
-        raise ValueError(f"{option('media', media)} cannot format {value!r} as {spec!r}") from None
-    return quote(field, errors="replace") if _WEB.match(media) else field
 
 
 def _relative(path: str | Path, folder: Path) -> str:
