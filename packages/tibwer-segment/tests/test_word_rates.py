@@ -1,11 +1,15 @@
 """The published rate, strict words, and the settings of every segmenter."""
 
 import copy
+import csv
+import dataclasses
 import json
 import pickle
+import re
 import subprocess
 import sys
 import warnings
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -13,6 +17,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tibwer
+from tibwer.cli import main
+from tibwer.scoring.metrics import METRICS
+from tibwer.scoring.options import Options, ScorerOptions
 
 PIECES = [*"ངཔར་་་། -༢a\u200bཿ", "འི", "པོ", "ཀུ་མ", "སློབ་", "གྲྭ", "དགའ", "དག", "ཨ་པ", "བསྒྲུབས"]
 texts = st.lists(st.sampled_from(PIECES), max_size=8).map("".join) | st.text(max_size=8)
@@ -58,6 +65,33 @@ def test_numerals_and_foreign_text_are_compared_unless_the_published_rate_is_ask
     assert tibwer.wer(prediction, reference, **settings).micro == rate
     assert tibwer.wer(prediction, reference, published=True, **settings).micro == 0
     assert tibwer.score(prediction, reference, "wer-published", **settings).micro == 0
+
+
+def test_the_command_tells_the_published_rate_from_the_default(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    Path("p.txt").write_text("ལོ་༡༩", "utf-8")
+    Path("r.txt").write_text("ལོ་༢༥", "utf-8")
+
+    def printed(*flags):
+        assert main(["p.txt", "r.txt", "--metric", "wer,wer-published", *flags]) == 0
+        return capsys.readouterr().out
+
+    def rates(records):
+        return {record["metric"]: float(record["micro"]) for record in records}
+
+    headings = re.findall("(.*) over 1 sentence", printed("--per-sentence", "rows.csv"))
+    assert headings == ["WER", "published WER"]
+    expected = {"wer": 0.5, "wer-published": 0}
+    assert rates(json.loads(printed("--json"))["results"]) == expected
+    assert rates(csv.DictReader(printed("--format", "csv").splitlines())) == expected
+    rows = csv.DictReader(Path("rows.csv").read_text("utf-8").splitlines())
+    assert {row["metric"]: float(row["score"]) for row in rows} == expected
+
+
+def test_the_keywords_of_a_scorer_are_its_options_and_the_settings_of_these_segmenters():
+    classes = [getattr(tibwer, each.segmenter) for each in METRICS if each.contextual]
+    settings = {field.name for each in classes for field in dataclasses.fields(each)}
+    assert set(ScorerOptions.__annotations__) == settings | set(Options._fields)
 
 
 def test_the_signature_says_whether_foreign_text_is_compared():

@@ -66,7 +66,7 @@ class Settings:
     @property
     def title(self) -> str:
         """The name of the rate, for a heading."""
-        title = TITLES.get(self.metric.partition("(")[0], self.unit.upper())
+        title = TITLES.get(metric_name(self.metric), self.unit.upper())
         if not self.is_consensus:
             return title
         units = {"CER": "character", "SER": "syllable", "WER": "word", "ER": ""}
@@ -81,6 +81,16 @@ class Settings:
     def shortest_counted(self) -> int:
         """The fewest reference units with which a sentence enters the micro rate and totals."""
         return 0 if self.empty_references == "count" or self.rates_empty else 1
+
+
+def metric_name(description: str) -> str:
+    """The name of the metric that a segmenter's description stands for.
+
+    `wer-published` signs as "wer", which is the signature of the figures that it reproduces.
+    """
+    if description.startswith("wer(botok=") and not description.endswith(",foreign=text)"):
+        return "wer-published"
+    return description.partition("(")[0]
 
 
 def default_statistic(settings: Settings) -> Literal["macro", "micro"]:

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from tibwer.alignment.sequences import align
 from tibwer.model import siblings
-from tibwer.model.settings import TITLES
+from tibwer.model.settings import TITLES, metric_name
 from tibwer.scoring.options import Options, check_keywords
 from tibwer.text.cache import Cached
 from tibwer.text.segmenters import TSEK, Bag, Characters, Segmenter, Stacks, Syllables, Whitespace
@@ -115,7 +115,7 @@ def named_record(metric: object) -> MetricRecord:
 
 def record_of(segmenter: Segmenter) -> MetricRecord:
     """The record that a segmenter describes itself as, or one made up for a user's own."""
-    name = segmenter.describe().partition("(")[0]
+    name = metric_name(segmenter.describe())
     record = _BY_NAME.get(name)
     if record and getattr(record.segmenter, "unit", "wer") == segmenter.unit:
         return record
