@@ -2,6 +2,7 @@
 
 import os
 import sys
+import sysconfig
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -10,6 +11,7 @@ from setuptools import Extension, setup
 CHECKED = os.environ.get("TIBWER_CHECKED") == "1"
 # A checked build takes its flags from CFLAGS. Debugging data would double the time of any other.
 FLAGS = [] if CHECKED or sys.platform == "win32" else ["-O3", "-funroll-loops", "-g0"]
+LIMITED = not sysconfig.get_config_var("Py_GIL_DISABLED")  # free-threaded Python has no such API
 
 
 def extension(source: Path) -> Extension:
@@ -18,9 +20,9 @@ def extension(source: Path) -> Extension:
         [source.as_posix()],
         include_dirs=[source.parent.as_posix()],
         depends=[header.as_posix() for header in source.parent.glob("*.h")],
-        define_macros=[("Py_LIMITED_API", "0x030B0000")],
+        define_macros=[("Py_LIMITED_API", "0x030B0000")] if LIMITED else [],
         extra_compile_args=FLAGS,
-        py_limited_api=True,
+        py_limited_api=LIMITED,
     )
 
 
@@ -35,7 +37,12 @@ setup(
             "initializedcheck": CHECKED,
             "wraparound": False,
             "cdivision": True,
+            # Tables are filled on import, and each call or aligner has its own scratch space.
+            "freethreading_compatible": True,
         },
     ),
-    options={"bdist_wheel": {"py_limited_api": "cp311"}, "build_ext": {"parallel": 2}},
+    options={
+        "bdist_wheel": {"py_limited_api": "cp311"} if LIMITED else {},
+        "build_ext": {"parallel": 2},
+    },
 )
