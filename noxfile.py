@@ -1,9 +1,10 @@
 """Every check of the repository. Tests run on wheels, each built from its sdist."""
 
 import os
+import shlex
 import shutil
 import sys
-import tarfile
+import tempfile
 import zipfile
 from pathlib import Path
 
@@ -24,12 +25,12 @@ TEST_TOOLS = ("pytest", "pytest-xdist", "hypothesis")
 LOWEST_NUMPY = "numpy==1.24.0"
 NPM_INSTALL = ("install", "--no-package-lock", "--ignore-scripts", "--no-audit", "--no-fund")
 
-_built = set()
+_built = {}
 
 
-def pip(session, *requirements):
+def pip(session, *requirements, **options):
     # Compiling torch's sources to bytecode would take longer than the tests that use it.
-    session.install("--no-compile", "-c", "requirements/constraints.txt", *requirements)
+    session.install("--no-compile", "-c", "requirements/constraints.txt", *requirements, **options)
 
 
 def npm(session, *arguments):
@@ -40,16 +41,30 @@ def npm(session, *arguments):
         session.warn("npm is not installed, so the report's script is not fully checked")
 
 
-def wheel(session, package):
-    """Build a distribution into dist/, once in a run."""
-    if package not in _built:
+def sdist(session, package):
+    """Build a distribution's sdist into dist/, once in a run."""
+    if (package, "sdist") not in _built:
         for stale in DIST.glob(f"tibwer_{package}-*"):
             stale.unlink()
         pip(session, "build")
         source = f"packages/tibwer-{package}"
-        session.run("python", "-m", "build", "--outdir", str(DIST), source, silent=True)
-        _built.add(package)
-    return next(DIST.glob(f"tibwer_{package}-*.whl"))
+        session.run("python", "-m", "build", "--sdist", "--outdir", DIST, source, silent=True)
+        _built[package, "sdist"] = next(DIST.glob(f"tibwer_{package}-*.tar.gz"))
+    return _built[package, "sdist"]
+
+
+def build_wheel(session, package, folder, env=None):
+    """Build a wheel from the sdist, so that a file which the sdist lacks is noticed."""
+    build = ["pip", "wheel", "--no-deps", "--wheel-dir", folder, sdist(session, package)]
+    session.run("python", "-m", *build, env=env, silent=True)
+    return next(folder.glob(f"tibwer_{package}-*.whl"))
+
+
+def wheel(session, package):
+    """Build a distribution's wheel into dist/, once in a run."""
+    if (package, "wheel") not in _built:
+        _built[package, "wheel"] = build_wheel(session, package, DIST)
+    return _built[package, "wheel"]
 
 
 def install(session, *packages, also=()):
@@ -67,6 +82,11 @@ def pytest(session, *arguments, **options):
 
 def tests_of(package):
     return f"packages/tibwer-{package}/tests"
+
+
+def files_with(text, package):
+    files = sorted(Path(tests_of(package)).glob("test_*.py"))
+    return [file for file in files if text in file.read_text("utf-8")]
 
 
 @nox.session
@@ -110,11 +130,18 @@ def dist(session):
             session.run("abi3audit", "--strict", str(built))
 
 
-@nox.session(python=["3.11", "3.12", "3.13"])
+@nox.session(python=["3.11", "3.12", "3.13", "3.14"])
 def core(session):
     """Core alone, with the slower tests that start processes."""
     install(session, "core")
     pytest(session, tests_of("core"), "tests/processes")
+
+
+@nox.session(python="3.14t")
+def free_threaded(session):
+    """Threads without the GIL. This Python has no stable ABI, and so needs its own build."""
+    pip(session, *TEST_TOOLS, *(sdist(session, package) for package in COMPILED))
+    pytest(session, "tests/processes", f"{tests_of('segment')}/test_threads.py")
 
 
 @nox.session(python="3.11")
@@ -169,12 +196,11 @@ def install_everything(session, *also):
 @nox.session
 def everything(session):
     """All four with every extra: training runs, the command, the docs, the API and the types."""
-    install_everything(session, "accelerate", "dask[dataframe,distributed]")
-    needs_torch_or_pandas = [
-        f"{tests_of('core')}/test_{name}.py" for name in ("arguments", "result")
-    ]
+    install_everything(session, "-r", "requirements/test.txt")
+    # These files have tests that skip in their own session, for want of a library or a sibling.
+    skipping = [*files_with("importorskip", "core"), *files_with('importorskip("tibwer', "stats")]
     elsewhere = ["--ignore=tests/parity", "--ignore=tests/processes"]
-    pytest(session, "tests", *elsewhere, tests_of("hf"), *needs_torch_or_pandas)
+    pytest(session, "tests", *elsewhere, tests_of("hf"), *skipping)
     check_types(session)
     build_manual(session)
 
@@ -209,37 +235,58 @@ def parity(session):
     pytest(session, "tests/parity")
 
 
+def run_main_job(session, *tibwer, flags=(), **options):
+    """Run the README's command in a copy of the examples, and return what it prints."""
+    folder = shutil.copytree(ROOT / "examples", Path(session.create_tmp(), "examples"))
+    with session.chdir(folder):
+        files = ["predictions.txt", "references.txt"]
+        report = session.run(*tibwer, *files, *flags, silent=True, **options)
+    if "S/I/D  28 / 1 / 5" not in report:
+        session.error(f"unexpected report: {report}")
+    shutil.rmtree(folder)
+    return report
+
+
 @nox.session
 def from_git(session):
-    """The main job outside the checkout, with all four installed from git, at the last commit."""
+    """The main job, installed from git at the last commit: with core alone, then with all four."""
     if not (ROOT / ".git").exists():
         session.skip("not a git checkout")
     urls = [f"git+{ROOT.as_uri()}#subdirectory=packages/tibwer-{name}" for name in PACKAGES]
-    session.install("--no-compile", *urls)
-    folder = shutil.copytree(ROOT / "examples", session.create_tmp(), dirs_exist_ok=True)
+    pip(session, urls[0])
+    listed = session.run("python", "-m", "pip", "freeze", silent=True, stderr=None)
+    if len(listed.splitlines()) != 2:
+        session.error(f"core must need NumPy alone, but these are installed: {listed}")
+    run_main_job(session, "tibwer")
+    pip(session, *urls[1:])
     flags = ["--metric", "ser,tagger", "--ci", "--report", "report.html"]
-    with session.chdir(folder):
-        report = session.run("tibwer", "predictions.txt", "references.txt", *flags, silent=True)
-        session.run("python", "-c", "import tibwer_hf")
-    if "S/I/D  28 / 1 / 5" not in report or report.count("95% CI") != 2:
-        session.error(f"unexpected report: {report}")
+    if (report := run_main_job(session, "tibwer", flags=flags)).count("95% CI") != 2:
+        session.error(f"each metric must have an interval: {report}")
+    session.run("python", "-c", "import tibwer_hf")
 
 
 def install_instrumented(session, flags, compiler="gcc"):
     """Build the compiled distributions from their sdists, with these flags and bounds checks."""
-    sources = []
-    for package in COMPILED:
-        wheel(session, package)
-        with tarfile.open(next(DIST.glob(f"tibwer_{package}-*.tar.gz"))) as archive:
-            archive.extractall(session.create_tmp(), filter="data")
-            sources.append(Path(session.create_tmp(), archive.getnames()[0]).resolve())
+    sources = [sdist(session, package) for package in COMPILED]
     build = {"CC": compiler, "LDSHARED": f"{compiler} -shared", "CFLAGS": flags}
-    session.install(*TEST_TOOLS, *sources, env=build | {"TIBWER_CHECKED": "1"})
+    pip(session, *TEST_TOOLS, *sources, env=build | {"TIBWER_CHECKED": "1"})
 
 
 SANITIZE = "-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"
 # Python itself never frees some memory, and its own allocator would hide overflows.
 SANITIZED_RUN = {"ASAN_OPTIONS": "detect_leaks=0", "PYTHONMALLOC": "malloc"}
+SANITIZED = {
+    "core": (
+        "aligner",
+        "general_aligner",
+        "locate",
+        "marked_references",
+        "normalization",
+        "quick_routes",
+        "segmenters",
+    ),
+    "segment": ("botok_matcher", "lexicon_cache", "tagger"),
+}
 
 
 @nox.session
@@ -249,12 +296,7 @@ def sanitize(session):
         session.skip("set up for GCC on Linux")
     install_instrumented(session, SANITIZE)
     runtime = session.run("gcc", "-print-file-name=libasan.so", silent=True, external=True)
-    names = ("aligner", "general_aligner", "marked_references", "segmenters")
-    files = [f"{tests_of('core')}/test_{name}.py" for name in names]
-    files += [
-        f"{tests_of('segment')}/test_{name}.py"
-        for name in ("botok_matcher", "lexicon_cache", "tagger")
-    ]
+    files = [f"{tests_of(each)}/test_{name}.py" for each in COMPILED for name in SANITIZED[each]]
     environment = SANITIZED_RUN | {"LD_PRELOAD": runtime.strip(), "TIBWER_DATA": os.devnull}
     pytest(session, "--capture=sys", *files, env=environment)
 
@@ -274,6 +316,12 @@ def fuzz(session):
         session.run("python", "fuzz/general.py", env=environment)
 
 
+def create_python(session, folder, platform, *packages):
+    """Install conda-forge's Python for another platform."""
+    create = ["create", "-qy", "-p", folder, f"--platform={platform}", "-c", "conda-forge"]
+    session.run("micromamba", *create, *packages, external=True)
+
+
 @nox.session(default=False)
 def neon(session):
     """The NEON path against the plain table, emulated.
@@ -284,8 +332,7 @@ def neon(session):
     scratch = Path(session.create_tmp()).resolve()
     arm, source = scratch / "arm", scratch / "src"
     if not arm.exists():
-        create = ["create", "-qy", "-p", arm, "--platform=linux-aarch64", "-c", "conda-forge"]
-        session.run("micromamba", *create, "python=3.13", "numpy", external=True)
+        create_python(session, arm, "linux-aarch64", "python=3.13", "numpy")
     shutil.copytree(ROOT / "packages/tibwer-core/src", source, dirs_exist_ok=True)
     compiler = "aarch64-linux-gnu-gcc"
     directives = "boundscheck=False,wraparound=False,cdivision=True"
@@ -303,9 +350,66 @@ def neon(session):
 
 
 @nox.session(default=False)
+def wine(session):
+    """Core and segment, built with MinGW and tested on Windows CPython under Wine.
+
+    Needs micromamba, and Debian's wine, wine64 and gcc-mingw-w64-x86-64.
+    """
+    scratch = Path(session.create_tmp()).resolve()
+    windows, wheels = scratch / "python", scratch / "wheels"
+    for stale in (windows, wheels):
+        shutil.rmtree(stale, ignore_errors=True)
+    create_python(session, windows, "win-64", "python=3.11")
+    for package in COMPILED:
+        build_for_windows(session, package, windows, wheels)
+    # Only the report's links need stats. pip would leave out what Windows alone depends on.
+    wanted = [*wheels.iterdir(), wheel(session, "stats"), *TEST_TOOLS, "colorama"]
+    platform = ["--platform=win_amd64", "--python-version=3.11", "--only-binary=:all:"]
+    session.run("python", "-m", "pip", "download", "-q", "-d", wheels, *platform, *wanted)
+
+    environment = {
+        "WINEPREFIX": str(scratch / "prefix"),
+        "WINEDEBUG": "-all",
+        "WINEDLLOVERRIDES": "mscoree=;mshtml=",  # or Wine would download .NET and a browser
+        "LC_ALL": "C.UTF-8",  # for file names; the code page is then 1252, as for many users
+        "PYTHONUTF8": None,
+    }
+    options = {"env": environment, "external": True}
+    python = ["wine", windows / "python.exe", "-m"]
+    try:
+        session.run(*python, "ensurepip", silent=True, **options)
+        offline = ["--isolated", "--no-index", "--no-compile", *wheels.iterdir()]
+        session.run(*python, "pip", "install", *offline, silent=True, **options)
+        session.log(run_main_job(session, "wine", windows / "Scripts/tibwer.exe", **options))
+        for tests in ([tests_of("core"), "tests/processes"], [tests_of("segment")]):
+            session.run(*python, "pytest", "-q", *tests, *session.posargs, **options)
+    finally:
+        session.run("wineserver", "--wait", **options)
+
+
+def build_for_windows(session, package, windows, wheels):
+    """Cross-compile a wheel through the package's own setup.py."""
+    compiler = "x86_64-w64-mingw32-gcc"
+    # GCC cannot align its stack for AVX on Windows, so the assembler must not rely on that.
+    flags = ["-DMS_WIN64", "-Wa,-muse-unaligned-vector-move"]
+    environment = {
+        "CC": shlex.join([compiler, f"-I{windows}/include", *flags]),
+        "LDSHARED": shlex.join([compiler, "-shared", "-static-libgcc", f"{windows}/python3.dll"]),
+        "_PYTHON_HOST_PLATFORM": "win-amd64",
+    }
+    built = build_wheel(session, package, wheels, environment)
+    pip(session, "wheel")
+    with tempfile.TemporaryDirectory() as folder:
+        session.run("wheel", "unpack", "-d", folder, built, silent=True)
+        for module in Path(folder).rglob("*.abi3.so"):  # setuptools names them for this machine
+            module.rename(module.with_suffix("").with_suffix(".pyd"))
+        session.run("wheel", "pack", "-d", wheels, *Path(folder).iterdir(), silent=True)
+
+
+@nox.session(default=False)
 def bench(session):
     """Every benchmark, or those named after --."""
-    install(session, "core", "segment", "stats", also=[ORACLE, "jiwer", "edlib", "playwright"])
+    install(session, "core", "segment", "stats", also=["-r", "requirements/bench.txt"])
     names = [
         "alignment",
         "scale",

@@ -52,10 +52,10 @@ jobs:
         shell: bash
         env:
           PACKAGE: ${{ needs.sdist.outputs.package }}
-          CIBW_BUILD: cp311-*
+          # The first serves every Python with a GIL. Free-threaded Python has no stable ABI.
+          CIBW_BUILD: cp311-* cp314t-*
           CIBW_ARCHS: auto64
           CIBW_ARCHS_MACOS: x86_64 arm64
-          CIBW_ENVIRONMENT_WINDOWS: PYTHONUTF8=1
           # tibwer-segment needs core, which is on no index.
           CIBW_BEFORE_TEST: ${{ needs.sdist.outputs.package == 'segment' && 'pip install {project}/packages/tibwer-core' || '' }}
           CIBW_TEST_REQUIRES: pytest hypothesis

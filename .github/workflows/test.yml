@@ -17,6 +17,8 @@ jobs:
         with:
           # The last one is the default.
           python-version: |
+            3.14t
+            3.14
             3.13
             3.12
             3.11
@@ -31,8 +33,6 @@ jobs:
       matrix:
         os: [macos-latest, windows-latest]
     runs-on: ${{ matrix.os }}
-    env:
-      PYTHONUTF8: "1"
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -13,6 +14,7 @@ import pytest
 
 TIBWER = [sys.executable, "-m", "tibwer"]
 posix_only = pytest.mark.skipif(os.name != "posix", reason="uses pipes, terminals or signals")
+windows_only = pytest.mark.skipif(os.name != "nt", reason="uses locked files or drives")
 run = partial(subprocess.run, timeout=60)
 
 
@@ -53,6 +55,49 @@ def test_a_bom_and_crlf_on_stdin_are_not_charged(files):
     assert json.loads(done.stdout)["micro"] == 0
 
 
+def test_redirected_streams_are_utf8_whatever_the_code_page(files):
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    for flags, stream in [([], "stdout"), (["--json"], "stderr")]:
+        done = run([*TIBWER, *files, "--show", "1", *flags], capture_output=True, env=environment)
+        assert "ཀ་ཁ་[ག→ཅ]" in getattr(done, stream).decode()
+
+
+@pytest.mark.parametrize("flag", ["--json", "--per-sentence"])
+def test_the_null_device_is_not_taken_for_a_pipe_of_ours(files, flag):
+    done = run([*TIBWER, *files, f"{flag}={os.devnull}"], capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert b"substitutions" not in done.stdout  # a key of both outputs
+    assert sorted(os.listdir()) == sorted(files)
+
+
+@windows_only
+@pytest.mark.parametrize("sharing", [0, 1, 3], ids=["none", "read, as in Excel", "read and write"])
+def test_an_output_that_another_program_holds_is_kept_and_the_remedy_is_named(files, sharing):
+    import _winapi as windows
+
+    Path("rows.csv").write_text("before")
+    held = windows.CreateFile(
+        "rows.csv", windows.GENERIC_WRITE, sharing, 0, windows.OPEN_EXISTING, 0, 0
+    )
+    done = run([*TIBWER, *files, "--per-sentence", "rows.csv"], capture_output=True, text=True)
+    windows.CloseHandle(held)
+    assert done.returncode == 2
+    assert re.fullmatch("tibwer: error: rows.csv: .*such as Excel, close it\n", done.stderr)
+    assert Path("rows.csv").read_text() == "before"
+    assert sorted(os.listdir()) == sorted([*files, "rows.csv"])
+
+
+@windows_only
+def test_a_report_links_to_media_on_another_drive(files, examples):
+    pytest.importorskip("tibwer_stats")
+    scan = examples.resolve().parent / "docs" / "report.png"
+    if scan.drive == Path.cwd().drive:
+        pytest.skip("the checkout and the temporary folder share a drive")
+    Path("rows.tsv").write_text(f"ref\thyp\tscan\nཀ\tཁ\t{scan}\n", encoding="utf-8")
+    run([*TIBWER, "rows.tsv", "--media", "scan", "--report", "report.html"], check=True)
+    assert scan.as_uri() in Path("report.html").read_text(encoding="utf-8")
+
+
 @posix_only
 def test_our_own_output_is_appended_to_and_never_replaced(files):
     Path("log").write_text("before\n")
@@ -71,7 +116,6 @@ def test_color_needs_a_terminal_and_no_objection(files, no_color, colored):
     assert (b"\x1b[" in os.read(screen, 4096)) == colored
 
 
-@posix_only
 def test_a_closed_pipe_prints_no_traceback(files):
     reader, writer = os.pipe()
     os.close(reader)
