@@ -197,6 +197,7 @@ def install_everything(session, *also):
 def everything(session):
     """All four with every extra: training runs, the command, the docs, the API and the types."""
     install_everything(session, "-r", "requirements/test.txt")
+    pip(session, "--no-deps", "pyctcdecode", "pygtrie")  # it would hold NumPy below 2
     # These files have tests that skip in their own session, for want of a library or a sibling.
     skipping = [*files_with("importorskip", "core"), *files_with('importorskip("tibwer', "stats")]
     elsewhere = ["--ignore=tests/parity", "--ignore=tests/processes"]
@@ -236,14 +237,13 @@ def parity(session):
 
 
 def run_main_job(session, *tibwer, flags=(), **options):
-    """Run the README's command in a copy of the examples, and return what it prints."""
-    folder = shutil.copytree(ROOT / "examples", Path(session.create_tmp(), "examples"))
-    with session.chdir(folder):
+    """Run the README's command outside the checkout, and return what it prints."""
+    with tempfile.TemporaryDirectory() as folder, session.chdir(folder):
+        shutil.copytree(ROOT / "examples", folder, dirs_exist_ok=True)
         files = ["predictions.txt", "references.txt"]
         report = session.run(*tibwer, *files, *flags, silent=True, **options)
     if "S/I/D  28 / 1 / 5" not in report:
         session.error(f"unexpected report: {report}")
-    shutil.rmtree(folder)
     return report
 
 
@@ -365,12 +365,13 @@ def wine(session):
     # Only the report's links need stats. pip would leave out what Windows alone depends on.
     wanted = [*wheels.iterdir(), wheel(session, "stats"), *TEST_TOOLS, "colorama"]
     platform = ["--platform=win_amd64", "--python-version=3.11", "--only-binary=:all:"]
-    session.run("python", "-m", "pip", "download", "-q", "-d", wheels, *platform, *wanted)
+    session.run("python", "-m", "pip", "download", "-d", wheels, *platform, *wanted, silent=True)
 
     environment = {
         "WINEPREFIX": str(scratch / "prefix"),
         "WINEDEBUG": "-all",
-        "WINEDLLOVERRIDES": "mscoree=;mshtml=",  # or Wine would download .NET and a browser
+        # Download neither .NET nor a browser. Wine's own C library lacks what NumPy calls.
+        "WINEDLLOVERRIDES": "mscoree=;mshtml=;ucrtbase=n,b",
         "LC_ALL": "C.UTF-8",  # for file names; the code page is then 1252, as for many users
         "PYTHONUTF8": None,
     }
@@ -381,8 +382,8 @@ def wine(session):
         offline = ["--isolated", "--no-index", "--no-compile", *wheels.iterdir()]
         session.run(*python, "pip", "install", *offline, silent=True, **options)
         session.log(run_main_job(session, "wine", windows / "Scripts/tibwer.exe", **options))
-        for tests in ([tests_of("core"), "tests/processes"], [tests_of("segment")]):
-            session.run(*python, "pytest", "-q", *tests, *session.posargs, **options)
+        tests = [*map(tests_of, COMPILED), "tests/processes"]
+        session.run(*python, "pytest", "-q", "-n2", *tests, *session.posargs, **options)
     finally:
         session.run("wineserver", "--wait", **options)
 

@@ -18,6 +18,7 @@ from rapidfuzz.distance import Levenshtein
 
 with atheris.instrument_imports(include=["tibwer.read"]):
     import tibwer
+    from tibwer.read.formats import FORMATS
 from tibwer.alignment.kernels._compiled import PATHS, CompiledAligner
 from tibwer.alignment.oracle import table_edits
 from tibwer.text._split import decode_lines
@@ -104,7 +105,10 @@ SYNTAX = [
     *(f"<{tag} id='r' index='1'>" for tag in ("TextRegion", "TextLine", "TextEquiv", "Word")),
     *(f"</{tag}>" for tag in ("TextRegion", "TextLine", "TextEquiv", "Word")),
     *["<G regionRef='r' index='x'/>", "<String CONTENT='ཀ'/>", "<SP/>"],
+    *["00:00:01,000 --> 00:00:02,500\n", "WEBVTT\n\n", "<v A>", "f A 0.5 1.0 ", "f A s 0 2 "],
+    *['{"segments":[', '{"start":0,"end":1,"text":"ཀ"}', "<span class='ocr_line'>", "</span>"],
 ]
+EXTENSIONS = [".txt", *(name for each in FORMATS for name in each.extensions[:1])]
 
 
 def files(data):
@@ -112,8 +116,7 @@ def files(data):
         return
     paths = []
     for side, (choice, part) in enumerate(zip(data, data[3:].split(b"\xff", 1), strict=False)):
-        extension = ["txt", "csv", "tsv", "jsonl", "kaldi", "trn", "xml"][choice % 7]
-        paths.append(Path(SCRATCH.name, f"{side}.{extension}"))
+        paths.append(Path(SCRATCH.name, f"{side}{EXTENSIONS[choice % len(EXTENSIONS)]}"))
         paths[-1].write_bytes(part if choice > 200 else spell(part, SYNTAX).encode())
     options = [{}, {"missing": "skip"}, {"missing": "empty"}, {"whole": True}, {"hyp_column": "*"}]
     try:

@@ -7,6 +7,8 @@ import shlex
 import signal
 import subprocess
 import sys
+import zlib
+from base64 import b64decode
 from functools import partial
 from pathlib import Path
 
@@ -95,7 +97,8 @@ def test_a_report_links_to_media_on_another_drive(files, examples):
         pytest.skip("the checkout and the temporary folder share a drive")
     Path("rows.tsv").write_text(f"ref\thyp\tscan\nཀ\tཁ\t{scan}\n", encoding="utf-8")
     run([*TIBWER, "rows.tsv", "--media", "scan", "--report", "report.html"], check=True)
-    assert scan.as_uri() in Path("report.html").read_text(encoding="utf-8")
+    blobs = re.findall(r'id="blob-\w+">(.*?)<', Path("report.html").read_text(encoding="utf-8"))
+    assert scan.as_uri().encode() in b"".join(zlib.decompress(b64decode(blob)) for blob in blobs)
 
 
 @posix_only

@@ -8,7 +8,6 @@ import lzma
 import os
 import random
 from itertools import product
-from pathlib import Path
 from xml.sax.saxutils import escape, quoteattr
 
 import pytest
@@ -367,7 +366,7 @@ def test_a_page_is_known_whatever_its_name(write, content):
     assert read_corpus(write("p", content), write("r.txt", content)).references == ["ཀ ཁ"]
 
 
-@pytest.mark.skipif(not Path("/dev/fd").is_dir(), reason="needs /dev/fd")
+@pytest.mark.skipif(os.name != "posix", reason="needs /dev/fd")
 def test_a_page_through_a_pipe(write):
     source, sink = os.pipe()
     with open(source, "rb"):

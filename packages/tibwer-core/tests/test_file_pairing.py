@@ -246,7 +246,7 @@ def test_labels_join_by_page_by_image_or_by_folder(write):
         labels = write("m.csv", f"scan,Script\n{second},ume\nx,y\n{first},uchen\n")
         corpus = read_corpus("d", "d", labels=labels, label_column="script")
         assert corpus.labels["script"] == ["uchen", "ume"]
-    with pytest.warns(ScoringWarning, match=r"no row for 1 sentence.*d/b/2\.txt"):
+    with pytest.warns(ScoringWarning, match=r"no row for 1 sentence.*d[/\\]b[/\\]2\.txt"):
         corpus = read_corpus("d", "d", labels=write("m.csv", "id,script\na/1,uchen\n"))
     assert corpus.labels["script"] == ["uchen", ""]
     with pytest.raises(ValueError, match=r"m\.csv shares no id"):

@@ -1,5 +1,6 @@
 """The routes that go around the pipeline give what it gives."""
 
+import os
 import pickle
 import random
 
@@ -78,6 +79,7 @@ def in_file(texts, path):
     return FileLines(OpenFile(str(path)), np.cumsum([0, *map(len, lines)]))
 
 
+@pytest.mark.skipif(not hasattr(os, "pread"), reason="files are read whole here")
 @pytest.mark.parametrize("metric", METRICS)
 def test_blocks_of_a_file_count_as_their_strings(metric, tmp_path):
     rng = random.Random(1)

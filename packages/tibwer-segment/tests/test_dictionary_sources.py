@@ -1,5 +1,6 @@
 """Where the dictionary comes from. The small one plays the pinned one, on a loopback server."""
 
+import os
 import shutil
 import threading
 from http.server import BaseHTTPRequestHandler
@@ -50,7 +51,9 @@ def test_a_download_is_kept_and_a_damaged_one_fetched_again(origin, tmp_path, mo
         moved = shutil.copytree(tmp_path / "cache", tmp_path / name)
         if damaged:
             (words := next(moved.rglob("words.tsv"))).write_text("ཀ\n", "utf-8")
-            words.with_name(".tibwer-0123456789abcdef.tmp").touch()  # as a killed run leaves it
+            # As a killed run leaves it. Windows clears a draft only when it is a day old.
+            (draft := words.with_name(".tibwer-0123456789abcdef.tmp")).touch()
+            os.utime(draft, (1e9, 1e9))
         monkeypatch.setenv("TIBWER_CACHE", str(moved))
         assert tibwer.word_segment("ངའི") == ["ང", "འི་"]
         assert len(origin.asked) == requests
