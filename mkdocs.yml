@@ -15,10 +15,12 @@ nav:
       - guides/speech.md
       - guides/recording.md
       - guides/ocr.md
+      - guides/no-references.md
       - guides/paper.md
       - guides/fix.md
       - guides/training.md
       - guides/scale.md
+      - guides/service.md
   - Reference:
       - command.md
       - python.md

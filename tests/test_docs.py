@@ -12,7 +12,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("packages/*/README.md")]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md"]
+PAGES += [*ROOT.glob("docs/**/*.md"), *ROOT.glob("packages/*/README.md")]
 BLOCK = re.compile(r"(?:<!-- (.*?) -->\n)?^```(\w*)\n((?s:.*?))^```$", re.MULTILINE)
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 each_page = pytest.mark.parametrize("page", sorted(PAGES), ids=lambda p: str(p.relative_to(ROOT)))
@@ -35,7 +36,8 @@ def run_console(text):
         command, _, shown = step.partition("\n")
         done = subprocess.run(command, shell=True, capture_output=True, text=True, timeout=300)
         printed = done.stderr + done.stdout
-        assert done.returncode == 0 or "tibwer: " in shown, printed
+        status = 2 if "tibwer: error" in shown else 1 if "tibwer: gate failed" in shown else 0
+        assert done.returncode == status, printed
         assert doctest.OutputChecker().check_output(shown, printed, FLAGS), f"{command}\n{printed}"
 
 
