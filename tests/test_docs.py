@@ -2,6 +2,7 @@
 
 import doctest
 import importlib
+import json
 import os
 import pkgutil
 import re
@@ -10,6 +11,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
+
+import tibwer
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md"]
@@ -72,3 +75,35 @@ def test_docstring_examples(package, workplace):
     outcomes = [doctest.testmod(importlib.import_module(name), optionflags=FLAGS) for name in names]
     assert sum(outcome.attempted for outcome in outcomes) > 0
     assert sum(outcome.failed for outcome in outcomes) == 0
+
+
+def test_the_stated_effect_of_the_particles(garchen, garchen_expected):
+    def percent(system, equivalents=None):
+        return 100 * tibwer.ser(garchen[system], garchen["uni"], equivalents=equivalents).micro
+
+    rates = sorted((percent(name), percent(name, "particles")) for name in garchen_expected)
+    gains = sorted(round(before - after, 1) for before, after in rates)
+    page = " ".join((ROOT / "docs" / "references.md").read_text(encoding="utf-8").split())
+    assert "from {:.1f}% to {:.1f}%".format(*rates[0]) in page
+    assert f"between {gains[1]} and {gains[-1]} points, and the base model gains {gains[0]}" in page
+
+
+def test_the_stated_share_of_clips_that_are_cut_exactly(garchen, tmp_path):
+    recordings, own = {}, {}
+    columns = (garchen[key] for key in ("file_name", "original_id", "base_transcript", "uni"))
+    for _, name, said, meant in sorted(zip(*columns, strict=True)):
+        recordings.setdefault(name, []).append((said, meant))
+        own[f"{name}:{len(recordings[name])}"] = tibwer.syllable_segment(meant)
+    heard, written = tmp_path / "heard", tmp_path / "written"
+    heard.mkdir()
+    written.mkdir()
+    for name, clips in recordings.items():
+        cues = [{"start": k, "end": k + 1, "text": said} for k, (said, _) in enumerate(clips)]
+        transcript = " ".join(meant.replace("\n", " ") for _, meant in clips)
+        (heard / f"{name}.json").write_text(json.dumps({"segments": cues}))
+        (written / f"{name}.txt").write_text(transcript, encoding="utf-8")
+    corpus = tibwer.read_corpus(heard, written, split="reference")
+    pieces = zip(corpus.ids, map(tibwer.syllable_segment, corpus.references), strict=True)
+    share = sum(own[id] == syllables for id, syllables in pieces) / len(own)
+    page = (ROOT / "docs" / "guides" / "no-references.md").read_text(encoding="utf-8")
+    assert f"{share:.0%} got exactly their own syllables" in " ".join(page.split())
