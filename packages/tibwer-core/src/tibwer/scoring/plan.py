@@ -1,9 +1,7 @@
 """The scoring plan: what a metric and its options mean for the texts."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 from tibwer.alignment.aligner import Aligner, make_aligner
 from tibwer.alignment.sequences import is_weighted
@@ -36,7 +34,7 @@ class Plan:
         # What `ignore` matches goes before the marks are read, since a tag may look like one.
         self.ignore: Pass | None = None
         if normalizer and options.markup and isinstance(steps, Mapping) and steps.get("ignore"):
-            self.ignore = sparing_wildcards(Replace(re.compile(steps["ignore"])))
+            self.ignore = sparing_wildcards(Replace(steps["ignore"]))
             self.normalize_reference = sparing_wildcards(normalizer.reference)
 
         self.has_signs = options.markup == "sclite"
@@ -68,8 +66,3 @@ class Plan:
         if self.options.equivalents:
             return range(len(texts))
         return rows_with(texts, MARK_STARTS[self.options.markup])
-
-
-def normalized(texts: Sequence[Any], normalize: Pass | None) -> Sequence[str]:
-    """The texts after a normalisation, if there is one."""
-    return tuple(map(normalize, texts)) if normalize else texts
