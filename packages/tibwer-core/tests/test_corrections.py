@@ -90,3 +90,28 @@ def test_a_stray_vowel_in_a_stored_audit_does_not_make_its_syllables_letters(tab
     stray = "u4,བདེ,ེ,8,11,ཤིས་[བདེ]་ལེགས།,3\n"
     audit = write("audit.csv", (STORED / "audit-1-ser.csv").read_text("utf-8") + stray)
     assert read_corpus(table(), corrections=audit).references[:3] == MENDED[:3]
+
+
+@pytest.mark.parametrize(
+    ("typed", "changes", "mended"),
+    [
+        ("ཁ་ཤས་ཀིས་དེ", [("ཀི", "", 5), ("ས་", "ཀྱིས་", 7)], "ཁ་ཤས་ཀྱིས་དེ"),
+        ("ཤི་བོ་ཡི་བདག", [("ཡི་", "འི་", 6)], "ཤི་བོའི་བདག"),
+        ("ཁང་ལ་འགྲོ", [("ལ་", "ས་", 3)], "ཁང་ས་འགྲོ"),
+        ("ངའི་དེབ", [("འི་", "", 1)], "ང་དེབ"),
+        ("ངའི་དེབ", [("ང", "ཁོ", 0)], "ཁོའི་དེབ"),
+        ("ང་དེབ", [("", "འི་", 2)], "ངའི་དེབ"),
+        ("འཛིན་ཡིན་", [("ཡིན་", "།", 5)], "འཛིན།"),
+        ("ཚང་ཡིན་", [("ཡིན་", "།", 3)], "ཚང་།"),
+        ("རེད།ངེད", [("།", "ཟེ་", 3)], "རེད་ཟེ་ངེད"),
+        ("ཀ་ཁ་ག་ང", [("ཁ་", "", 2), ("ག་", "", 4)], "ཀ་ང"),
+    ],
+)
+def test_words_are_mended_with_the_tseks_that_tibetan_has(write, typed, changes, mended):
+    rows = [
+        f"1,{old},{new},{at},{at + len(old)},{typed[:at]}[{old}]{typed[at + len(old) :]},3,,wer"
+        for old, new, at in changes
+    ]
+    table = write("t.csv", f"id,reference,prediction\n1,{typed},{mended}")
+    audit = write("audit.csv", HEADER + "\n".join(rows))
+    assert read_corpus(table, corrections=audit).references == [mended]

@@ -45,8 +45,20 @@ def test_audit_lists_what_nearly_all_systems_agree_on():
     table = Experiment(systems, [" ཀ་ཀི་ག", "ང", "ཇ"], normalize=True).analysis("audit")
     assert rows(table, "id", "reference", "suggested", "systems", "context") == [
         ("1", "ཀི", "ཀྱི", 4, "ཀ་[ཀི]་ག"),
-        ("2", "", "ཅ", 4, "ང[]"),
+        ("2", "", "ཅ་ཅ", 4, "ང[]"),
     ]
+
+
+@pytest.mark.filterwarnings("ignore::tibwer.ScoringWarning")
+@pytest.mark.parametrize("metric", ["ser", "cer", "stack"])
+def test_a_passage_that_the_reference_lacks_is_one_suggestion_in_its_order(tmp_path, metric):
+    said = "ང་ཚོ་སང་ཉིན་ལྷ་ས་ནས་ཁ་ཁ་ཀ་འགྲོ།"
+    systems = dict.fromkeys("abcde", said) | {"loop": said.replace("ཁ་", "ཁ་" * 9)}
+    table, saved = tmp_path / "texts.csv", tmp_path / "audit.csv"
+    table.write_text(f"reference,{','.join(systems)}\nང་འགྲོ།,{','.join(systems.values())}", "utf-8")
+    audit = Experiment.read(table, hyp_column="*").analysis("audit", metric)
+    saved.write_text(audit.render("csv"), "utf-8")
+    assert Experiment.read(table, hyp_column="a", corrections=saved).references() == [said]
 
 
 def test_units_count_each_unit_and_what_it_became():
@@ -242,7 +254,7 @@ def test_the_real_findings(speech):
     diff = rows(speech.analysis("diff", baseline=baseline), "system", "kind", "count")
     assert {(system, "fixed", 356), (system, "broke", 751)} <= set(diff)
     note = speech.analysis("audit").note
-    assert note.startswith("1010 edits are shared by 15 or more of 18 systems: 21% of the best")
+    assert note.startswith("1008 edits are shared by 15 or more of 18 systems: 21% of the best")
     assert speech.analysis("audit").render().splitlines()[3].split()[:2] == ["ཀི→ཀྱི", "75"]
     assert [scores.hints for scores in speech.findings("ser", n_iterations=10).scores] == [[]]
 

@@ -603,7 +603,8 @@ def saved(page):
     text = page.run(
         """let file;
         const [create, click] = [URL.createObjectURL, HTMLAnchorElement.prototype.click];
-        [URL.createObjectURL, HTMLAnchorElement.prototype.click] = [(one) => (file = one), () => {}];
+        URL.createObjectURL = (one) => (file = one);
+        HTMLAnchorElement.prototype.click = () => {};
         $$(".save button")[0].click();
         [URL.createObjectURL, HTMLAnchorElement.prototype.click] = [create, click];
         return file ? file.text() : "" """

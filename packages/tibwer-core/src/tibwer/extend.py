@@ -26,8 +26,8 @@ from tibwer.model.writing import check_writable as check_writable
 from tibwer.model.writing import clear_drafts as clear_drafts
 from tibwer.model.writing import drafting as drafting
 from tibwer.model.writing import write_atomically as write_atomically
-from tibwer.read.media import media_sources as media_sources
 from tibwer.render.alignment import pieces_of as pieces_of
+from tibwer.render.media import media_sources as media_sources
 from tibwer.scoring.metrics import make_segmenter as make_segmenter
 from tibwer.scoring.options import split_options as split_options
 from tibwer.scoring.scorer import AnyMetric as AnyMetric

@@ -154,28 +154,25 @@ def audit(
     if needed > size:
         raise ValueError(f"min_systems is {needed}, but there are only {size} systems")
     every = [experiment.edits(name, scorer) for name in experiment.systems]
-    first, votes, wrong, shared_edit = _count_votes(every)
-    listed = votes >= needed
+    suggestion, votes, wrong = _count_votes(every)
+    is_listed = votes >= needed
     if min_systems is None:
-        listed |= (wrong == size) & (votes >= max(2, size / 3))
-    chosen = np.flatnonzero(listed)
-    chosen = chosen[np.argsort(-votes[chosen], kind="stable")]
+        is_listed |= (wrong == size) & (votes >= max(2, size / 3))
 
     starts, corpus = np.cumsum([0, *map(len, every)]), experiment.corpus
     records, sentences, sources, source_of = [], [], [], cache(_source)
-    for index, agreeing in zip(first[chosen].tolist(), votes[chosen].tolist(), strict=True):
-        system = int(starts.searchsorted(index, "right")) - 1
-        edits, k = every[system], index - starts[system]
-        given = corpus.references[row := int(edits.sentence[k])]
+    for agreeing, system, run in _suggestions(every, starts, suggestion, votes, is_listed):
+        edits = every[system]
+        given = corpus.references[row := int(edits.sentence[run[0]])]
         text, at = source_of(edits.references.texts[row], options_of(given))
-        if place := _place(edits, k, text, at):
+        if found := _place(edits, run, text, at):
             stamp = {"checksum": checksum_of(given), "metric": scorer.name}
-            records.append({"id": str(corpus.ids[row]), **place, "systems": agreeing, **stamp})
+            records.append({"id": str(corpus.ids[row]), **found, "systems": agreeing, **stamp})
             sentences.append([row])
             sources.append((experiment.systems[system], text))
 
     best = int(np.diff(starts).argmin())
-    of_best = votes[shared_edit[starts[best] : starts[best + 1]]] >= needed
+    of_best = votes[starts[best] : starts[best + 1]] >= needed
     agreed = sum(record["systems"] >= needed for record in records)
     note = _note(agreed, len(records), f"{needed} or more of {size}", of_best)
     title = f"References to check, by {scorer.settings.title}"
@@ -242,10 +239,10 @@ def consensus_note(scorer: tibwer.Scorer) -> str:
 
 
 def _count_votes(every: list[tibwer.Edits]) -> tuple[NDArray[np.intp], ...]:
-    """Count the systems behind each distinct edit.
+    """Give three numbers for each edit of each system.
 
-    Returns, for each, its first index among all edits, the systems that make it, and those that
-    get its reference unit wrong in any way; and last, which distinct edit each edit is.
+    The first is equal for edits that make one suggestion: the same change of a unit, or insertions
+    at one place. Then come how many systems make that edit, and how many get its unit wrong.
     """
     numbers: dict[str | None, int] = {None: 0}
     places, refs, hyps = [], [], []
@@ -258,13 +255,44 @@ def _count_votes(every: list[tibwer.Edits]) -> tuple[NDArray[np.intp], ...]:
     place = np.unique(np.concatenate(places), return_inverse=True)[1]
     unit = np.unique(place * len(numbers) + np.concatenate(refs), return_inverse=True)[1]
     edit = unit * len(numbers) + np.concatenate(hyps)
-    _, first, edit = np.unique(edit, return_index=True, return_inverse=True)
+    edit = np.unique(edit, return_inverse=True)[1]
     # A system that inserts the same unit twice at one place still has one vote.
     votes, wrong = (
         np.bincount(np.unique(k * len(every) + systems) // len(every)) for k in (edit, unit)
     )
-    is_unit = np.concatenate(refs)[first] > 0
-    return first, votes, wrong[unit[first]] * is_unit, edit
+    is_unit = np.concatenate(refs) > 0
+    return np.where(is_unit, edit, -1 - place), votes[edit], wrong[unit] * is_unit
+
+
+def _suggestions(
+    every: list[tibwer.Edits],
+    starts: NDArray[np.intp],
+    suggestion: NDArray[np.intp],
+    votes: NDArray[np.intp],
+    is_listed: NDArray[np.bool_],
+) -> list[tuple[int, int, list[int]]]:
+    """List each suggestion's votes, a system that makes it, and that system's edits for it.
+
+    Units that are inserted at one place are taken from one system, which keeps them in order.
+    """
+    made: dict[int, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for system, (a, b) in enumerate(pairwise(starts.tolist())):
+        own = np.flatnonzero(is_listed[a:b])
+        for k, key in zip(own.tolist(), suggestion[a + own].tolist(), strict=True):
+            made[key][system].append(k)
+
+    def merit(option: tuple[int, list[int]]) -> tuple[int, int]:
+        system, run = option  # the fullest is best, but not a loop
+        return len({every[system].hyp[k] for k in run}), -len(run)
+
+    chosen = (max(options.items(), key=merit) for options in made.values())
+    found = [(int(votes[starts[s] + np.array(run)].min()), s, run) for s, run in chosen]
+
+    def order(each: tuple[int, int, list[int]]) -> tuple[int, int, int]:
+        edits, k = every[each[1]], each[2][0]
+        return -each[0], edits.sentence[k], edits.ref_index[k]
+
+    return sorted(found, key=order)
 
 
 def _places(edits: tibwer.Edits, common: tibwer.Tokens) -> NDArray[np.int64]:
@@ -302,11 +330,12 @@ def origins(reading: str, text: str) -> NDArray[np.intp]:
     return np.append(kept, -1)[_matches(reading, "".join(letters[kept]))]
 
 
-def _place(edits: tibwer.Edits, k: int, text: str, at: NDArray[np.intp]) -> Record | None:
-    """Describe an edit in a reference as it was given, unless that lacks the unit.
+def _place(edits: tibwer.Edits, run: list[int], text: str, at: NDArray[np.intp]) -> Record | None:
+    """Describe the edits of one place in a reference as it was given, unless that lacks the unit.
 
     `at` is the `origins` in `text` of the reading that was scored.
     """
+    k = run[-1]
     row, (start, end) = edits.sentence[k], edits.ref_span[k].tolist()
     if edits.ref[k] >= 0 and start == end:
         return None
@@ -318,7 +347,9 @@ def _place(edits: tibwer.Edits, k: int, text: str, at: NDArray[np.intp]) -> Reco
     before, after = max(0, start - _CONTEXT), end + _CONTEXT
     before = text.rfind("་", max(0, before - _CONTEXT), before) + 1 or _whole(text, before, -1)
     after = text.find("་", after, after + _CONTEXT) + 1 or _whole(text, after, 1)
-    written = edits.predictions.texts[row][slice(*edits.hyp_span[k].tolist())]
+    # An inserted unit that others follow comes with the tsek or shad behind it.
+    spans = [*(edits.hyp_span[j : j + 2, 0] for j in run[:-1]), edits.hyp_span[k]]
+    written = "".join(edits.predictions.texts[row][a:b] for a, b in spans)
     # A mark cannot be drawn apart from its stack, so the brackets take in whole stacks.
     left, right = _whole(text, start, -1), _whole(text, end, 1)
     return {

@@ -43,8 +43,8 @@ def locate(pages: Iterable[str], volume: str, *, markup: Markup | None = None) -
     A stretch includes the lines that its page dropped, and a page that cannot be read gets what
     its neighbours leave. With `markup`, the page marks are used, and no mark is cut in two.
 
-    >>> locate(["བོད་ཡིག་སློབ་སྦྱོང་", "hello", "དཀའ་མོ་མི་འདུག"], "བོད་ཡིག་སློབ་སྦྱོང་ནི་དཀའ་མོ་མི་འདུག")
-    [(0, 19), None, (19, 36)]
+    >>> locate(["བོད་ཡིག་སློབ་སྦྱོང་", "དཀའ་མོ་མི་འདུག", "hello"], "བོད་ཡིག་སློབ་སྦྱོང་ནི་དཀའ་མོ་མི་འདུག")
+    [(0, 19), (19, 36), None]
     """
     if not isinstance(volume, str):
         raise TypeError(f"volume must be one string, not {type(volume).__name__}; join its lines")

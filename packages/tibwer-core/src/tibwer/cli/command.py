@@ -231,7 +231,7 @@ def _read(args: Namespace) -> Experiment:
     options["name"] = dict(args.name or ())
     labels = [args.by, args.cluster, *(OF_A_CLIP if args.export else ())]
     if args.media:
-        from tibwer.read.media import media_labels
+        from tibwer.render.media import media_labels
 
         labels += media_labels(args.media)
     *predictions, references = args.files if args.files[1:] else [*args.files, None]

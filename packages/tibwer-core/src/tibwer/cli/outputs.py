@@ -12,8 +12,8 @@ from tibwer.model import siblings
 from tibwer.model.writing import check_writable, is_replaced
 from tibwer.read.corpus import Corpus
 from tibwer.read.folders import files_read_in
-from tibwer.read.media import media_sources
 from tibwer.read.source import STDIN
+from tibwer.render.media import media_sources
 from tibwer.render.sentences import sentence_format
 
 

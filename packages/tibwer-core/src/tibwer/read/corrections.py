@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import replace
-from operator import methodcaller
+from operator import itemgetter, methodcaller
 from typing import Any, NamedTuple
 
 from tibwer.model.arguments import AnyOf, Reference, change_texts, checksum_of, options_of
@@ -21,6 +21,7 @@ from tibwer.text.segmenters import LETTER, TSEK, syllable_segment
 
 _COLUMNS = ("id", "reference", "suggested", "start", "end", "context")
 _AFFIXES = ("འི་", "འོ་", "འམ་", "འང་", "ར་", "ས་")  # as botok gives them
+_CLOSED = "[ཀ-ྼ][གངདནབམརལས]་?$"  # a syllable with a suffix, which takes no affix
 
 
 class _Correction(NamedTuple):
@@ -103,7 +104,8 @@ def _without_rivals(corrections: list[_Correction]) -> list[_Correction]:
     best: dict[object, _Correction] = {}
     for each in sorted(corrections, key=lambda each: -each.systems):
         best.setdefault((each.start, each.end) if each.old and each.systems else each, each)
-    return [each for each in corrections if each in best.values()]
+    kept = set(best.values())
+    return [each for each in corrections if each in kept]
 
 
 def _as_written(cell: str | None) -> str:
@@ -123,19 +125,10 @@ def _apply(
     """Mend each alternative that has the place. Also give where the first moves, and how far."""
     texts, moves, unused = [], [], set(corrections)
     for text in options_of(reference):
-        found = [
-            (span, k) for k, each in enumerate(corrections) if (span := _find(text, each, markup))
-        ]
-        limit, own = len(text), []
-        for (start, end), k in sorted(found, reverse=True):
-            if end > limit:
-                raise InputError(
-                    f"{corrections[k].place} and another row change one place; keep one"
-                )
-            before, text, limit = len(text), _mend(text, start, end, corrections[k]), start
-            own.append((end, len(text) - before))
-            unused.discard(corrections[k])
-        texts.append(text)
+        found = [(span, each) for each in corrections if (span := _find(text, each, markup))]
+        mended, own = _mend(text, sorted(found, key=itemgetter(0)))
+        unused.difference_update(each for _, each in found)
+        texts.append(mended)
         moves.append(own)
     if unused:
         raise _changed(min(each.place for each in unused))
@@ -182,23 +175,58 @@ def _agreement(text: str, start: int, context: str) -> int:
     return max(sides, default=0)
 
 
-def _mend(text: str, start: int, end: int, correction: _Correction) -> str:
-    """Make one change. A syllable that is added or removed comes or goes with a tsek."""
-    before, old, after = text[:start], text[start:end], text[end:]
-    new = re.sub(r"<U\+([0-9A-F]{4,5})>", lambda code: chr(int(code[1], 16)), correction.new)
-    new = {r"\n": "\n", r"\r": "\r", r"\t": "\t"}.get(new, new)
-    if correction.by_syllable is None and not (old and new):
-        cause = f"{correction.place} may add or remove a letter or a syllable"
-        raise InputError(f"{cause}; add a column metric with cer or ser")
-    if correction.by_syllable is False:
-        return before + new + after
-    word, after = new.removesuffix(TSEK), TSEK * old.endswith(TSEK) + after
-    if not word:
-        is_last = not after.startswith(TSEK) and not before.endswith("ང" + TSEK)
-        return (before.removesuffix(TSEK) if is_last else before) + after.removeprefix(TSEK)
-    if not old and new in _AFFIXES and before.endswith(TSEK):
-        return before[:-1] + new + after
-    if not old:
-        left, right = (bool(re.match(LETTER, edge)) for edge in (before[-1:], after[:1]))
-        word = TSEK * (left and new not in _AFFIXES) + word + TSEK * right
-    return before + word + after
+def _mend(text: str, changes: list[tuple[Span, _Correction]]) -> tuple[str, list[tuple[int, int]]]:
+    """Make the changes from left to right. Also give where each ends, and how far it moves that."""
+    letters: list[str] = []
+    done = shift = last_end = 0
+    moves = []
+    for (start, end), correction in changes:
+        if start < last_end:
+            raise InputError(f"{correction.place} and another row change one place; keep one")
+        letters += text[done:start]
+        new, old, last_end = _unescaped(correction.new), text[start:end], end
+        if correction.by_syllable is None and not (old and new):
+            cause = f"{correction.place} may add or remove a letter or a syllable"
+            raise InputError(f"{cause}; add a column metric with cer or ser")
+        done = max(done, end)
+        if correction.by_syllable is False:
+            letters += new
+        else:
+            done -= old.endswith(TSEK)  # a word has its tsek, and a syllable has not
+            before, after = "".join(letters[-3:]), text[done : done + 1]
+            letters[-3:], has_lost_tsek = _with_tseks(before, old, new, after)
+            done += has_lost_tsek
+        moves.append((end, len(letters) - done - shift))
+        shift = len(letters) - done
+    return "".join(letters) + text[done:], moves
+
+
+def _unescaped(unit: str) -> str:
+    unit = re.sub(r"<U\+([0-9A-F]{4,5})>", lambda code: chr(int(code[1], 16)), unit)
+    return unit.replace(r"\n", "\n").replace(r"\r", "\r").replace(r"\t", "\t")
+
+
+def _with_tseks(before: str, old: str, new: str, after: str) -> tuple[str, bool]:
+    """Write a syllable or word behind `before`, with the tseks that its neighbours call for.
+
+    Also tell whether `after`, the character that follows, is a tsek that must go.
+    """
+    word = new.removesuffix(TSEK)
+    if not re.search(LETTER, word):  # punctuation, or nothing
+        if not word and (after == TSEK or _is_letter(after)):
+            return before, after == TSEK and not _is_letter(before[-1:])
+        keeps_tsek = before.endswith("ང" + TSEK)
+        return (before if keeps_tsek else before.removesuffix(TSEK)) + word, after == TSEK
+    is_affix = new.startswith(_AFFIXES) and not re.search(_CLOSED, before)
+    if is_affix or not _is_letter(word[0]):
+        before = before.removesuffix(TSEK)
+    elif _is_letter(before[-1:]) and (not _is_letter(old[:1]) or f"{old}་".startswith(_AFFIXES)):
+        before += TSEK
+    is_before_word = (
+        _is_letter(word[-1]) and _is_letter(after) and (new != word or not _is_letter(old[-1:]))
+    )
+    return before + word + TSEK * is_before_word, False
+
+
+def _is_letter(character: str) -> bool:
+    return bool(re.match(LETTER, character))

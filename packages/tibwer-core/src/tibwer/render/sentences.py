@@ -21,7 +21,7 @@ from tibwer.model.escaping import visible
 from tibwer.model.result import SENTENCE_KEYS, Result
 from tibwer.model.writing import write_atomically
 from tibwer.read.corpus import Corpus
-from tibwer.read.media import media_sources
+from tibwer.render.media import media_sources
 from tibwer.render.records import csv_line, json_text
 from tibwer.scoring.scorer import AnyMetric
 from tibwer.text.markup import plain_reading

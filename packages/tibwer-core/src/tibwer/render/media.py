@@ -2,11 +2,13 @@
 
 import re
 from string import Formatter
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from tibwer.model.errors import InputError, option
-from tibwer.read.corpus import Corpus
-from tibwer.read.pairing import EXTENSION
+
+if TYPE_CHECKING:
+    from tibwer.read.corpus import Corpus
 
 
 def media_labels(media: str) -> list[str]:
@@ -14,7 +16,7 @@ def media_labels(media: str) -> list[str]:
     return [name for _, name, _ in _parts(media) if name and name != "id"]
 
 
-def media_sources(corpus: Corpus, media: str) -> list[str]:
+def media_sources(corpus: "Corpus", media: str) -> list[str]:
     """Return the path or address of each row. It is empty where a label that it needs is blank."""
     sources, blank = [""] * len(corpus.ids), set()
     for text, name, spec in _parts(media):
@@ -29,6 +31,8 @@ def media_sources(corpus: Corpus, media: str) -> list[str]:
 
 
 def _parts(media: str) -> list[tuple[str, str | None, str]]:
+    from tibwer.read.pairing import EXTENSION  # so that `tibwer.extend` loads no reader
+
     if not isinstance(media, str):
         raise TypeError(f"media must be a label's name or a template, not {type(media).__name__}")
     if "{" not in media and not re.search(EXTENSION, media):
