@@ -126,6 +126,17 @@ def test_a_folder_of_shards_is_one_table(tmp_path):
     shards[0].rename(tmp_path / "train-00000-of-00001.parquet")
     with pytest.raises(InputError, match="holds the splits test and train"):
         read_corpus(tmp_path)
+    (tmp_path / "train-00000-of-00001.parquet").unlink()
+    with pytest.raises(InputError, match="only 1 of 2 shards"):
+        read_corpus(tmp_path)
+
+
+def test_shards_are_read_in_the_order_of_their_numbers(tmp_path):
+    texts = ["ཀ" * (k + 1) for k in range(12)]
+    for k, text in enumerate(texts):
+        table = arrow.table({"reference": [text], "prediction": [text]})
+        parquet.write_table(table, tmp_path / f"part.{k}.parquet")
+    assert read_corpus(tmp_path).references == texts
 
 
 @pytest.mark.parametrize("saved", ["parquet", "csv", "json", None])

@@ -292,3 +292,86 @@ def test_a_rare_tag_is_the_transcribers_and_cues_written_twice_count_once(write)
 def test_the_colours_that_whisper_cpp_prints_are_no_text(write):
     printed = write("r.txt", f"[00:00.000 --> 00:01.000]  \x1b[38;5;71m{SPOKEN[0]}\x1b[0m")
     assert Experiment.read(printed, printed).references() == SPOKEN[:1]
+
+
+SPEECH = [A, B, C, "དེ་རིང་གནམ་གཤིས་ཡག་པོ་འདུག", "བོད་ཡིག་སློབ་སྦྱོང་བྱེད་དགོས།", "དེབ་འདི་རེད།"]
+
+
+def before(*starts):
+    return [starts[k % len(starts)] + text for k, text in enumerate(SPEECH)]
+
+
+@pytest.mark.parametrize("layout", [in_turn, lambda *texts: "\n".join(texts)])
+@pytest.mark.parametrize(
+    ("said", "typed", "edits"),
+    [
+        # Speech before a colon is scored.
+        (before("ཁོས་ལབ་བ: ", "མོས་ལབ་བ: "), before("ཁོས་ལབ་པ: ", "མོས་ལབ་པ: "), 6),
+        (before("ཧུ: "), before("ཧཱུྃ: "), 6),
+        (before("དཔེར་ན : "), before("དཔེར་ན། "), 6),
+        (before("Subtitles by the community: ", *[""] * 5), SPEECH, 4),
+        # Names are not.
+        (before("བསྟན་འཛིན། : ", "སྒྲོལ་མ། : "), SPEECH, 0),
+        (SPEECH, before("བསྟན་འཛིན: ", "", ""), 0),
+        (before("པད་མ: ", "ཉི་མ: "), before("ཉི་མ: ", "པད་མ: "), 0),
+        (before("Rinpoche: ", "", ""), SPEECH, 0),
+        (before("Dr. Tenzin Norbu: ", "tashi.d: "), SPEECH, 0),
+        (before("Speaker 1 - ", "Speaker 2 - "), SPEECH, 0),
+    ],
+)
+def test_a_name_is_told_from_speech_before_a_colon(write, layout, said, typed, edits):
+    files = write("p.txt", layout(*said)), write("r.txt", layout(*typed))
+    assert Experiment.read(*files).result().counts.edits.sum() == edits
+
+
+def test_plain_lines_by_name_keep_their_labels(write):
+    files = write("p.txt", "\n".join(before("Host: "))), write("r.txt", "\n".join(SPEECH))
+    assert Experiment.read(*files, input_format="lines").result().counts.edits.sum() == 6
+
+
+@pytest.mark.parametrize(
+    "cues",
+    [
+        [f"<u>{A[:5]}</u>{A[5:]}", f"{A[:5]}<u>{A[5:]}</u>", A, B, C],
+        [rf"{{\c&H00FF00&}}{A[:5]}{{\r}}{A[5:]}", rf"{A[:5]}{{\c&H00FF00&}}{A[5:]}{{\r}}", B, C],
+        [A, f"{A} {B}", f"{B} {C}"],
+        [f"-{A} -{B}", C],
+    ],
+)
+def test_more_ways_to_show_the_same_words(write, cues):
+    assert rate(write, "p.vtt", in_turn(*cues), A, B, C) == 0
+
+
+def test_a_mantra_that_is_said_more_often_each_time_is_no_growing_caption(write):
+    cues = [" ".join([MANTRA] * times) for times in (1, 2, 3, 4)]
+    assert rate(write, "p.vtt", in_turn(*cues), *[MANTRA] * 10) == 0
+
+
+def test_letters_with_times_are_joined_or_refused(write):
+    text = f"{A} {SPEECH[3]} {C}"
+    chunks = [{"text": letter, "timestamp": [k, k + 1]} for k, letter in enumerate(text)]
+    assert rate(write, "p.json", json.dumps({"chunks": chunks}), A, SPEECH[3], C) == 0
+    with pytest.raises(InputError, match="begin within a syllable"):
+        rate(write, "p.vtt", in_turn(*text), A, SPEECH[3], C)
+
+
+def test_whispers_segments_may_stand_one_on_each_line(write):
+    segments = [{"id": 1, "seek": 0, "start": 0, "end": 4, "text": A + B}]
+    segments += [{"id": 2, "seek": 0, "start": 4, "end": 6, "text": C}]
+    assert rate(write, "p.jsonl", "\n".join(map(json.dumps, segments)) + "\n", A, B, C) == 0
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        "Title\n{k}\n00:00:0{k},000 --> 00:00:0{k},900\n{text}\n",
+        "default\t\t00:00:0{k}.000\t00:00:0{k}.900\t{text}",
+        "[{k}.00 - {k}.90] {text}",
+        "Speaker 1  0:0{k}\n{text}\n",
+        "00:00:0{k}:00 - 00:00:0{k}:12\n{text}\n",
+    ],
+)
+def test_times_in_an_unknown_layout_are_never_scored_as_text(write, shape):
+    shown = "\n".join(shape.format(k=k, text=text) for k, text in enumerate(SPEECH))
+    with pytest.raises(InputError, match="looks like timed text"):
+        rate(write, "p.txt", shown, *SPEECH)

@@ -107,7 +107,8 @@ PAGES = ["".join(random.Random(seed).choices("ཀཁགངཅཆཇཉཏཐད�
 @pytest.mark.parametrize(
     ("predictions", "caveat"),
     [
-        (PAGES[1:] + PAGES[:1], "as at line 1, so the rows may be shifted"),
+        (PAGES[1:] + PAGES[:1], "error: p.txt is in another order than the references"),
+        ([*PAGES[:8], *PAGES[9:], PAGES[8]], "as at line 9, so the rows may be shifted"),
         ([*PAGES[:-1], PAGES[-1] * 7], "1 of 12 sentences, led by line 12, lift the macro CER"),
         ([page[:12] + "ཀ" * 18 for page in PAGES], None),
     ],
@@ -174,3 +175,9 @@ def test_a_compiled_segmenter_cuts_each_reference_once_for_18_systems(monkeypatc
     systems = {f"s{s}": [f"ང་{s}་{k}" for k in range(500)] for s in range(18)}
     tibwer.Experiment(systems, ["ཀ་ཁ"] * 500, normalize="speech").results("ser")
     assert sum(cut) == (18 + 1) * 500
+
+
+def test_a_checkpoint_that_writes_no_utf_8_is_scored_and_warned_of(command, write):
+    files = write("p.txt", ("\ufffd" * 20 + "\n") * len(PAGES)), write("r.txt", "\n".join(PAGES))
+    status, out, err = command(*files)
+    assert (status, "micro  1.0000" in out, "not in Tibetan script" in err) == (0, True, True)

@@ -326,3 +326,49 @@ def test_a_header_with_punctuation_is_no_sentence(write, header):
 def test_what_r_and_spreadsheets_write_for_no_value_is_missing(write, cell):
     with pytest.raises(InputError, match=f"has no reference, having only '{cell}'"):
         read_corpus(write("t.csv", f"reference,prediction\nཀ,ཀ\n{cell},ཁ"))
+
+
+SENTENCES = [
+    "ང་ཚོ་སློབ་གྲྭར་འགྲོ་གི་ཡིན།",
+    "དེ་རིང་གནམ་གཤིས་ཡག་པོ་འདུག",
+    "ཁྱེད་རང་ག་པར་ཕེབས་ཀྱི་ཡིན།",
+    "བོད་ཡིག་སློབ་སྦྱོང་བྱེད་དགོས།",
+]
+
+
+@pytest.mark.parametrize(
+    ("shape", "format"),
+    [
+        ("u{k}.wav: {text}", "kaldi"),
+        ("[{k}] {text}", "kaldi"),
+        ("(u{k}) {text}", "kaldi"),
+        ("Line {k}: {text}", "kaldi"),
+        ("u{k}|{text}", "csv"),
+        ("u{k}.wav,{text}", "csv"),
+        ("u{k}.wav\t3.{k}\t{text}", "tsv"),
+        ("clip {k}.wav\t{text}", "tsv"),
+        ("ལེའུ་{k}.wav\t{text}", "tsv"),
+        ("{text}\tutt{k}", "tsv"),
+    ],
+)
+def test_ids_of_any_shape_are_refused_with_a_flag_that_reads_them(write, shape, format):
+    lines = [shape.format(k=k, text=text) for k, text in enumerate(SENTENCES)]
+    files = write("p.txt", "\n".join(lines[::-1])), write("r.txt", "\n".join(lines))
+    with pytest.raises(InputError, match=f'may have ids.*input_format="{format}"'):
+        read_corpus(*files)
+    corpus = read_corpus(*files, input_format=format)
+    assert [corpus.references, *corpus.systems.values()] == [SENTENCES] * 2
+
+
+@pytest.mark.parametrize("header", [",prediction", "idx,prediction", "id,prediction"])
+def test_rows_in_another_order_are_not_paired_by_position(write, header):
+    rows = [f"{7 * k},{SENTENCES[k]}" for k in (1, 2, 3, 0)]
+    files = write("p.csv", "\n".join([header, *rows])), write("r.txt", "\n".join(SENTENCES))
+    with pytest.raises(InputError, match=r"another order.*line 2 fits r.txt, line 2"):
+        read_corpus(*files)
+
+
+@pytest.mark.parametrize("header", ["0", "ASR output"])
+def test_more_headers_above_lines(write, header):
+    files = write("p.txt", "\n".join([header, *SENTENCES])), write("r.txt", "\n".join(SENTENCES))
+    assert read_corpus(*files).systems["p.txt"] == SENTENCES

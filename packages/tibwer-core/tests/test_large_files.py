@@ -75,3 +75,12 @@ def test_a_file_that_changes_is_not_scored_half_and_half(write):
     write("p.txt", "ཅ\n")
     with pytest.raises(InputError, match=r"p\.txt changed while it was in use"):
         list(corpus.systems["p.txt"])
+
+
+@pytest.mark.parametrize("token", ["[BLANK_AUDIO]", "<|bo|>"])
+def test_a_rare_special_token_is_taken_out_as_in_a_small_file(write, token):
+    lines = ["ཀ་ཁ"] * 999
+    corpus = read_files(
+        write("p.txt", "\n".join(["ག", token, *lines])), write("r.txt", "ག\n" * 1001)
+    )
+    assert list(corpus.systems["p.txt"]) == ["ག", "", *lines]

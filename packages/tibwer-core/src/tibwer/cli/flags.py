@@ -315,7 +315,7 @@ def written_files(args: argparse.Namespace) -> dict[str, str]:
 # The keywords of the library that no flag has for its own.
 _OTHER_KEYWORDS = {
     "groups": "--cluster",
-    "label_column": "--by or --cluster",
+    "label_column": "--by, --cluster or --media",
     "strict": "--metric wer-strict",
 }
 

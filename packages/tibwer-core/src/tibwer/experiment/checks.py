@@ -23,38 +23,40 @@ from tibwer.text.segmenters import INVISIBLE, TSEK
 if TYPE_CHECKING:
     from tibwer.experiment.experiment import Experiment
 
-_LOST = "became ?, as when a spreadsheet saves ANSI; save the original again as CSV UTF-8"
 _DAMAGE = {
     # The first two bytes of Tibetan in UTF-8, as Windows and macOS misread them.
     "à[¼½¾]|‡[ºΩæ]": "are UTF-8 that was read in another encoding; open the original as UTF-8",
     r"(?i)\\u0f|\\xe0\\xb|&#(x0?f|3[89]|40)\w\w;|<U\+0F": "are escapes; write them as UTF-8",
-    r"^\[['\"].*[\u0f00-\u0fff]": "are printed lists, brackets and all; write only their text",
-    r"^[?\ufffd\s]{9,}$": f"are Tibetan that {_LOST}",
+    r"^[\[{]['\"].*[\u0f00-\u0fff]": "are printed lists or dicts; write only their text",
 }
+_LOST = "are Tibetan that became ?, as when a spreadsheet saves ANSI; save it again as CSV UTF-8"
 _ONE_IN = 5000  # code points. Rarer cases cannot move a rate by a tenth of a point.
 _PAGE = 500  # code points, from which a space at either end hardly moves a rate
 _OUTLIER, _LIFT = 2.0, 1.2
 
 
-def check_files(corpus: Corpus, as_named: bool) -> None:
+def check_files(corpus: Corpus, as_named: bool, has_references: bool) -> None:
     """Refuse texts that were damaged on their way into a file, or are in the wrong column.
 
     `as_named` says that the user named the format, and so vouches for every line.
     """
     truth = corpus.origins[0] if corpus.origins else "references"
-    sides = {f"{truth}: the references": corpus.references}
+    sides = {f"{truth}: the references": corpus.references} if has_references else {}
     sides |= {f"{name}: the predictions": texts for name, texts in corpus.systems.items()}
     shares = list(map(tibetan_share, sides.values()))
     for k, (side, texts) in enumerate(sides.items()):
-        some = sample(texts)
-        for sign, cause in _DAMAGE.items():
+        some, is_truth = sample(texts), has_references and not k
+        # An early checkpoint may write bytes that are no UTF-8, and these too become U+FFFD.
+        lost = "?\ufffd" if is_truth else "?"
+        for sign, cause in (_DAMAGE | {rf"^[{lost}\s]{{9,}}$": _LOST}).items():
             # A system may write anything now and then, but a damaged reference is never meant.
-            if sum(bool(re.search(sign, text)) for text in some) > (len(some) / 2 if k else 0):
+            allowed = 0 if is_truth else len(some) / 2
+            if sum(bool(re.search(sign, text)) for text in some) > allowed:
                 raise InputError(f"{side} {cause}")
         letters = re.sub(r"[\s\d]", "", "".join(some))
-        is_lost = shares[k] <= 0 and 2 * len(re.findall("[?\ufffd]", letters)) > len(letters)
-        if is_lost and (len(some) > 1 or not k):
-            raise InputError(f"{side} are Tibetan that {_LOST}")
+        is_lost = shares[k] <= 0 and 2 * sum(map(letters.count, lost)) > len(letters)
+        if is_lost and (len(some) > 1 or is_truth):
+            raise InputError(f"{side} {_LOST}")
         if holds_numbers(some) and max(shares) > 0.5 and len(some) > 1:
             raise InputError(f"{side} are numbers; check the file and the column")
     first = [str(texts[0]) for texts in sides.values()]

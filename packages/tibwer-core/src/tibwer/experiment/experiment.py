@@ -126,8 +126,9 @@ class Experiment:
             scoring.setdefault("empty_references", "count")
         experiment = cls.__new__(cls)
         experiment._start(corpus, scoring)
-        check_files(experiment.corpus, bool(options.get("input_format")))
-        if vote := options.get("consensus"):
+        vote = options.get("consensus")
+        check_files(experiment.corpus, bool(options.get("input_format")), not vote)
+        if vote:
             experiment._take_vote("ser" if vote is True else cast(Metric, vote))
         elif "markup" not in options:
             check_marks(experiment.corpus)

@@ -72,6 +72,7 @@ class Scores:
     assessment: "Assessment | None" = None
     lines: dict[str, LineFaults] = field(default_factory=dict)
     """For each system, if the rows are pages."""
+    noun: str = "sentence"
 
     @property
     def metric(self) -> str:
@@ -109,7 +110,7 @@ class Scores:
         """
         concerned: dict[str, list[str]] = {}
         for name, result in self.results.items():
-            for caveat in result.caveats:
+            for caveat in result._caveats(self.noun):
                 if warned or caveat not in result._notes:
                     concerned.setdefault(caveat, []).append(name)
         return [
@@ -178,7 +179,7 @@ def gather(experiment: "Experiment", metrics: Metrics, options: FindingsOptions)
     findings = Findings(experiment, [], options.get("by"), options.get("cluster"))
     for scorer in scorers:
         results, found = experiment.results(scorer), surprises(experiment, scorer)
-        findings.scores.append(Scores(scorer, results, found))
+        findings.scores.append(Scores(scorer, results, found, noun=findings.noun))
         for name in results if experiment.corpus.noun == "page" else ():
             kinds = Counter(line.kind for page in experiment.lines(name) for line in page)
             rate = experiment.lines_read(name).result(name, scorer).micro

@@ -203,6 +203,9 @@ class Result(dict[str, Any]):
     @property
     def caveats(self) -> list[str]:
         """What a reader should be told beside the rates."""
+        return self._caveats("sentence")
+
+    def _caveats(self, noun: str) -> list[str]:
         left_out = int(np.count_nonzero(self._rows[:, 3] == LEFT_OUT))
         empty = int(np.count_nonzero(self._rows[:, 3] == 0))
         rates = "both rates" if self.settings.shortest_counted else "the macro rate"
@@ -210,8 +213,8 @@ class Result(dict[str, Any]):
         failed = len(self._fallbacks or ())
         total = len(self.rates)
         counted = [
-            (empty, f"of {total} sentences {fate} for an empty reference"),
-            (left_out, f"of {total} sentences not scored"),
+            (empty, f"of {total} {noun}s {fate} for an empty reference"),
+            (left_out, f"of {total} {noun}s not scored"),
             (failed, "of the texts split into syllables because the segmenter failed"),
         ]
         return [f"{number} {what}" for number, what in counted if number] + list(self._notes)

@@ -7,31 +7,35 @@ from typing import Any
 from tibwer.model.arguments import AnyOf
 from tibwer.text.segmenters import syllable_segment
 
+TIBETAN = "\u0f00-\u0fff"
+"""The script's range, to go in the brackets of a pattern."""
+START = 200
+"""The code points of each text that a sample holds."""
+CELL_ERRORS = {"#N/A", "#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#NULL!", "#NUM!"}
+"""What a spreadsheet shows for a formula that failed."""
+
 _SAMPLE = 200
 _NUMBER = r"(?ai)[-+]?[\d.,:/ -]*\d(?:e[-+]?\d+)?\s*%?|nan|inf|n/?a"
 _WYLIE_SYLLABLE = r"[bcdghj-pr-twyz'.+]*[aeiou](?:ng?|[gdbmrl'])?[sd]?(?:'[aeiou]m?)*"
 
 
 def spread(rows: Sequence[int], size: int = _SAMPLE) -> Sequence[int]:
-    """Return at most `size` of these rows, at even steps.
-
-    Every guess about a corpus samples it so.
-    """
+    """Return at most `size` of these rows, at even steps."""
     return rows[:: 1 + len(rows) // max(1, size)]
 
 
 def sample(cells: Sequence[Any]) -> list[str]:
     """Return the start of some texts that are not blank, from all over the column."""
     some = (cells[row] for row in spread(range(len(cells))))
-    texts = (str(cell)[:200].strip() for cell in some if isinstance(cell, str | AnyOf))
+    texts = (str(cell)[:START].strip() for cell in some if isinstance(cell, str | AnyOf))
     return list(filter(None, texts))
 
 
 def tibetan_share(cells: Sequence[Any]) -> float:
     """Return the share of the letters that are Tibetan, or -1 if there are none."""
     text = "".join(sample(cells))
-    others = re.sub("[\u0f00-\u0fff]+", "", text)
-    letters = len(text) - len(others) + sum(map(str.isalpha, others))
+    others = re.sub(f"[{TIBETAN}]+", "", text)
+    letters = len(text) - len(others) + sum(map(str.isalpha, others)) + others.count("\ufffd")
     return (len(text) - len(others)) / letters if letters else -1
 
 

@@ -47,11 +47,14 @@ def run_in(folder: FilePath) -> tuple[list[str], str] | None:
 
 def shards_in(folder: str) -> list[str]:
     """List the Parquet files of a folder, which are the parts of one table."""
-    paths = sorted(map(str, Path(folder).glob("[!.]*.parquet")))
-    splits = {found[1] for path in paths if (found := re.match(SHARD, os.path.basename(path)))}
-    if len(splits) > 1:
+    paths = sorted(map(str, Path(folder).glob("[!.]*.parquet")), key=natural)
+    numbered = [found for path in paths if (found := re.match(SHARD, os.path.basename(path)))]
+    if len(splits := {found[1] for found in numbered}) > 1:
         cause = f"{folder} holds the splits {' and '.join(sorted(splits))}"
         raise InputError(f"{cause}; put the one to score in a folder of its own")
+    if numbered and len(numbered) < int(numbered[0][2]):
+        cause = f"{folder} holds only {len(numbered)} of {int(numbered[0][2])} shards"
+        raise InputError(f"{cause}; fetch the others, or rename these to score them alone")
     return paths
 
 

@@ -7,13 +7,17 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
+from tibwer.alignment.sequences import distance
 from tibwer.model.errors import InputError, option
+from tibwer.read.contents import spread
 from tibwer.read.options import Missing, ReadOptions
 from tibwer.read.rows import Rows, natural, offer
 from tibwer.read.source import filled_length
 from tibwer.read.titles import INDEX
 
 EXTENSION = r"(?i)\.(wav|mp[34]|flac|ogg|opus|m4a|aac|sph|webm|mkv|png|jpe?g|jp2|tiff?|webp|txt)$"
+_LANGUAGE = r"\.(bo|dz)(-\w+)?$"  # as in the names of subtitles
+_START = 10  # code points, by which a prediction finds the reference that it may belong to
 
 
 def pair_rows(
@@ -27,6 +31,8 @@ def pair_rows(
     unkeyed = [rows for rows, keyed in zip(systems, by_id, strict=True) if not keyed]
     notes = [note for rows in unkeyed for note in _check_order(rows, references)]
     every_row = range(_count_rows([references, *unkeyed]))
+    for rows in unkeyed if not options.input_format else ():
+        _check_texts_in_step(rows.take(every_row), references.take(every_row))
     return references.take(every_row).noting(*notes), [
         _pair_by_id(rows, references, wanted) if keyed else rows.take(every_row)
         for rows, keyed in zip(systems, by_id, strict=True)
@@ -49,7 +55,7 @@ def match_ids(wanted: Collection[str], found: Collection[str], *sides: Rows) -> 
     """
     matched = {id: id for id in wanted if id in found}
     own = next((rows.loose_id for rows in sides if rows.loose_id), str)
-    spellings: list[Callable[[str], str]] = [own, lambda id: own(re.sub(EXTENSION, "", id))]
+    spellings: list[Callable[[str], str]] = [own, lambda id: own(_without_endings(id))]
     if not all(any("/" in id or "\\" in id for id in ids) for ids in (wanted, found)):
         spellings.append(lambda id: spellings[1](re.split(r"[/\\]", id)[-1]))
     for spell in spellings if len(matched) < min(len(wanted), len(found)) else ():
@@ -58,6 +64,10 @@ def match_ids(wanted: Collection[str], found: Collection[str], *sides: Rows) -> 
         pairs = ((left[key], right[key]) for key in left.keys() & right.keys())
         matched |= {id: other for id, other in pairs if id not in matched and other not in taken}
     return matched
+
+
+def _without_endings(id: str) -> str:
+    return re.sub(_LANGUAGE, "", re.sub(EXTENSION, "", id))
 
 
 def _unique(ids: Iterable[str], spell: Callable[[str], str]) -> dict[str, str]:
@@ -104,9 +114,9 @@ def _pair_by_id(rows: Rows, references: Rows, wanted: dict[str, int]) -> Rows:
     return rows.noting(caveat + reprlib.repr(list(left))[1:-1]) if left else rows
 
 
-def _check_order(*sides: Rows) -> list[str]:
+def _check_order(first: Rows, second: Rows) -> list[str]:
     """Refuse to pair by position if an index or a spare column may give another order."""
-    first, second = sides
+    sides = first, second
     if first.origins is second.origins:
         return []
     if first.column and second.column and (first.index or second.index):
@@ -134,6 +144,30 @@ def _check_order(*sides: Rows) -> list[str]:
     return []
 
 
+def _check_texts_in_step(rows: Rows, references: Rows) -> None:
+    """Refuse to pair by position if the predictions are plainly those of other rows."""
+    starts = {row: _start(rows.texts[row]) for row in spread(range(len(rows)))}
+    in_step = sum(start == _start(references.texts[row]) for row, start in starts.items())
+    is_worth_it = 4 * in_step < len(starts) or len(rows) < 1000  # to go through every reference
+    if not is_worth_it or rows.origins is references.origins:
+        return
+    wanted = {start: row for row, start in starts.items() if len(start) == _START}
+    moved: dict[int, int] = {}
+    for other, text in enumerate(references.texts):
+        if (row := wanted.pop(_start(text), None)) is not None and row != other:
+            said, own, its = (str(t)[:200] for t in (rows.texts[row], references.texts[row], text))
+            moved |= {row: other} if 2 * distance(its, said) < distance(own, said) else {}
+    if len(moved) > max(2, in_step, len(starts) / 20):
+        row, other = min(moved.items())
+        cause = f"{rows.name} is in another order than the references: {rows.place(row)} fits "
+        remedy = "; give both sides ids or one order, or to score them as they are, name their "
+        raise InputError(cause + references.place(other) + remedy, option("input_format"))
+
+
+def _start(text: object) -> str:
+    return str(text).lstrip()[:_START]
+
+
 def _is_shuffled(rows: Rows) -> bool:
     """Tell whether the ids are a count from 0 or 1, out of order."""
     if not rows.ids or not all(id.isdecimal() and len(id) < 10 for id in rows.ids):
@@ -143,10 +177,7 @@ def _is_shuffled(rows: Rows) -> bool:
 
 
 def _count_rows(sides: Sequence[Rows]) -> int:
-    """Tell how many rows pair by position.
-
-    Lines that are blank in every file at its end are none.
-    """
+    """Count the rows that pair by position, without the blank lines that end every file."""
     needs = [filled_length(rows.texts) if rows.padded else len(rows) for rows in sides]
     count = max(needs) or min(map(len, sides))
     if len(short := min(sides, key=len)) < count:

@@ -27,6 +27,11 @@ class Sheet:
     """What the file has in place of a missing value, by the row's origin and the column's title."""
     fields: bool = False
 
+    def __post_init__(self) -> None:
+        # Arrow and datasets keep pandas' index under this name.
+        if INDEX not in self.header:
+            self.header = [INDEX if t == "__index_level_0__" else t for t in self.header]
+
     def __len__(self) -> int:
         return len(self.origins)
 

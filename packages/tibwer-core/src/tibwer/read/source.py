@@ -18,6 +18,7 @@ from tibwer.model.arguments import MAX_LENGTH
 from tibwer.model.errors import InputError, option, place
 from tibwer.model.lines import FileLines, OpenFile
 from tibwer.read.options import ReadOptions
+from tibwer.read.speakers import SPECIAL_TOKEN
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -27,7 +28,7 @@ STDIN = "-"
 MAX_UNPACKED = 500_000_000
 """Bytes that a compressed file may hold. A larger one can be unpacked first."""
 
-SHARD = r"(.*)-\d+-of-\d+[^/]*\.parquet$"
+SHARD = r"(.*)-\d+-of-(\d+)[^/]*\.parquet$"
 
 HEAD_SIZE = 1 << 14
 _BLOCK = 1 << 16
@@ -156,12 +157,15 @@ class File:
     def text(self) -> str:
         return "\n".join(self.lines())
 
-    def json(self, **options: Any) -> Any:
-        """Return its JSON document. The options are those of `json.loads`."""
+    def json(self, as_lines: bool = False, **options: Any) -> Any:
+        """Return its JSON document, or its lines as a list. The options are `json.loads`'s."""
         import json
 
+        text = self.text()
+        if as_lines:
+            text = "[" + re.sub(r"\} *\n", "},\n", text.rstrip()) + "]"
         try:
-            return json.loads(self.text(), **options)
+            return json.loads(text, **options)
         except json.JSONDecodeError as error:
             cause = f"is broken JSON ({error.msg.removesuffix(' at')}, column {error.colno})"
             fault = f"{self.place(error.lineno)} {cause}"
@@ -290,8 +294,8 @@ def _line_ends(source: OpenFile, start: int) -> NDArray[np.int64] | None:
         block = source.read(start, start + size)
         if len(block) < size and not block.endswith(b"\n"):
             block += b"\n"
-        if b"|" in block and b"<|" in block:  # Whisper's special tokens are to be taken out
-            return None
+        if (b"<" in block or b"[" in block) and re.search(SPECIAL_TOKEN.encode(), block):
+            return None  # the texts must be in memory, to be cleaned
         if count := find_line_ends(block, ends):
             lines = memoryview(block)[: ends[count - 1]]
             return ends[:count] if is_usual(lines) or _is_plain(lines) else None

@@ -16,9 +16,10 @@ from tibwer.model.arguments import AnyOf, Reference, change_texts
 from tibwer.model.errors import InputError, ScoringWarning, option, require
 from tibwer.model.escaping import is_mark
 from tibwer.model.lines import FileLines, pick
-from tibwer.read.contents import is_tibetan, is_wylie, sample, tibetan_share
+from tibwer.read.contents import CELL_ERRORS, START, is_tibetan, is_wylie, sample, tibetan_share
 from tibwer.read.options import ReadOptions, Wylie
 from tibwer.read.rows import Rows, as_pages, is_ignored
+from tibwer.read.speakers import only_speech
 from tibwer.text.joining import join_lines, mend_breaks
 from tibwer.text.markup import (
     DERGE_PAGE,
@@ -27,26 +28,18 @@ from tibwer.text.markup import (
     mend_derge_breaks,
     plain_reading,
 )
-from tibwer.text.segmenters import syllable_segment
+from tibwer.text.segmenters import TSEK, syllable_segment
 
-_SPECIAL_TOKEN = (
-    r"<\|[\w.]+\|>|\[(SPEAKER_TURN|BLANK_AUDIO|_[A-Z]+_\d*)\]"  # Whisper's and its ports'
-)
-_DIARISED = r"[\[(](speaker[ _]?[\w?]+|unknown)[\])]:?|(speaker[ _]?\d+):"
-_COLON = r"[:\uff1a][ \t]*(?=[\u0f00-\u0fff])"
-_FOREIGN = r"[^:\uff1a\n\u0f00-\u0fff]"
-_NAME = rf"(?={_FOREIGN}*[^\W\d\u0f00-\u0fff])(?![\s<])({_FOREIGN}{{1,40}}){_COLON}"
-_BRACKETED_NAME = r"[\[(]((?-i:[A-Z])[\w .]{0,40})[\])] (?=[\u0f00-\u0fff])"
-_ANY_NAME = rf"([^\s:།][^:\n།]{{0,40}}){_COLON}|{_BRACKETED_NAME}"
-_LABEL_SIGNS = "|[(:"
-_NO_VALUE = ("nan", "none", "null", "na", "n/a", "<na>", "#n/a", "#name?", "#value!", "#ref!")
+_NO_VALUE = {"nan", "none", "null", "na", "nat", "n/a", "<na>", "\\n", *map(str.lower, CELL_ERRORS)}
 
 
 def prepare_texts(
     columns: list[Rows], systems: list[Rows], options: ReadOptions
 ) -> tuple[Rows | None, list[Rows], ReadOptions]:
     """Clean both sides, and settle in the options what only the texts can tell."""
-    columns, systems = list(map(_cleaned, columns)), list(map(_cleaned, systems))
+    columns, systems = (list(map(_without_stand_ins, side)) for side in (columns, systems))
+    spoken = only_speech(columns, systems, options.input_format == "lines")
+    columns, systems = (list(map(_joined_letters, side)) for side in spoken)
     if options.markup == "auto":
         derge = any(map(_has_page_marks, columns))
         options = replace(
@@ -74,22 +67,6 @@ def prepare_texts(
     return references, systems, options
 
 
-def without_labels(text: str, name: str = _NAME) -> tuple[str, str]:
-    """Return the first speaker that a text names before a line, and the text without such labels.
-
-    >>> without_labels("Host One: ཀ")
-    ('Host One', 'ཀ')
-    """
-    label = re.compile(rf"(?im)(?:^[ \t]*|(?<= )(?=\[speaker))(?:{_DIARISED}|{name})[ \t]*")
-    found = label.search(text)
-    return (found[found.lastindex or 0], label.sub("", text)) if found else ("", text)
-
-
-def _cleaned(rows: Rows) -> Rows:
-    some = sample(rows.texts)
-    return _joined_letters(_without_labels(_without_stand_ins(rows), some), some)
-
-
 def _without_stand_ins(rows: Rows) -> Rows:
     """Take `nan` and its like for missing, if they stand among Tibetan. In Wylie, nan is a word."""
     texts = rows.texts
@@ -113,33 +90,13 @@ def _without_stand_ins(rows: Rows) -> Rows:
     return replace(rows, texts=kept, absences={**rows.absences, **absences})
 
 
-def _without_labels(rows: Rows, some: list[str]) -> Rows:
-    """Take out Whisper's special tokens and the labels of speakers."""
-    marked = [some[row] for row in rows_with(tuple(some), _LABEL_SIGNS)]
-    names = [found[0] for text in marked if (found := re.match(_ANY_NAME, text))]
-    # Any name may be a label if most lines have one, or if it is in another script before a cue.
-    is_dialogue = 2 * len(names) > len(some) > len(set(names)) and rows.kind != "pages"
-    name = _ANY_NAME if is_dialogue else _NAME if rows.times else "(?!)"
-    is_large = isinstance(rows.texts, FileLines)
-    if is_large and not any(without_labels(text, name)[0] for text in marked):
-        return rows
-    texts, speakers = list(rows.texts), list(rows.labels.get("speaker", [""] * len(rows)))
-    words = list(rows.words or ())
-    for row in rows_with(tuple(texts), _LABEL_SIGNS):
-        if isinstance(text := texts[row], str):
-            speaker, texts[row] = without_labels(re.sub(_SPECIAL_TOKEN, "", text), name)
-            if texts[row] != text:
-                texts[row], speakers[row] = texts[row].strip(), speakers[row] or speaker
-                words[row : row + 1] = [()] * bool(words)
-    labels = {**rows.labels, "speaker": speakers} if any(speakers) else rows.labels
-    return replace(rows, texts=texts, labels=labels, words=words or None)
-
-
-def _joined_letters(rows: Rows, some: list[str]) -> Rows:
+def _joined_letters(rows: Rows) -> Rows:
     """Join texts that a toolkit wrote letter by letter, as ESPnet does, or piece by piece."""
-    fields = [field for text in some for field in text.split()[: -1 if len(text) > 190 else None]]
-    by_letter = all(len(field) == 1 or field[0] == "<" for field in fields) and any(
-        field == "<space>" or is_mark(field[0]) for field in fields
+    some = sample(rows.texts)
+    # A sample may end within a field.
+    fields = [f for text in some for f in text.split()[: -1 if len(text) > START - 10 else None]]
+    by_letter = all(field[0] == "<" or all(map(is_mark, field[1:])) for field in fields) and any(
+        field in ("<space>", TSEK) or is_mark(field[0]) for field in fields
     )
     if not by_letter and 2 * sum(text.startswith("▁") for text in some) <= len(some):
         # A format of words may also hold running text, whose spaces are meant.

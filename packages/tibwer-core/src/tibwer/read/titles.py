@@ -32,9 +32,9 @@ def is_title(cell: str, options: ReadOptions) -> bool:
 def is_header(line: str) -> bool:
     """Tell whether a line of a file without columns holds nothing but the usual names of some."""
     words = line.replace('"', "").strip("#: ").split()
-    return is_title(" ".join(words), ReadOptions()) or (
-        len(words) == 2 and is_id(words[0]) and plain(words[1]) in TEXTS
-    )
+    if words == ["0"] or is_title(" ".join(words), ReadOptions()):  # pandas names a Series 0
+        return True
+    return len(words) == 2 and not any(map(str.isdigit, words[0])) and plain(words[1]) in TEXTS
 
 
 def is_id(title: str) -> bool:

@@ -7,11 +7,12 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from tibwer.model.errors import InputError, option
-from tibwer.read.contents import has_digit, tibetan_share
+from tibwer.read.contents import TIBETAN, has_digit, tibetan_share
 from tibwer.read.options import ReadOptions
 from tibwer.read.rows import Rows
 from tibwer.read.source import HEAD_SIZE, File, stem
 from tibwer.read.titles import is_header, is_title
+from tibwer.text.markup import DERGE_PLACE
 
 if TYPE_CHECKING:
     from tibwer.read.sheets import Sheet
@@ -22,7 +23,7 @@ class Format(NamedTuple):
     reader: str
     """Its module in this folder and its function. The module is imported when a file needs it."""
     extensions: tuple[str, ...] = ()
-    """Or the whole name of a file, as Kaldi's `text`."""
+    """The endings of its files' names. Kaldi's `text` is a whole name."""
     sign: str | Callable[[str], bool] | None = None
     """A pattern or a test of a file's first lines that leaves no doubt, whatever its name."""
     document: bool = False
@@ -40,8 +41,8 @@ class Format(NamedTuple):
         return bool(self.sign and self.sign(head))
 
 
-_ID = r"[^\s,;:<\[(\u0f00-\u0fff][^\s,;\u0f00-\u0fff]*"
-_TIBETAN_NEXT = r"(?=[ \t]+(?:<\S+> *)?[\u0f00-\u0fff])"
+_ID = rf"[^\s,;:<\[({TIBETAN}][^\s,;{TIBETAN}]*"
+_TIBETAN_NEXT = rf"(?=[ \t]+(?:<\S+> *)?[{TIBETAN}])"
 _JSON_RECORD = r'\s*(\{\s*".*\})\s*$'
 _NIST_TIMES = r"(\d+(\.\d*)?|\.\d+)\s+-?(\d+(\.\d*)?|\.\d+)"
 # Before Wylie, only a digit or an underscore tells an id from a first word.
@@ -109,7 +110,8 @@ def _is_json(head: str) -> bool:
 
 
 def _is_whisper(head: str) -> bool:
-    if re.match(r"\s*\[\s*\{", head):  # a list of segments, with no key that a table would have
+    # A list of segments, with no key that a table would have. Only Whisper's own have "seek".
+    if re.match(r'\s*(\[\s*\{|\{.*"seek".*\}\s*\n\s*\{)', head):
         keys = set(re.findall(r'"([^"\\]+)"\s*:', head))
         timed = keys >= {"text", "start", "end"} or keys >= {"text", "timestamp"}
         others = keys - {"id", "text"}
@@ -164,14 +166,23 @@ _WITHOUT_READER = {
     "SubStation (ASS) subtitles": r"\[Script Info\]|(?s:.*\n)?Dialogue: [^,]*,\d+:\d\d",
     "SBV subtitles": r"\d+:\d\d:\d\d\.\d+,\d+:\d\d",
 }
-_TIMED_LINE = r"\s*\[?\d+:\d\d(?::\d\d)?(?:[.,]\d+)?(?:[\]\t]| +-|\s*$)|\d+\.\d+\t\d+\.\d+\t"
-# What most lines of a file may look like without settling its format.
+_CLOCK = r"(?:\d+:\d\d(?:[:;.,]\d+)*|\d+\.\d+)"
+_TIMED_LINE = (
+    r"\s*\[?\d+:\d\d(?::\d\d)?(?:[.,]\d+)?(?:[\]\t]| +-)"  # a time before a text
+    rf"|[^{TIBETAN}]{{0,80}}?(?:{_CLOCK}s? *[-–>\t]+ *{_CLOCK}|\d:\d\d(?:[.,]\d+)?\s*$)"
+)
+# Of a page's marks, a special token or a speaker's label, none is an id.
+_NO_ID = rf"(?!{DERGE_PLACE}|[<{{]|\[_|(?i:[\[(]?sp(?:k|eaker)))"
+# What most lines of a file may look like without settling its format. Each has its id as a group.
 _DOUBTFUL = (
+    ("tsv", r"([^\t]*\d[^\t]*)\t.*\t"),
+    ("tsv", rf"(?=[^\t]*[ {TIBETAN}])([^\t]*[0-9][^\t]*)\t"),
+    ("tsv", rf"[{TIBETAN}].*\t([!-~]+)\s*$"),
+    ("csv", rf'([!-+\--:<-~]+)[,;|]"?[{TIBETAN}]'),
+    ("csv", rf'"([^"]*[{TIBETAN}].*)"\s*$'),
     ("kaldi", rf"\s*((?=\S*[a-zA-Z_]){_ID})(?<!:){_TIBETAN_NEXT}"),
-    ("kaldi", rf"(?i)\s*\[?(?!sp(?:k|eaker))(\d+[.):]|[a-z][\w/.-]+\d[\]:]){_TIBETAN_NEXT}"),
+    ("kaldi", rf"\s*{_NO_ID}([ -~]{{0,80}}?\d[!-~]{{0,80}}?(?<![A-Z]\d)[.):\]]){_TIBETAN_NEXT}"),
     ("trn", rf".*\(({_ID})\)\s*$"),
-    ("csv", r'([!-+\--:<-~]+)[,;|]"?[\u0f00-\u0fff]'),
-    ("tsv", r"[\u0f00-\u0fff].*\t([!-~]+)\s*$"),
 )
 
 
@@ -198,7 +209,8 @@ def check_plain(file: File, is_page: bool = False) -> None:
         return
     count = len(_lines(head))
     unread = [name for name, sign in _WITHOUT_READER.items() if re.match(sign, head.lstrip())]
-    if unread or _share(head, _TIMED_LINE) * count >= max(min(2, count), 0.4 * count) > 0:
+    timed = sum(bool(re.match(_TIMED_LINE, line)) for line in _lines(head))
+    if unread or (timed and timed >= max(min(2, count), count / 4)):
         cause = f"{file.name} looks like {unread[0] if unread else 'timed text'}, which is not read"
         raise InputError(
             f"{cause}; export it as SRT or as text, or to score it as it is, pass ", as_lines

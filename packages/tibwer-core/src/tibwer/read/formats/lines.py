@@ -10,6 +10,8 @@ from tibwer.read.rows import Rows
 from tibwer.read.source import File, lines_in_place
 from tibwer.read.titles import is_header
 
+_KALDI_LINE = r"[ \t]*(?P<id>[A-Za-z]+ \d+:|[^ \t]+)[ \t]*(?P<text>.*)"  # "Line 1:" is one id
+
 
 def read_lines(file: File) -> Rows:
     """Read plain lines. A first line that names a column, above Tibetan, is a header."""
@@ -21,7 +23,7 @@ def read_lines(file: File) -> Rows:
 
 
 def read_kaldi(file: File) -> Rows:
-    rows = _read_keyed(file, file.lines(), r"[ \t]*(?P<id>[^ \t]+)[ \t]*(?P<text>.*)", "id text")
+    rows = _read_keyed(file, file.lines(), _KALDI_LINE, "id text")
     ids = rows.ids or ()
     if ids and (is_header(f"{ids[0]} {rows.texts[0]}") or _starts_with_titles(ids, rows.texts)):
         return rows.take(range(1, len(rows)))

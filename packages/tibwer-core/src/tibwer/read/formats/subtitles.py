@@ -14,7 +14,7 @@ from tibwer.model.tokens import Span
 from tibwer.read.formats.timed import Cue, as_rows, seconds
 from tibwer.read.rows import Rows, Time
 from tibwer.read.source import File
-from tibwer.read.texts import without_labels
+from tibwer.read.speakers import without_labels
 from tibwer.text.joining import unbreak
 
 _CLOCK = r"(?:\d+:)?[0-5]?\d:[0-5]?\d(?:[,.]\d+)?"
@@ -30,10 +30,11 @@ _STYLING = re.compile(
     r"|</?([bciusv]|em|strong|font|span|lang|ruby|rb)([.\s][^>]*)?>",
     re.IGNORECASE,
 )
-_HIGHLIGHT = re.compile(r"<([ub]|font|c)\b[^>]*>(.*?)</\1>", re.IGNORECASE | re.DOTALL)
+_HIGHLIGHT = re.compile(r"(?is)<([ub]|font|c)\b[^>]*>.*?</\1>|\{\\[^}]*\}[^{]+\{\\[^}]*\}")
 _BREAK = re.compile(r"<br\s*/?>|\\[Nn]")
 _DASH = re.compile(r"[-‐–—]\s*(?!\d)")
 _DISPLAYED = re.compile(r"(?: ?(?:[♪♫]|>>+|\\h))+ ?")
+_WIDEST = 400  # code points in a row
 _BRIEF = 0.05  # seconds, in which nothing can be said
 
 
@@ -86,7 +87,7 @@ def _blocks(file: File) -> list[tuple[int, Time, list[str], bool]]:
                 (number, time, text := [], not any(lines[number - 1 + step : number + step]))
             )
             loose, aside = 0, False
-        elif loose == 1 and text[1:][-1:] == [str(len(cues) + 1)]:
+        elif loose == 1 and len(text) > 1 and text[-1] == str(len(cues) + 1):  # the next number
             example = "00:01:02,500 --> 00:01:04,000".replace(",", "." if web else ",")
             raise InputError(f"{file.place(number)} has broken times; write them as {example}")
         else:
@@ -123,13 +124,16 @@ def _plain(text: str) -> list[str]:
     for line in html.unescape(_STYLING.sub("", _BREAK.sub("\n", text))).split("\n"):
         line = _DISPLAYED.sub(" ", line).strip()
         if dash := _DASH.match(line):  # only then is a dash within the line another speaker's
-            line = re.sub(r" [-‐–—] ", " ", line[dash.end() :])
+            line = re.sub(r" [-‐–—] ?(?!\d)", " ", line[dash.end() :])
         lines.append(line)
     return list(filter(None, lines))
 
 
 def _without_copies(captions: list[_Caption]) -> list[_Caption]:
-    """Drop a cue that repeats another with the same times. A loop of instants is no such copy."""
+    """Drop a cue that repeats another with the same times.
+
+    Cues that last no time are all kept, since that is how a model's loop is written.
+    """
     distinct: dict[object, _Caption] = {}
     for each in captions:
         shown = each.time, each.speaker, each.highlight, *each.lines
@@ -144,19 +148,21 @@ def _unrolled(captions: list[_Caption]) -> list[_Caption]:
     """
     steps = list(pairwise(captions))
     is_brief = [0 <= caption.time[1] - caption.time[0] <= _BRIEF for _, caption in steps]
-    holds = [bool(new.lines) and new.lines == old.lines[-len(new.lines) :] for old, new in steps]
+    is_held = [bool(new.lines) and new.lines == old.lines[-len(new.lines) :] for old, new in steps]
     fresh = [_new_lines(old.lines, new.lines) for old, new in steps]
-    pauses = sum(brief and held for brief, held in zip(is_brief, holds, strict=True))
-    moves = sum(
-        lines != new.lines and lines[-1] not in old.lines
+    # YouTube shows the finished line alone for an instant, before it moves up.
+    pauses = sum(brief and held for brief, held in zip(is_brief, is_held, strict=True))
+    # A cue that carries text over and adds other words has rolled. A mantra adds the same again.
+    rolls = sum(
+        lines != new.lines and lines[-1] not in "".join(old.lines)
         for (old, new), lines in zip(steps, fresh, strict=True)
     )
-    if not moves and not any(caption.starts_afresh and caption.lines for caption in captions):
-        return captions
-    if 3 * pauses < len(steps) and (2 * moves <= len(steps) or moves < 2):
+    has_sign = rolls or any(caption.starts_afresh and caption.lines for caption in captions)
+    is_throughout = 3 * pauses >= len(steps) or (2 * rolls > len(steps) and rolls > 1)
+    if not (has_sign and is_throughout):
         return captions
     kept = captions[:1]
-    for (_, caption), brief, held, lines in zip(steps, is_brief, holds, fresh, strict=True):
+    for (_, caption), brief, held, lines in zip(steps, is_brief, is_held, fresh, strict=True):
         only_held = brief or (pauses and len(caption.lines) == 1 and not caption.starts_afresh)
         if not (held and only_held) and caption.lines:
             kept.append(caption._replace(lines=lines, highlight=None))
@@ -171,26 +177,30 @@ def _new_lines(shown: list[str], lines: list[str]) -> list[str]:
             rest = [lines[size - 1].removeprefix(last).strip(), *lines[size:]]
             if any(rest):
                 return list(filter(None, rest))
+    # A caption of one row may roll sideways, clause by clause.
+    clauses = shown[-1][-_WIDEST:].split(" ") if len(lines) == len(shown) == 1 else []
+    for tail in (" ".join(clauses[k:]) + " " for k in range(1, len(clauses))):
+        if lines[0].startswith(tail):
+            return [lines[0].removeprefix(tail)]
     return lines
 
 
 def _once_for_all_highlights(captions: list[_Caption]) -> list[Cue]:
     """Join the cues that show one text while a highlight moves along it."""
     cues: list[Cue] = []
-    for _, same_text in groupby(captions, lambda caption: caption.lines):
+    for _, group in groupby(captions, lambda caption: caption.lines):
+        same_text = list(group)
         utterances: list[list[_Caption]] = []
-        unmarked: list[_Caption] = []  # shown in a pause between words, or else said again
         reached = None
         for caption in same_text:
-            if caption.highlight is None:
-                unmarked.append(caption)
-                continue
-            if reached and caption.highlight > reached:
+            if caption.highlight and reached and caption.highlight > reached:
                 utterances[-1].append(caption)
-            else:
-                utterances += [*([each] for each in unmarked), [caption]]
-            unmarked, reached = [], caption.highlight
-        cues += map(_cue, [*utterances, *([each] for each in unmarked)])
+            elif caption.highlight:
+                utterances.append([caption])
+            reached = caption.highlight or reached
+        # Beside a highlight that moves, the plain text only fills the pauses.
+        moves = any(len(each) > 1 for each in utterances)
+        cues += map(_cue, utterances if moves else ([each] for each in same_text))
     return cues
 
 

@@ -12,12 +12,12 @@ from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 from tibwer.model.errors import InputError, option, place, require
-from tibwer.read.contents import holds_numbers
+from tibwer.read.contents import CELL_ERRORS, has_digit, holds_numbers, is_tibetan
 from tibwer.read.folders import shards_in
 from tibwer.read.options import ReadOptions
 from tibwer.read.sheets import LazyColumn, Sheet
 from tibwer.read.source import File
-from tibwer.read.titles import INDEX, UNNAMED, is_title, plain
+from tibwer.read.titles import UNNAMED, is_title, plain
 
 _SAMPLE_ROWS = 20
 
@@ -73,7 +73,7 @@ def _read_delimited(file: File, delimiters: str) -> Sheet:
         found = {k: line.split("\t") for k, line in enumerate(lines[start:], start + 1)}
     else:
         found = _quoted_rows(name, lines, delimiter, start)
-    header = found.pop(start + 1, [])
+    header = _titles_for(found.get(start + 1, []), file.options) or found.pop(start + 1, [])
     for number, row in found.items():
         if header and any(map(str.strip, row[len(header) :])):
             raise InputError(
@@ -83,6 +83,16 @@ def _read_delimited(file: File, delimiters: str) -> Sheet:
     if not file.options.input_format:
         _check_joined_rows(file, found, delimiter, len(header) - 1)
     return _as_sheet(name, header, found)
+
+
+def _titles_for(first: list[str], options: ReadOptions) -> list[str]:
+    """Make up the header of a table whose first row is plainly a text, with or without its id."""
+    texts = [k for k, cell in enumerate(first) if is_tibetan([cell]) and not has_digit(cell)]
+    ids = [k for k, cell in enumerate(first) if has_digit(cell)]
+    is_named = any(is_title(cell, options) for cell in first) or options.hyp_column
+    if len(texts) != 1 or is_named or not (ids or (len(first) == 1 and options.input_format)):
+        return []
+    return ["text" if [k] == texts else "id" if [k] == ids[:1] else "" for k in range(len(first))]
 
 
 def _check_joined_rows(
@@ -160,7 +170,6 @@ def _find_header(lines: list[str], delimiters: str, options: ReadOptions) -> tup
 MAX_CELLS = 10_000_000
 """In a workbook, counting the empty ones before the last of each row."""
 
-_ERRORS = {"#N/A", "#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#NULL!", "#NUM!"}
 _MERGED = re.compile(rb'<mergeCell ref="(\w+:\w+)"')
 _UNCOMPUTED = rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^<]*(?:</f>)?(?:<v ?/>|<v>%s</v>)?</c>'
 
@@ -239,7 +248,7 @@ def _worksheet(file: File, sheet: Any, utils: Any, stand_in: bytes) -> _Workshee
     for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
         _check_cells(file, cells := cells + max(1, len(row)))
         for column, value in enumerate(row, 1):
-            if value in _ERRORS:
+            if value in CELL_ERRORS:
                 rows[number][column] = None
             elif isinstance(value, str):
                 rows[number][column] = utils.escape.unescape(value).replace("\r\n", "\n")
@@ -273,14 +282,14 @@ def read_parquet(file: File) -> Sheet:
         with _open(shard) as parquet:
             origins += (f"{shard.name}, row {k + 1}" for k in range(parquet.metadata.num_rows))
             headers.append(_columns_of(parquet, file.options))
-        if headers[-1].keys() != headers[0].keys():
+        if set(headers[-1]) != set(headers[0]):
             raise InputError(f"{shard.name} has other columns than {shards[0].name}; move it away")
-    columns = [LazyColumn(partial(_cells, shards, name)) for name in headers[0].values()]
-    return Sheet(file.name, list(headers[0]), columns, origins)
+    columns = [LazyColumn(partial(_cells, shards, name)) for name in headers[0]]
+    return Sheet(file.name, headers[0], columns, origins)
 
 
-def _columns_of(parquet: Any, options: ReadOptions) -> dict[str, str]:
-    """Return the title and the stored name of each column that may hold text."""
+def _columns_of(parquet: Any, options: ReadOptions) -> list[str]:
+    """Return the names of the columns that may hold text."""
     types = _library("pyarrow.types")
     names = []
     for column in parquet.schema_arrow:
@@ -292,7 +301,7 @@ def _columns_of(parquet: Any, options: ReadOptions) -> dict[str, str]:
     # The Hub keeps a clip's name beside its bytes, as audio.path.
     asked = (*options.id_column, *options.label_column)
     names += [leaf.path for leaf in parquet.schema if "." in leaf.path and leaf.path in asked]
-    return {INDEX if name == "__index_level_0__" else name: name for name in names}
+    return names
 
 
 def _is_utf_8(cell: bytes) -> bool:

@@ -4,14 +4,17 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element
 
 from tibwer.model.errors import InputError, option
+from tibwer.model.escaping import is_mark
 from tibwer.read.contents import is_tibetan
 from tibwer.read.rows import Rows, Time, Words, offer, overlapping
 from tibwer.read.source import File
 from tibwer.text.joining import unbreak
+from tibwer.text.segmenters import LETTER, TSEK
 
 LATEST = 10_000_000
 """Seconds, or 115 days. No recording is longer."""
@@ -55,6 +58,9 @@ def checked_time(start: float, end: float, file: File, origin: int | str) -> Tim
 def as_rows(file: File, cues: Sequence[Cue]) -> Rows:
     """Check the cues of one recording. A file without any is one in which nothing was heard."""
     cues = [cue for cue in cues if cue.text or file.is_reference]
+    if _cuts_syllables(cues):
+        cause = f"{file.name} has cues that begin within a syllable, and has lost its spaces"
+        raise InputError(f"{cause}; save the transcript as JSON, or in longer segments")
     origins, times, texts, speakers, words = zip(*cues or [Cue(1, (0.0, 0.0), "")], strict=True)
     checked = [checked_time(a, b, file, at) for (a, b), at in zip(times, origins, strict=True)]
     labels = {"speaker": speakers} if any(speakers) else {}
@@ -80,7 +86,8 @@ def read_bracketed(file: File) -> Rows:
 
 def read_whisper(file: File) -> Rows:
     """Read the JSON of Whisper, whisper.cpp, faster-whisper or the transformers pipeline."""
-    segments = document = file.json(parse_int=float)
+    is_lines = re.match(r"\s*\{.*\}\s*\n\s*\{", file.head)
+    segments = document = file.json(as_lines=bool(is_lines), parse_int=float)
     if isinstance(document, dict):
         keys = ("segments", "chunks", "transcription")
         segments = next((document[key] for key in keys if key in document), None)
@@ -93,7 +100,27 @@ def read_whisper(file: File) -> Rows:
             raise InputError(f'{origin} lacks its "text"; correct it')
         text, speaker = segment["text"].strip(), str(segment.get("speaker") or "")
         cues.append(Cue(origin, _time_of(segment), text, speaker, _words(text, segment)))
+    if _cuts_syllables(cues):
+        cues = _in_syllables(cues, [segment["text"] for segment in segments])
     return as_rows(file, cues)
+
+
+def _cuts_syllables(cues: Sequence[Cue]) -> bool:
+    """Tell whether the cues are letters or tokens, many of which begin with a vowel or a tsek."""
+    within = sum(is_mark(cue.text[0]) or cue.text[0] == TSEK for cue in cues if cue.text)
+    return within > max(1, len(cues) / 5)
+
+
+def _in_syllables(cues: list[Cue], written: list[str]) -> list[Cue]:
+    """Join the pieces of each syllable. `written` has their texts with the spaces around them."""
+    joined = cues[:1]
+    for cue, (before, own) in zip(cues[1:], pairwise(written), strict=True):
+        if re.fullmatch(rf"{LETTER}\S", before[-1:] + own[:1]):
+            last = joined[-1]
+            joined[-1] = Cue(last.origin, (last.time[0], cue.time[1]), last.text + cue.text)
+        else:
+            joined.append(cue)
+    return joined
 
 
 def _time_of(part: dict[str, Any]) -> Time:
