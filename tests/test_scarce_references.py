@@ -231,6 +231,12 @@ def test_lines_without_times_are_not_each_paired_with_their_whole_recording():
     assert not Path("clips.jsonl").exists()
 
 
+def test_a_reference_with_words_that_nobody_made_out_is_no_training_pair(run):
+    write("marked.txt", TRUTH[0] + " <*>", *TRUTH[1:])
+    run("c.txt", "marked.txt", "--markup", "sclite", "--export", "out.jsonl")
+    assert [row["text"] for row in records("out.jsonl")] == TRUTH[1:]
+
+
 # Corrections
 
 

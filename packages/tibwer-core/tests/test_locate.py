@@ -255,3 +255,24 @@ def test_another_system_is_cut_at_the_lines_of_the_first(folder):
         Path("flat", page.name).write_text(page.read_text("utf-8").replace("\n", ""), "utf-8")
     corpus = tibwer.read_corpus([folder, "flat"], "volume.txt", locate=True, split="reference")
     assert corpus.systems["flat"] == corpus.references == "".join(PAGES[:6]).split()
+
+
+def test_a_short_first_page_is_not_charged_where_no_page_drops_lines():
+    pages = ["".join(PAGES[1].splitlines(True)[2:]), *PAGES[2:]]
+    start = SPANS[2][0] - len(pages[0])
+    assert locate(pages, VOLUME) == [(start, SPANS[2][0]), *SPANS[2:]]
+
+
+def test_numbered_pages_that_came_out_blank_are_charged_at_either_end(write):
+    for k in range(1, 7):
+        write(f"pages/{k}.txt", PAGES[k] if 1 < k < 6 else "")
+    rates = Experiment.read("pages", write("volume.txt", VOLUME), locate=True).result(None, "cer")
+    assert rates.rates.tolist() == [1, 0, 0, 0, 0, 1]
+    assert rates.micro == pytest.approx(1 / 3, abs=0.01)
+
+
+def test_pages_inside_the_folder_of_e_texts_are_not_their_own_references(write):
+    write("book/volume.txt", VOLUME)
+    write("book/scans/1.txt", misread(PAGES[1]))
+    with pytest.raises(InputError, match="would be their own references"):
+        Experiment.read("book/scans", "book", locate=True)

@@ -108,7 +108,7 @@ def read_pages(path, systems, references=None, **options):
 def printed(page):
     command = ["pdftotext", "-layout", "-", "-"]
     done = subprocess.run(command, input=page.pdf(), capture_output=True, timeout=60)
-    return done.stdout.decode()
+    return done.stdout.decode().replace("ﬁ", "fi")  # Firefox keeps the ligature
 
 
 def lanes_face_each_other(page):

@@ -10,7 +10,8 @@ import numpy as np
 
 import tibwer
 from tibwer.extend import check_whole, fits_another, nearest, option, spell_out
-from tibwer_stats.agreement import Line, audit, consensus_note, diff, rows_of
+from tibwer_stats.agreement import Line, consensus_note, diff, rows_of
+from tibwer_stats.audit import audit
 from tibwer_stats.profile import INSERTION
 from tibwer_stats.tables import (
     Column,

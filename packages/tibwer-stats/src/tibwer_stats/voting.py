@@ -171,14 +171,14 @@ def _write(ballots: _Ballots, units: Array, winner: Array, nearness: Array) -> l
     units, is_head, nearness = (each[:, heads] for each in (units, is_head, nearness))
     winner = winner[heads]
 
-    # A unit that is no character is a stack by itself here.
+    # Under a metric of syllables or words, each unit counts as one stack.
     firsts = np.flatnonzero(~ballots.is_joined)
     written = np.add.reduceat(_scrambled(ballots.ids), firsts)
     starts, ends = ballots.starts[firsts], ballots.ends[np.append(firsts[1:], 0) - 1]
     stacks = np.cumsum(~ballots.is_joined)[units] - 1
     alike = _count_equal(ballots.digest(starts[stacks], ends[stacks]), is_head)
     chosen = _pick(stacks, _choose(is_head, written[stacks] == voted, alike, nearness))
-    # A stack that no system has at its place is as good if one has it anywhere.
+    # If no system wrote the voted stack at this place, copy it from wherever one did.
     if len(lacking := np.flatnonzero((written[chosen] != voted) & ballots.is_letter[winner])):
         known = dict(zip(*(a.tolist() for a in np.unique(written, return_index=True)), strict=True))
         chosen[lacking] = list(map(known.get, voted[lacking].tolist(), chosen[lacking].tolist()))

@@ -18,7 +18,7 @@ from tibwer.text.segmenters import DELIMITER, LETTER, code_points
 MOST_CELLS = 5_000_000
 """Lines times code points. A larger text is no page, and counts as one line."""
 
-_NEAR = 12  # code points by which a cut moves to reach a line break
+NEAR = 12  # code points by which a cut moves to reach a line break
 _WHOLE = 0.7  # the share of a usual line from which a stretch counts as one
 _SYLLABLE_START = re.compile(rf"(?<={DELIMITER})(?={LETTER})|(?<=\s)(?=\S)")
 
@@ -86,7 +86,7 @@ def _match(page: Page, other: Page) -> list[Line]:
         return [Line("read", (0, size), (0, len(page.text)))]
     ids = code_points([page.text]).ids, code_points([other.text]).ids
     spans = place_lines(ids[0], [end for _, end in own], ids[1], False)
-    # A line that found hardly any text has none.
+    # A line that matched less than a third of its length has no place.
     placed = [k for k, s in enumerate(spans) if s and 3 * (s[1] - s[0]) > own[k][1] - own[k][0]]
     usual = usual_length(filter(None, spans)) or usual_length(other.lines)
     starts: list[Span] = []  # of each line, in `other` and in `page`
@@ -134,7 +134,7 @@ def _dropped_lines(page: Page, low: int, high: int, usual: int) -> list[int]:
     first, last = bisect(page.breaks, low), bisect_left(page.breaks, high)
     edges = (0, len(page.text), *page.breaks[max(0, first - 1) : last + 1])
     is_whole = low in edges and high in edges
-    if is_whole and max(1, min(_NEAR, usual)) <= high - low <= 2 * usual * (last - first + 1):
+    if is_whole and max(1, min(NEAR, usual)) <= high - low <= 2 * usual * (last - first + 1):
         return [low, *page.breaks[first:last]]
     if not high - low >= _WHOLE * usual > 0:
         return []
@@ -147,7 +147,7 @@ def _cut_near(page: Page, at: int) -> int:
     k = bisect(page.breaks, at)
     edges = [0, *page.breaks[max(0, k - 1) : k + 1], len(page.text)]
     edge = min(edges, key=lambda edge: abs(edge - at))
-    if abs(edge - at) <= min(_NEAR, len(page.text) // (8 * len(page.breaks) + 8)):
+    if abs(edge - at) <= min(NEAR, len(page.text) // (8 * len(page.breaks) + 8)):
         return edge
-    near = _SYLLABLE_START.finditer(page.text, max(0, at - _NEAR), at + _NEAR)
+    near = _SYLLABLE_START.finditer(page.text, max(0, at - NEAR), at + NEAR)
     return min((found.start() for found in near), key=lambda start: abs(start - at), default=at)

@@ -14,7 +14,7 @@ import numpy as np
 
 from tibwer.alignment.aligner import make_aligner, trace_long
 from tibwer.alignment.kernels._sellers import distances_by_end, place_lines
-from tibwer.alignment.lines import MOST_CELLS, usual_length
+from tibwer.alignment.lines import MOST_CELLS, NEAR, usual_length
 from tibwer.alignment.oracle import DELETION, INSERTION
 from tibwer.alignment.seeds import Ids, Place, find_places, is_letter, is_looping
 from tibwer.model.arguments import as_texts
@@ -27,7 +27,7 @@ LONGEST_PAGE = 20_000
 
 _PIECE = 1500
 _MARGIN = 40  # code points around a page's outermost letters in which its edge is sought
-_FULLEST = 3000  # code points on a page, as far as mere spacing may suggest
+_FULLEST = 3000  # code points. Numbered pages that are further apart have others between them.
 
 
 class Located(NamedTuple):
@@ -67,8 +67,8 @@ class Volume:
         self.ids, self._positions = ids[kept], np.append(positions[kept], len(text))
         self._page_starts = [*page_starts, len(text)]
         self._letters = np.flatnonzero(is_letter(self.ids))
-        # How well a page could end at each place: by less than two edits, which is what moving the
-        # edge of a faultless page costs.
+        # A bonus, in edits, for ending a page at a line break or a syllable. It stays below two,
+        # which is what moving the edge of a faultless page by one letter costs.
         self._fitness = np.zeros(len(self._positions), np.float32)
         self._fitness[1:-1] = 0.75 * (np.diff(is_letter(self.ids).astype(np.int8)) > 0)
         self._fitness[kept.searchsorted(np.flatnonzero(ids == ord("\n")))] = 1.5
@@ -119,7 +119,7 @@ class Volume:
         return low + int((near - away).argmax())
 
     def is_at_break(self, at: int) -> bool:
-        return bool(self._fitness[max(0, at - 12) : at + 13].max() > 1)
+        return bool(self._fitness[max(0, at - NEAR) : at + NEAR + 1].max() > 1)
 
     def _given(self, span: Span) -> Span:
         return int(self._positions[span[0]]), int(self._positions[span[1]])
@@ -160,7 +160,7 @@ class Volume:
     ) -> dict[int, "_Core"]:
         """Place each run of doubtful pages by one alignment, with the sure ones around it.
 
-        Alone, a poor page may fit any copy of a passage. In a row, the pages hold each other.
+        Alone, a poor page may fit any copy of a passage. Aligned together, they must keep in order.
         """
         found = dict(cores)
         usual = np.median([core.end - core.start for core in cores.values()])
@@ -301,7 +301,10 @@ class _Path(NamedTuple):
 class _Spacing:
     """Chooses all boundaries at once, so that the pages come out as even as whole lines allow.
 
-    A cost is the square of how far a page is from the usual length, as a share of that length.
+    A cost is the square of how far a page is from the usual length, as a share of that length. So
+    a line too few of seven costs 0.02, and the constants below are on that scale: 0.004 for each
+    line that a page is taken to have dropped, 0.01 for a missing page that nothing shows, and 0.25
+    for one that the numbers deny.
     """
 
     def __init__(
@@ -390,8 +393,10 @@ class _Spacing:
         if gap < line / 2:
             cut = volume.cut(a.ids, b.ids, *sorted((low, high))) if a and b else high if a else low
             return [_Boundary(cut, cut, 0)]
-        ends = self._edges(a, low, gap) if a else [0]
-        starts = self._edges(b, high, -gap) if b else [high]
+        # Beyond the first or last page, only the other pages can show that this system drops lines.
+        room = gap if (a and b) or self._drops_lines(left if a else right) else 0
+        ends = self._edges(a, low, room) if a else [0]
+        starts = self._edges(b, high, -room) if b else [high]
         unread = len(self._unread(left, right))
         skipped = self._skipped(left, right) if left is not None and right is not None else None
         ways = []
@@ -406,9 +411,15 @@ class _Spacing:
         if gap <= 2 * self._page and a and b:
             cuts = self._even_cuts(low, high, max(1, round(gap / line)))
             ways += [_Boundary(cut, cut, float(bool(skipped and skipped > unread))) for cut in cuts]
-        elif gap <= self._page and not unread:
+        elif room and gap <= self._page and not unread:
             ways.append(_Boundary(cut := high if a else low, cut, 0.004 * gap / line))
         return ways or [_Boundary(low, high, 0)]
+
+    def _drops_lines(self, besides: int | None) -> bool:
+        """Tell whether some other page lacks a line, or there are too few pages to know."""
+        others = [self._cores[row] for row in self._order if row != besides]
+        shortest = min((len(core.ids) for core in others), default=0)
+        return len(others) < 3 or shortest < self._page - 0.7 * self._line
 
     def _edges(self, core: _Core, edge: int, gap: int) -> list[int]:
         """List how far a page may reach into the gap beside it: by the lines that it lacks."""
@@ -434,6 +445,12 @@ class _Spacing:
             if 0 <= min(after) <= max(after) < skipped:
                 places, count = after, skipped
         least = self._page
+        is_blank = not any(self._pages[row].strip() for row in rows)
+        if None in (left, right) and is_blank and self._numbers[rows[0]] is not None:
+            size = round(count * self._page)  # their numbers put them right beside the others
+            low, high = (
+                (max(low, high - size), high) if left is None else (low, min(high, low + size))
+            )
         if None in (left, right):  # a first or last page may be short
             least = min(least, max(1, *(len(self._pages[row]) for row in rows)))
         if not 0.3 * least <= (high - low) / count <= 1.6 * self._page:

@@ -16,12 +16,11 @@ from tibwer.read.options import ReadOptions
 from tibwer.read.sheets import Sheet
 from tibwer.read.source import File
 from tibwer.text.alternatives import digest
+from tibwer.text.joining import replace_unit
 from tibwer.text.markup import MARK_STARTS, Markup, reading_with_positions
-from tibwer.text.segmenters import LETTER, TSEK, syllable_segment
+from tibwer.text.segmenters import TSEK, syllable_segment
 
 _COLUMNS = ("id", "reference", "suggested", "start", "end", "context")
-_AFFIXES = ("འི་", "འོ་", "འམ་", "འང་", "ར་", "ས་")  # as botok gives them
-_CLOSED = "[ཀ-ྼ][གངདནབམརལས]་?$"  # a syllable with a suffix, which takes no affix
 
 
 class _Correction(NamedTuple):
@@ -50,7 +49,8 @@ def corrected(corpus: Corpus, path: str) -> Corpus:
             breaks[row] = [at + sum(by for end, by in moves if end <= at) for at in breaks[row]]
         if fields:
             fields[row] = change_texts(methodcaller("replace", TSEK, " "), references[row])
-    applied = sorted((str(corpus.ids[row]), *each[1:5]) for row in found for each in found[row])
+    applied = [(str(corpus.ids[row]), *each[1:5]) for row in found for each in found[row]]
+    applied.sort(key=itemgetter(0, 3, 4))  # only insertions at one place keep the file's order
     return replace(
         corpus,
         references=references,
@@ -87,7 +87,9 @@ def _read(corpus: Corpus, path: str) -> dict[int, list[_Correction]]:
             raise _changed(where)
         by_syllable = metric not in ("cer", "stack") if metric else seems_by_syllable
         first, last, support = map(int, numbers)
-        correction = _Correction(where, old, new, first, last, context, by_syllable, support)
+        correction = _Correction(
+            where, _unescaped(old), _unescaped(new), first, last, context, by_syllable, support
+        )
         found[row].setdefault(correction[1:5], correction)
     return {row: _without_rivals(list(own.values())) for row, own in found.items()}
 
@@ -100,9 +102,9 @@ def _are_syllables(units: list[str]) -> bool | None:
 
 
 def _without_rivals(corrections: list[_Correction]) -> list[_Correction]:
-    """Keep, of the audit's suggestions for one unit, the first of those with the most systems."""
+    """Keep, of the audit's suggestions for one unit, that which the most systems make."""
     best: dict[object, _Correction] = {}
-    for each in sorted(corrections, key=lambda each: -each.systems):
+    for each in sorted(corrections, key=lambda each: (-each.systems, each.new)):
         best.setdefault((each.start, each.end) if each.old and each.systems else each, each)
     kept = set(best.values())
     return [each for each in corrections if each in kept]
@@ -122,7 +124,7 @@ def _changed(where: str) -> InputError:
 def _apply(
     reference: Reference, corrections: list[_Correction], markup: Markup | None
 ) -> tuple[Reference, list[tuple[int, int]]]:
-    """Mend each alternative that has the place. Also give where the first moves, and how far."""
+    """Mend each alternative that has the place, and give `_mend`'s moves for the first."""
     texts, moves, unused = [], [], set(corrections)
     for text in options_of(reference):
         found = [(span, each) for each in corrections if (span := _find(text, each, markup))]
@@ -141,7 +143,8 @@ def _find(text: str, correction: _Correction, markup: Markup | None) -> Span | N
     With marks, its offsets are those of one of the readings.
     """
     start, size = correction.start, correction.end - correction.start
-    if _agreement(text, start, correction.context) == 2 and 0 <= size <= len(text) - start:
+    has_old = start + size <= len(text) and text[start : start + size] == correction.old
+    if size >= 0 and has_old and _agreement(text, start, correction) == 2:
         return start, start + size
     if markup is None or not any(mark in text for mark in MARK_STARTS[markup]):
         return None
@@ -151,8 +154,7 @@ def _find(text: str, correction: _Correction, markup: Markup | None) -> Span | N
     fits = [
         (sides, -abs(at - start), at)
         for at in near
-        if plain.startswith(correction.old, at)
-        and (sides := _agreement(plain, at, correction.context))
+        if plain.startswith(correction.old, at) and (sides := _agreement(plain, at, correction))
     ]
     first = int(positions[at := max(fits)[2]]) if fits else -1
     if not fits or text[first : first + size] != plain[at : at + size]:
@@ -161,8 +163,9 @@ def _find(text: str, correction: _Correction, markup: Markup | None) -> Span | N
     return first, first + size
 
 
-def _agreement(text: str, start: int, context: str) -> int:
-    """Count how many of the two sides of a context the text has at `start`."""
+def _agreement(text: str, start: int, correction: _Correction) -> int:
+    """Count how many of the two sides of a correction's context the text has at `start`."""
+    context = correction.context
     before, after = visible(text[max(0, start - 200) : start]), visible(text[start : start + 400])
     sides = [
         (before.endswith(context[:at]) if at else not text[:start].strip())
@@ -170,13 +173,17 @@ def _agreement(text: str, start: int, context: str) -> int:
         for at, letter in enumerate(context)
         if letter == "["
     ]
-    if 0 < start < len(text) and is_mark(text[start]):  # some audits bracket the whole stack
-        sides.append(_agreement(text, start - 1, context))
+    # The brackets around a character take in its whole stack.
+    if 0 < start < len(text) and is_mark(text[start]) and not correction.by_syllable:
+        sides.append(_agreement(text, start - 1, correction))
     return max(sides, default=0)
 
 
 def _mend(text: str, changes: list[tuple[Span, _Correction]]) -> tuple[str, list[tuple[int, int]]]:
-    """Make the changes from left to right. Also give where each ends, and how far it moves that."""
+    """Make the changes from left to right.
+
+    Also list where each one ends in `text`, and by how much it moves the text that follows.
+    """
     letters: list[str] = []
     done = shift = last_end = 0
     moves = []
@@ -184,7 +191,7 @@ def _mend(text: str, changes: list[tuple[Span, _Correction]]) -> tuple[str, list
         if start < last_end:
             raise InputError(f"{correction.place} and another row change one place; keep one")
         letters += text[done:start]
-        new, old, last_end = _unescaped(correction.new), text[start:end], end
+        old, new, last_end = correction.old, correction.new, end
         if correction.by_syllable is None and not (old and new):
             cause = f"{correction.place} may add or remove a letter or a syllable"
             raise InputError(f"{cause}; add a column metric with cer or ser")
@@ -193,9 +200,9 @@ def _mend(text: str, changes: list[tuple[Span, _Correction]]) -> tuple[str, list
             letters += new
         else:
             done -= old.endswith(TSEK)  # a word has its tsek, and a syllable has not
-            before, after = "".join(letters[-3:]), text[done : done + 1]
-            letters[-3:], has_lost_tsek = _with_tseks(before, old, new, after)
-            done += has_lost_tsek
+            before, after = "".join(letters[-3:]), text[done : done + 4]
+            letters[-3:], taken = replace_unit(before, old, new, after)
+            done += taken
         moves.append((end, len(letters) - done - shift))
         shift = len(letters) - done
     return "".join(letters) + text[done:], moves
@@ -204,29 +211,3 @@ def _mend(text: str, changes: list[tuple[Span, _Correction]]) -> tuple[str, list
 def _unescaped(unit: str) -> str:
     unit = re.sub(r"<U\+([0-9A-F]{4,5})>", lambda code: chr(int(code[1], 16)), unit)
     return unit.replace(r"\n", "\n").replace(r"\r", "\r").replace(r"\t", "\t")
-
-
-def _with_tseks(before: str, old: str, new: str, after: str) -> tuple[str, bool]:
-    """Write a syllable or word behind `before`, with the tseks that its neighbours call for.
-
-    Also tell whether `after`, the character that follows, is a tsek that must go.
-    """
-    word = new.removesuffix(TSEK)
-    if not re.search(LETTER, word):  # punctuation, or nothing
-        if not word and (after == TSEK or _is_letter(after)):
-            return before, after == TSEK and not _is_letter(before[-1:])
-        keeps_tsek = before.endswith("ང" + TSEK)
-        return (before if keeps_tsek else before.removesuffix(TSEK)) + word, after == TSEK
-    is_affix = new.startswith(_AFFIXES) and not re.search(_CLOSED, before)
-    if is_affix or not _is_letter(word[0]):
-        before = before.removesuffix(TSEK)
-    elif _is_letter(before[-1:]) and (not _is_letter(old[:1]) or f"{old}་".startswith(_AFFIXES)):
-        before += TSEK
-    is_before_word = (
-        _is_letter(word[-1]) and _is_letter(after) and (new != word or not _is_letter(old[-1:]))
-    )
-    return before + word + TSEK * is_before_word, False
-
-
-def _is_letter(character: str) -> bool:
-    return bool(re.match(LETTER, character))

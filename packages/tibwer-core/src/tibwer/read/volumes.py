@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import accumulate, chain, count, groupby, pairwise
 from operator import itemgetter
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -144,6 +144,9 @@ def _as_scans(rows: Rows, volume: str) -> Rows:
     if rows.times is not None:
         cause = f" is for pages, but {rows.name} has times; omit it"
         raise InputError(option("locate", True), cause)
+    if os.path.exists(rows.name) and Path(volume).resolve() in Path(rows.name).resolve().parents:
+        cause = f"{rows.name} is inside {volume}, so its pages would be their own references"
+        raise InputError(f"{cause}; name the e-text, or a folder that holds only e-texts")
     rows = paged(rows)
     if "folder" not in rows.labels or len(rows) == 1 or not os.path.isfile(volume):
         return rows

@@ -24,7 +24,7 @@ from tibwer.read.corpus import Corpus
 from tibwer.render.media import media_sources
 from tibwer.render.records import csv_line, json_text
 from tibwer.scoring.scorer import AnyMetric
-from tibwer.text.markup import plain_reading
+from tibwer.text.markup import WILDCARD_MARK, plain_reading
 
 _BLOCK = 2048
 _FORMATS = {"": "csv", ".txt": "csv", ".csv": "csv", ".tsv": "tsv"}
@@ -66,7 +66,7 @@ def write_export(
     """Write the references as training pairs: a manifest in .jsonl, or a .csv or .tsv.
 
     A row's rate is that of the system which agrees best, or against a consensus the mean of all.
-    Rows above `max_rate` are left out, as are those that lack a text, or a sound or image for it.
+    Rows above `max_rate` are left out, as are those that lack a whole text or a source.
     """
     corpus, format, rates = experiment.corpus, sentence_format(path), row_rates(experiment, metric)
     media = media or ("audio_filepath" if "audio_filepath" in corpus.labels else None)
@@ -75,7 +75,8 @@ def write_export(
     for row in np.flatnonzero(rates <= (math.inf if max_rate is None else max_rate)).tolist():
         text = plain_reading(str(corpus.references[row]), corpus.markup).strip()
         place = _place(corpus, row, sources[row] if sources else None)
-        if text and place is not None:
+        is_whole = not (corpus.markup and WILDCARD_MARK in str(corpus.references[row]))
+        if text and is_whole and place is not None:
             rate = round(float(rates[row]), 6)
             records.append({"id": str(corpus.ids[row]), "text": text, "rate": rate, **place})
     _check_clips(records)

@@ -1,4 +1,4 @@
-"""Joining lines, and words that a format keeps apart, as Tibetan is written."""
+"""Joining lines, fields and corrected words with the punctuation that Tibetan is written with."""
 
 import re
 from collections.abc import Sequence
@@ -12,6 +12,8 @@ _SHAD = "[\u0f0d-\u0f11\u0f14]"
 _SPACED_BREAK = rf"(?<={LETTER})\n+(?={LETTER})|(?<={_SHAD})\n+(?={_SHAD})"
 # A space between two fields, which may end and begin with sclite's marks.
 _BETWEEN_FIELDS = r"([^\s{/()}])((?:\)|\s*\})*)[ \t]+(?=(?:\(|\{\s*(?:@\s*/\s*)?)*([^\s/}]))"
+_AFFIXES = ("འི་", "འོ་", "འམ་", "འང་", "ར་", "ས་")  # as botok gives them
+_CLOSED = "[ཀ-ྼ][གངདནབམརལས]་?$"  # a syllable with a suffix, which takes no affix
 
 
 def mend_breaks(text: str) -> str:
@@ -52,3 +54,54 @@ def field_glue(last: str, first: str) -> str:
 def join_lines(lines: Sequence[str]) -> str:
     """Join the lines of a page. Blank ones only part its blocks, and layout formats have none."""
     return "\n".join(line for line in lines if line.strip())
+
+
+def replace_unit(before: str, old: str, new: str, after: str) -> tuple[str, int]:
+    """Write a syllable or word behind `before`, and count the characters of `after` that must go.
+
+    How a clause ends depends on its last letter, so a new last syllable may need another ending.
+    """
+    written, taken = _with_tseks(before, old, new, after[:1])
+    was = _ending((before + old).removesuffix(TSEK))
+    is_clause_end = was == "" and after.startswith(" ") and before.endswith(TSEK)
+    found = re.match("་?།" + "|" * is_clause_end, after)
+    if not found or was is None or (new and not re.search(LETTER, new)):
+        return written, taken
+    if (ending := _ending(written.removesuffix(TSEK))) is None:  # the whole clause is gone
+        return written, len(after) - len(after[found.end() :].lstrip(" "))
+    if ending == was:
+        return written.removesuffix(TSEK), 0
+    return written.removesuffix(TSEK) + ending, found.end()
+
+
+def _ending(clause: str) -> str | None:
+    """Return the punctuation that closes a clause, or None if it does not end in a letter."""
+    if not _is_letter(clause[-1:]):
+        return None
+    return "་།" if clause.endswith("ང") else "" if re.search("[ཀག][ིེོ]?$", clause) else "།"
+
+
+def _with_tseks(before: str, old: str, new: str, after: str) -> tuple[str, bool]:
+    """Write a syllable or word behind `before`, with the tseks that its neighbours call for.
+
+    Also tell whether `after`, the character that follows, is a tsek that must go.
+    """
+    word = new.removesuffix(TSEK)
+    if not re.search(LETTER, word):  # punctuation, or nothing
+        if not word and (after == TSEK or _is_letter(after)):
+            return before, after == TSEK and not _is_letter(before[-1:])
+        keeps_tsek = before.endswith("ང" + TSEK)
+        return (before if keeps_tsek else before.removesuffix(TSEK)) + word, after == TSEK
+    is_affix = new.startswith(_AFFIXES) and not re.search(_CLOSED, before)
+    if is_affix or not _is_letter(word[0]):
+        before = before.removesuffix(TSEK)
+    elif _is_letter(before[-1:]) and (not _is_letter(old[:1]) or f"{old}་".startswith(_AFFIXES)):
+        before += TSEK
+    is_before_word = (
+        _is_letter(word[-1]) and _is_letter(after) and (new != word or not _is_letter(old[-1:]))
+    )
+    return before + word + TSEK * is_before_word, False
+
+
+def _is_letter(character: str) -> bool:
+    return bool(re.match(LETTER, character))

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 import tibwer
 from tibwer.extend import option, visible
-from tibwer_stats.agreement import Audit, disputed_units, origins
+from tibwer_stats.agreement import disputed_units, origins
+from tibwer_stats.audit import Audit
 from tibwer_stats.profile import DELETION, INSERTION, SUBSTITUTION, most_frequent
 from tibwer_stats.report.texts import WHOLE_LINE, Blobs, Integers, Packer, lay_out, spans_of
 from tibwer_stats.tables import Record, Table, label_text
