@@ -367,13 +367,16 @@ def wine(session):
     platform = ["--platform=win_amd64", "--python-version=3.11", "--only-binary=:all:"]
     session.run("python", "-m", "pip", "download", "-d", wheels, *platform, *wanted, silent=True)
 
+    # Outside the checkout, since it links to the root folder and a linter would follow that.
+    prefix = tempfile.TemporaryDirectory()
     environment = {
-        "WINEPREFIX": str(scratch / "prefix"),
+        "WINEPREFIX": prefix.name,
         "WINEDEBUG": "-all",
         # Download neither .NET nor a browser. Wine's own C library lacks what NumPy calls.
         "WINEDLLOVERRIDES": "mscoree=;mshtml=;ucrtbase=n,b",
         "LC_ALL": "C.UTF-8",  # for file names; the code page is then 1252, as for many users
         "PYTHONUTF8": None,
+        "TMPDIR": None,  # so that the tests work on another drive than the checkout's
     }
     options = {"env": environment, "external": True}
     python = ["wine", windows / "python.exe", "-m"]
@@ -383,9 +386,12 @@ def wine(session):
         session.run(*python, "pip", "install", *offline, silent=True, **options)
         session.log(run_main_job(session, "wine", windows / "Scripts/tibwer.exe", **options))
         tests = [*map(tests_of, COMPILED), "tests/processes"]
-        session.run(*python, "pytest", "-q", "-n2", *tests, *session.posargs, **options)
+        # Wine cannot hand a redirected file to Python, so the output goes through a pipe.
+        pytest = [*python, "pytest", "-q", "-n2", *tests, *session.posargs]
+        session.log(session.run(*pytest, silent=True, **options))
     finally:
         session.run("wineserver", "--wait", **options)
+        prefix.cleanup()
 
 
 def build_for_windows(session, package, windows, wheels):
@@ -420,6 +426,7 @@ def bench(session):
         "command",
         "large_files",
         "recordings",
+        "canon",
         "references",
         "report",
         "simulation",

@@ -1,4 +1,4 @@
-"""Finding pages in a canon of a hundred volumes: the whole command's CPU time and peak memory.
+"""Finding pages in a canon of a hundred volumes: the whole command's time and peak memory.
 
 The canon is made of the clauses of one real volume. `shuffled` puts them in a new order in each
 volume. `repetitive` builds each volume of passages that recur throughout the canon, as the
@@ -8,25 +8,16 @@ Prajnaparamita volumes do. `volume` scores a whole volume of OCR that is in one 
 import json
 import random
 import re
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import workloads
-from timing import run_sections
+from timing import run_process, run_sections
 
 VOLUMES, PAGE, LINE = 100, 1500, 215  # the last two in code points
 SIZES = (10_000_000, 100_000_000)
 MISREAD = 0.15
-
-# A child inherits its parent's peak memory, so a small go-between starts it.
-LAUNCHER = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-used = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(used.ru_utime + used.ru_stime, used.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
-"""
 
 
 def clauses():
@@ -63,10 +54,9 @@ def write_pages(folder, volumes, count, rng):
 
 
 def locate(pages, references, rows):
-    """Run the command, and return its CPU seconds, its peak megabytes and the rows it scored."""
+    """Run the command, and return its seconds, its peak megabytes and the rows it scored."""
     command = [sys.executable, "-m", "tibwer", pages, references, "--locate", "--metric", "cer"]
-    launch = [sys.executable, "-c", LAUNCHER, *command, "--per-sentence", rows]
-    seconds, megabytes = map(float, subprocess.check_output(launch).split())
+    seconds, megabytes = run_process(*command, "--per-sentence", rows)
     return seconds, megabytes, list(map(json.loads, rows.read_text("utf-8").splitlines()))
 
 

@@ -264,6 +264,16 @@ def test_the_whole_of_a_real_audit_applies(data, metric):
     assert 0.75 < (before - after) / len(list(csv.DictReader(audit.splitlines()))) <= 1.05
 
 
+def test_a_second_round_of_corrections_is_joined_to_the_first(run):
+    write("typed.txt", "བོད་ཡིག་སློབ་སྦྱང་བྱས།", *TRUTH[1:])
+    files = ["c.txt"] * 3, "typed.txt"
+    first = Experiment.read(*files).analysis("audit").render("csv").splitlines()[:2]
+    write("audit.csv", *first)
+    second = Experiment.read(*files, corrections="audit.csv").analysis("audit").render("csv")
+    write("audit.csv", second, *first)
+    assert Experiment.read(*files, corrections="audit.csv").references() == SYSTEMS["c.txt"]
+
+
 def test_spellings_of_particles_are_a_point_of_the_real_rate(data):
     options = {"ref_column": "uni", "hyp_column": BEST, "equivalents": "particles"}
     result = Experiment.read(data / "asr" / "garchen.csv", **options).result()

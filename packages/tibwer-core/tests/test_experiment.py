@@ -109,7 +109,7 @@ PAGES = ["".join(random.Random(seed).choices("ཀཁགངཅཆཇཉཏཐད�
     [
         (PAGES[1:] + PAGES[:1], "error: p.txt is in another order than the references"),
         ([*PAGES[:8], *PAGES[9:], PAGES[8]], "as at line 9, so the rows may be shifted"),
-        ([*PAGES[:-1], PAGES[-1] * 7], "1 of 12 sentences, led by line 12, lift the macro CER"),
+        ([*PAGES[:-1], PAGES[-1] * 7], "1 of 12 sentences, led by line 12, lifts the macro CER"),
         ([page[:12] + "ཀ" * 18 for page in PAGES], None),
     ],
 )

@@ -180,7 +180,7 @@ def test_a_file_of_equivalents_is_read_as_it_is_saved(tmp_path):
     path = tmp_path / "equal.txt"
     path.write_bytes("\ufeff# genitive\r\n\r\nཀྱི་, ཀི་\tགི \r\n".encode())
     assert fraction("ཀ་གི", "ཀ་ཀྱི", equivalents=path) == (0, 2)
-    for line in ("{} {} # a particle", "{},{}", "{} = {}", "{} / {}", "{} -> {}"):
+    for line in ("{} {} # a particle", "{},{}", '"{}","{}"', "{} = {}", "{} / {}", "{} -> {}"):
         path.write_text(f"{line.format('ཀྱི', 'གི')}\n{line.format('ཀྱིས', 'གིས')}", "utf-8")
         assert fraction("གི་གིས་གིས", "ཀྱི་ཀྱིས་ཀྱི", equivalents=path) == (1, 3)
     for content, message in [

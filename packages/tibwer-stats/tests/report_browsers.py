@@ -180,8 +180,11 @@ class Firefox(Page):
         self._send("session.subscribe", events=events, contexts=[self.context])
 
     def _send(self, method, **params):
-        self.socket.send(json.dumps({"id": next(self._ids), "method": method, "params": params}))
-        while (message := json.loads(self.socket.recv(TIMEOUT)))["type"] == "event":
+        id = next(self._ids)
+        self.socket.send(json.dumps({"id": id, "method": method, "params": params}))
+        while (message := json.loads(self.socket.recv(TIMEOUT))).get("id") != id:
+            if message["type"] != "event":  # a late answer to a test that has already failed
+                continue
             if message["method"] != "network.beforeRequestSent":
                 self.noise.append(message["params"].get("text", message["method"]))
             elif not (url := message["params"]["request"]["url"]).startswith(("data:", "about:")):

@@ -62,6 +62,15 @@ def test_the_gate_goes_by_micro_and_gives_its_figures(command, flags):
     assert "spiky is significantly worse than steady in micro SER, by 0.2273 (p " in message
 
 
+def test_a_gate_that_could_never_fail_does_not_pass_a_system_that_is_behind(command):
+    gate = "references --fail-if-worse --iterations 10 --compare"
+    command(f"steady {gate} spiky")
+    assert "cannot judge spiky" in command(f"spiky {gate} steady", status=2).err
+    few = tibwer.Experiment({"new": ["ཁ"] * 4, "old": ["ཀ"] * 4}, ["ཀ"] * 4)
+    with pytest.warns(tibwer.ScoringWarning), pytest.raises(tibwer.InputError, match="too few"):
+        few.findings().failures(fail_if_worse=True)
+
+
 def test_text_gives_each_rate_its_own_interval_and_test_and_json_keeps_macro(command):
     line = "steady references --ci --compare spiky"
     text, report = command(line).out, json.loads(command(f"{line} --json").out)

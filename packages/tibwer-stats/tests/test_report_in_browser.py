@@ -656,7 +656,10 @@ def test_a_changed_reference_loses_its_ticks_and_ticks_out_of_sight_are_counted(
     tick(page, "u40")
     write_audit(path, first="ཀ་ཀི་ག་ང")
     page.refresh()
-    assert (saved(page), page.texts(".save [role=status]")) == ({"u40"}, ["1 ticked"])
+    assert (saved(page), page.texts(".save [role=status]")) == (
+        {"u40"},
+        ["1 ticked, and 1 that this report no longer suggests"],
+    )
     page.open(page.get("location.href"))
     assert "u40" not in boxes(page)
     page.click(".save label")
@@ -864,7 +867,7 @@ def test_a_loop_unfolds_a_little_at_a_time(page, show, turn):
 
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs poppler's pdftotext")
 def test_print_shows_an_open_sentence_once_and_whole(page, show):
-    reference = "first " + "middle " * 40 + "last"
+    reference = "first " + "middle " * 240 + "last"
     systems = {f"system{k}": [reference.replace("last", f"end{k}"), "other"] for k in range(8)}
     show(systems, [reference, "other"], "open=1", metrics="whitespace", n_iterations=10)
     words = printed(page).split()

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import tibwer
-from tibwer.extend import default_statistic
+from tibwer.extend import default_statistic, option
 from tibwer_stats.comparison import RULE, Comparison, Estimate, compare_pair, estimate_rate
 from tibwer_stats.profile import profile_table
 from tibwer_stats.ranking import Breakdown, Ranking, RateTable
@@ -13,7 +13,8 @@ from tibwer_stats.samples import Statistic
 from tibwer_stats.tables import Format, Record, Table, p_text, rate_column, text_column
 
 _OF_COMPARISON = ("delta", "p_bootstrap", "p_permutation", "significant")
-_OF_SLICE = ("ci_low", "ci_high", "rank", "delta", "p_holm", "verdict", "p_at_floor")
+_BOUNDS = ("ci_low", "ci_high")
+_OF_SLICE = (*_BOUNDS, "rank", "delta", "p_holm", "verdict", "p_at_floor")
 
 
 class Assessment:
@@ -105,9 +106,9 @@ class Assessment:
         """Return the cells that a system's own row gains in CSV, then a row for each slice."""
         fields, own = self.fields(system), {}
         if self.ranking:
-            own = {key: self._ranks[system][key] for key in _OF_SLICE[:2]} | fields["ranking"]
+            own = {key: self._ranks[system][key] for key in _BOUNDS} | fields["ranking"]
         elif estimate := self._estimates.get((system, self._default)):
-            own = dict(zip(_OF_SLICE[:2], estimate.figures[1:], strict=True))
+            own = dict(zip(_BOUNDS, estimate.figures[1:], strict=True))
         tested = self._comparisons.get(self._default)
         if tested and not self.ranking and system == tested.figures["a"]:
             own |= {key: tested.figures[key] for key in _OF_COMPARISON}
@@ -119,17 +120,22 @@ class Assessment:
         return [row | {"statistic": self._default} for row in (own, *slices)]
 
     def regressions(self, subjects: list[str]) -> Iterator[str]:
-        """Say which of the subjects are significantly worse than they may be.
+        """Say which of the subjects fail the gate, by being significantly worse than a rival.
 
-        The first must not lose to any system. With a baseline, none may lose to that.
+        The first must not lose to any system. With a baseline, none may lose to that. A subject
+        that is behind on a sample too small for any verdict is refused, since it must not pass.
         """
         baseline = [name for name, row in self._ranks.items() if row["verdict"] == "baseline"]
         held = [name for name in subjects if name not in baseline] if baseline else subjects[:1]
         tests = [(pair, p_text(pair["p_holm"], pair["p_at_floor"])) for pair in self.comparisons()]
+        powerless = self.ranking._powerless if self.ranking else []
         if not self.ranking and (tested := self._comparisons.get(self._default)):
-            tests = [(tested.figures, tested.p_permutation)]
+            tests, powerless = [(tested.figures, tested.p_permutation)], tested.powerless
         for pair, p in tests:
             better, worse = (pair["a"], pair["b"]) if pair["delta"] < 0 else (pair["b"], pair["a"])
+            if powerless and pair["delta"] and worse in held:
+                cause = f" cannot judge {worse}, which is behind {better}: {powerless[0]}"
+                raise tibwer.InputError(option("fail_if_worse", True), cause)
             if pair["significant"] and worse in held:
                 by = f"{self._default} {self._title}, by {abs(pair['delta']):.4f} (p {p})"
                 yield f"{worse} is significantly worse than {better} in {by}"

@@ -100,10 +100,10 @@ def _by_edit(audit: Table, top: int) -> Table:
 
 
 def _count_votes(every: list[tibwer.Edits]) -> tuple[NDArray[np.intp], ...]:
-    """Give three numbers for each edit of each system.
+    """Return the suggestion, the votes and the wrong systems for each edit of each system.
 
-    The first is equal for edits that make one suggestion: the same change of a unit, or insertions
-    at one place. Then come how many systems make that edit, and how many get its unit wrong.
+    Edits make one suggestion if they change a unit alike, or insert at one place. The votes count
+    the systems that make the edit, and the last array those that get its unit wrong in any way.
     """
     numbers: dict[str | None, int] = {None: 0}
     places, refs, hyps = [], [], []
@@ -174,9 +174,10 @@ def _source(reading: str, alternatives: Sequence[str]) -> tuple[str, NDArray[np.
 
 
 def _place(edits: tibwer.Edits, run: list[int], text: str, at: NDArray[np.intp]) -> Record | None:
-    """Describe the edits of one place in a reference as it was given, unless that lacks the unit.
+    """Describe the edits of one place, with offsets into the reference as the user gave it.
 
-    `at` is the `origins` in `text` of the reading that was scored.
+    `at` is the `origins` in `text` of the reading that was scored. The result is None for a unit
+    that is not in `text`, such as an equivalent spelling.
     """
     k = run[-1]
     row, (start, end) = edits.sentence[k], edits.ref_span[k].tolist()

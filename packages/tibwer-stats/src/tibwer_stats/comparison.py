@@ -120,6 +120,8 @@ class Comparison(NamedTuple):
     detectable: str
     """If they do not differ significantly, what difference would have shown."""
     caveats: list[str]
+    powerless: list[str]
+    """Those of the caveats which say that no difference could have been significant."""
 
     @property
     def p_permutation(self) -> str:
@@ -174,12 +176,9 @@ def compare_pair(a: Scored, b: Scored, scheme: Scheme, method: Method = "both") 
         raise ValueError(f"no {scheme.noun} was scored by both systems; check for empty references")
     level = level_of(scheme.percentiles)
     caveats = too_few_to_resample(paired, scheme) if method != "permutation" else []
-    if method != "bootstrap":
-        caveats += too_few_to_test(paired, 1, level)
-        if 0 < level <= 1 / (scheme.n_iterations + 1):
-            caveats.append(
-                f"too few iterations for a p below {level}; raise {option('n_iterations')}"
-            )
+    powerless = too_few_to_test(paired, method != "bootstrap", level)
+    if method != "bootstrap" and 0 < level <= 1 / (scheme.n_iterations + 1):
+        powerless += [f"too few iterations for a p below {level}; raise {option('n_iterations')}"]
     trial = Trial(paired, scheme, differences_only=True)
     (rate_a, rate_b), evidence = trial.rates.tolist(), trial.test(0, 1, method)
     figures = {
@@ -193,7 +192,8 @@ def compare_pair(a: Scored, b: Scored, scheme: Scheme, method: Method = "both") 
         "significant": evidence.significant(level),
     }
     least = None if figures["significant"] or not level else trial.detectable(0, 1, level)
-    return Comparison(figures, paired, scheme.n_iterations, detectable_text(least), warned(caveats))
+    detectable, caveats = detectable_text(least), warned(caveats + powerless)
+    return Comparison(figures, paired, scheme.n_iterations, detectable, caveats, powerless)
 
 
 def _of_groups(paired: Paired) -> str:

@@ -22,7 +22,7 @@ from tibwer_stats.resampling import (
     warned,
 )
 from tibwer_stats.samples import Paired, Scored, Statistic, is_one_result
-from tibwer_stats.standings import Standings, correct, places
+from tibwer_stats.standings import Standings, adjust_together, places
 from tibwer_stats.tables import (
     Column,
     Record,
@@ -72,10 +72,12 @@ class RateTable(Table):
         note = " ".join(filter(None, [self.method, close_calls([self]), finding]))
         caveats = _left_out(paired)
         caveats += [c for part in parts for c in too_few_to_resample(part, scheme.for_table(part))]
-        if len(paired.sentences.values) > 1:
-            largest = max(parts, key=lambda part: part.size)
-            caveats += too_few_to_test(largest, len(pairs) or 1, level_of())
-        super().__init__(records, columns, note, warned(caveats))
+        largest, is_tested = (
+            max(parts, key=lambda part: part.size),
+            len(paired.sentences.values) > 1,
+        )
+        self._powerless = too_few_to_test(largest, len(pairs) or is_tested, level_of())
+        super().__init__(records, columns, note, warned(caveats + self._powerless))
 
     def comparisons(self) -> list[Record]:
         """Return a JSON-safe dict per pair, where `system_a` ranks above `system_b`."""
@@ -123,7 +125,7 @@ def rank_systems(results: Mapping[Any, Scored], scheme: Scheme, baseline: Any) -
     given = list(map(list(results).__getitem__, order))
     paired = paired._replace(sentences=paired.sentences.of(order))
     standings = Standings(paired, scheme, _find_baseline(given, baseline), tested=True)
-    correct([standings], scheme)
+    adjust_together([standings], scheme)
     names = list(map(json_value, given))
     systems, pairs = standings.systems(names), standings.pairs(names)
     leading = [number_column("rank")] * bool(pairs) + [text_column("system")]
@@ -177,7 +179,7 @@ def break_down(
         Standings(part, scheme, base, tested=part.size >= fewest and part.sentences.has_rates)
         for part in parts
     ]
-    correct(standings, scheme)
+    adjust_together(standings, scheme)
 
     records, pairs = [], []
     for label, part, found in zip(labels, parts, standings, strict=True):

@@ -39,7 +39,8 @@ class _PairTest:
 
     @property
     def p_range(self) -> tuple[float, float]:
-        """The p-values that other draws could give. The root of a count has an error of a half."""
+        """The lowest and highest p-value that other draws could give."""
+        # The square root of a Poisson count has a standard error of a half, whatever its mean.
         low, high = (max(0, math.sqrt(self.hits) + side * _MARGIN / 2) ** 2 for side in (-1, 1))
         return min(low / self.swaps, self.ceiling), min((high + 1) / self.swaps, self.ceiling)
 
@@ -49,9 +50,10 @@ class _PairTest:
 
 
 class Standings:
-    """The systems on one sample: the whole corpus or a slice. `correct` completes their tests.
+    """The systems on one sample: the whole corpus or a slice.
 
     Each is judged against the baseline, or else against all that share the best rate.
+    `adjust_together` completes their tests.
     """
 
     def __init__(
@@ -121,7 +123,7 @@ class Standings:
         }
 
 
-def correct(standings: Sequence[Standings], scheme: Scheme) -> None:
+def adjust_together(standings: Sequence[Standings], scheme: Scheme) -> None:
     """Apply one Holm's correction to all the tests, after settling those that the seed could turn.
 
     Hoeffding's bound settles a clear difference among more tests than the draws can resolve.
@@ -145,7 +147,7 @@ def correct(standings: Sequence[Standings], scheme: Scheme) -> None:
                 test.hits += trial.hits(rows.index(test.a), rows.index(test.b))
                 test.swaps += _ROUND
     adjusted = _holm([test.p for test in tests])
-    # An adjusted p is only a bound if it rests on a p that is.
+    # A p without hits is only an upper bound, and so is an adjusted p that depends on one.
     estimated = _holm(
         [0 if not test.hits or test.p == test.ceiling < 1 else test.p for test in tests]
     )

@@ -203,8 +203,8 @@ def _dominated(experiment: "Experiment", scorer: Scorer) -> Iterator[str]:
                 worst = experiment.corpus._row_name(int(np.nanargmax(result.rates)))
                 found[name] = (
                     f"{len(few)} of {result['num_scored']} {experiment.corpus.noun}s, led by "
-                    f"{worst}, lift the macro {scorer.settings.title} from {rest:.4f} to "
-                    f"{result.macro:.4f}"
+                    f"{worst}, lift{'s' * (len(few) == 1)} the macro {scorer.settings.title} "
+                    f"from {rest:.4f} to {result.macro:.4f}"
                 )
     return _for_health(found)
 

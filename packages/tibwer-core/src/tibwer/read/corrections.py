@@ -43,13 +43,18 @@ def corrected(corpus: Corpus, path: str) -> Corpus:
     found = _read(corpus, path)
     references, breaks = list(corpus.references), list(corpus.breaks.get(None, ()))
     fields = list(corpus.fields.get(None, ()))
-    for row, corrections in found.items():
-        references[row], moves = _apply(references[row], corrections, corpus.markup)
-        if breaks:
-            breaks[row] = [at + sum(by for end, by in moves if end <= at) for at in breaks[row]]
+    applied = []
+    for row, audits in found.items():
+        # A later audit saw the reference as the earlier ones left it, and so has that checksum.
+        while corrections := audits.pop("", None) or audits.pop(checksum_of(references[row]), None):
+            references[row], moves = _apply(references[row], corrections, corpus.markup)
+            applied += [(str(corpus.ids[row]), *each[1:5]) for each in corrections]
+            if breaks:
+                breaks[row] = [at + sum(by for end, by in moves if end <= at) for at in breaks[row]]
+        if audits:
+            raise _changed(next(iter(audits.values()))[0].place)
         if fields:
             fields[row] = change_texts(methodcaller("replace", TSEK, " "), references[row])
-    applied = [(str(corpus.ids[row]), *each[1:5]) for row in found for each in found[row]]
     applied.sort(key=itemgetter(0, 3, 4))  # only insertions at one place keep the file's order
     return replace(
         corpus,
@@ -60,8 +65,8 @@ def corrected(corpus: Corpus, path: str) -> Corpus:
     )
 
 
-def _read(corpus: Corpus, path: str) -> dict[int, list[_Correction]]:
-    """Return the corrections of each row of the corpus, without repeats."""
+def _read(corpus: Corpus, path: str) -> dict[int, dict[str, list[_Correction]]]:
+    """Return the corrections of each row of the corpus, by their checksum and without repeats."""
     file = File(path, ReadOptions())
     sheet = BY_NAME["xlsx" if file.extension == ".xlsx" else "csv"].read(file)
     if not isinstance(sheet, Sheet) or any(sheet.find(title) is None for title in _COLUMNS):
@@ -73,7 +78,7 @@ def _read(corpus: Corpus, path: str) -> dict[int, list[_Correction]]:
     # A spreadsheet drops the zeros before a number.
     rows = {str(id).lstrip("0"): row for row, id in enumerate(corpus.ids) if str(id).isdecimal()}
     rows |= {visible(str(id)): row for row, id in enumerate(corpus.ids)}
-    found: dict[int, dict[Any, _Correction]] = defaultdict(dict)
+    found: dict[int, dict[str, dict[Any, _Correction]]] = defaultdict(lambda: defaultdict(dict))
     seems_by_syllable = _are_syllables([unit for unit in (*cells[1], *cells[2]) if unit])
     for origin, *record in zip(sheet.origins, *cells, strict=True):
         id, old, new, start, end, context, systems, checksum, metric = map(_as_written, record)
@@ -83,15 +88,16 @@ def _read(corpus: Corpus, path: str) -> dict[int, list[_Correction]]:
         numbers = [number.strip().removesuffix(".0") for number in (start, end, systems or "0")]
         if not all(re.fullmatch("[0-9]{1,9}", number) for number in numbers):
             raise InputError(f"{where}: start, end and systems must be whole numbers; correct them")
-        if checksum and checksum != checksum_of(corpus.references[row]):
-            raise _changed(where)
         by_syllable = metric not in ("cer", "stack") if metric else seems_by_syllable
         first, last, support = map(int, numbers)
         correction = _Correction(
             where, _unescaped(old), _unescaped(new), first, last, context, by_syllable, support
         )
-        found[row].setdefault(correction[1:5], correction)
-    return {row: _without_rivals(list(own.values())) for row, own in found.items()}
+        found[row][checksum].setdefault(correction[1:5], correction)
+    return {
+        row: {checksum: _without_rivals(list(own.values())) for checksum, own in audits.items()}
+        for row, audits in found.items()
+    }
 
 
 def _are_syllables(units: list[str]) -> bool | None:

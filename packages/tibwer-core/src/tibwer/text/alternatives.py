@@ -18,7 +18,7 @@ from tibwer.text.segmenters import DELIMITER, STACK_MARKS, SYLLABLE_DELIMITERS
 Equivalents: TypeAlias = str | os.PathLike[str] | Iterable[Iterable[str]]
 Classes: TypeAlias = tuple[tuple[str, ...], ...]
 
-_BETWEEN = r"[\s,;|/=\ufeff]+"
+_BETWEEN = r'[\s,;|/="\ufeff]+'
 # Taken for a spelling, an arrow or a dash would make one class of all the lines that have it.
 _SPELLING = r"[\w\u0f00-\u0fff]"
 

@@ -118,7 +118,7 @@ class Report:
         self._sources, self._caveats = _find_sources(experiment, media, path)
 
     def write(self, findings: tibwer.Findings) -> None:
-        """Write the page of findings that are ranked."""
+        """Write the page. The findings must hold a ranking."""
         page, panel = map(_templates().get_template, ("page.html", "errors.html"))
         contents = fit_contents(findings, self._sources, self._most, panel.render)
         is_consensus = findings.scores[0].scorer.settings.is_consensus

@@ -1,6 +1,6 @@
 // Opens what contents.py and texts.py packed, each part on first use.
 
-function remembered(make) {
+function memoized(make) {
   const made = new Map();
   return (key) => {
     if (!made.has(key)) made.set(key, make(key));
@@ -19,10 +19,10 @@ function inflate(blob) {
   return new Response(readable);
 }
 
-export const json = remembered((blob) => inflate(blob).json());
+export const json = memoized((blob) => inflate(blob).json());
 
 /** Integers: their width in bytes, then a plane of signed bytes for each, the lowest first. */
-const column = remembered(async (blob) => {
+const column = memoized(async (blob) => {
   const bytes = new Int8Array(await inflate(blob).arrayBuffer());
   const size = (bytes.length - 1) / bytes[0];
   const plane = (k) => bytes.subarray(1 + k * size, 1 + (k + 1) * size);
@@ -109,7 +109,7 @@ function decode(codes) {
 }
 
 /** `one` builds a single text, to draw it. `each` builds them all on first use, for a search. */
-const openTexts = remembered(async (index) => {
+const openTexts = memoized(async (index) => {
   const { base, edits, ...blobs } = contents.texts[index];
   const [{ lengths, added }, ...source] = await Promise.all([
     columns(blobs),
@@ -122,7 +122,7 @@ const openTexts = remembered(async (index) => {
     for (let row = first; row < end; row++) fill(row, codes, starts[row] - starts[first]);
     return codes;
   }
-  const codes = remembered(() => build(0, lengths.length));
+  const codes = memoized(() => build(0, lengths.length));
   let whole;
   function each(row) {
     whole ??= decode(build(0, lengths.length));
@@ -131,7 +131,7 @@ const openTexts = remembered(async (index) => {
   return { starts, codes, each, one: (row) => decode(build(row, row + 1)) };
 });
 
-const open = remembered(async (run) => {
+const open = memoized(async (run) => {
   const [references, predictions, edits, scores, disputes] = await Promise.all([
     openTexts(run.references),
     openTexts(run.predictions),

@@ -4,13 +4,14 @@
 import { compare, drawAlignment, makeLane, pad } from "./alignment.js";
 import { about, contents, openRecord, openRun } from "./data.js";
 import { drawMedia } from "./media.js";
-import { drawTick } from "./tables.js";
+import { drawTick, showTicks } from "./tables.js";
 import { button, byId, count, element, number, span, visible } from "./text.js";
 import { change, keyOf, rowOf, view } from "./view.js";
 
 const AT_ONCE = 30;
 const MARGIN = 300; // pixels beyond the screen that count as on it
 const MOST_PRINTED = 2000;
+const MOST_PRINTED_CELLS = 2000; // of an open sentence, which is more than a page has
 
 const percent = new Intl.NumberFormat("en", { style: "percent", minimumFractionDigits: 1 }).format;
 
@@ -169,18 +170,20 @@ addEventListener("resize", () => {
 });
 
 addEventListener("beforeprint", () => {
-  if (dialog.open) return;
+  if (dialog.open) return redrawDialog({ to: MOST_PRINTED_CELLS });
   observer.disconnect();
   extend(MOST_PRINTED);
   align([...list.children].slice(0, MOST_PRINTED));
   observer.disconnect();
 });
 addEventListener("afterprint", () => {
+  if (dialog.open) redrawDialog();
   for (const item of list.children) observer.observe(item);
 });
 
 const dialog = byId("sentence");
 let openedView = "";
+let redrawDialog;
 dialog.onclose = () => openedView && !dialog.open && change({ open: "", place: "" });
 byId("close").onclick = () => dialog.close();
 
@@ -195,8 +198,11 @@ export async function openSentence({ metric, system, search, record }) {
   const place = [audited?.place, record?.place].find((one) => one?.row === row);
   const wanted = JSON.stringify([row, place?.key, metric.name, system, view.q]);
   return () => {
-    if (wanted !== openedView || !dialog.open)
-      drawDialog(row, runs, { metric, system, search, place });
+    redrawDialog = (opened) => {
+      drawDialog(row, runs, { metric, system, search, place, opened });
+      showTicks();
+    };
+    if (wanted !== openedView || !dialog.open) redrawDialog();
     openedView = wanted;
   };
 }
@@ -208,7 +214,7 @@ function closeDialog() {
   dialog.close();
 }
 
-function drawDialog(row, runs, { metric, system, search, place }) {
+function drawDialog(row, runs, { metric, system, search, place, opened }) {
   const edits = (run) => (run.errors[row] < 0 ? 2 ** 31 : run.errors[row]);
   runs.sort((a, b) => edits(a) - edits(b));
 
@@ -224,7 +230,8 @@ function drawDialog(row, runs, { metric, system, search, place }) {
 
   const [controls, source] = drawMedia(row, "dialog");
   const alignments = byReference(runs.map((run) => makeLane(run, row))).map((lanes) => {
-    const drawn = drawAlignment(lanes, { units: metric.units, search, place, opened: {}, heading });
+    const options = { units: metric.units, search, place, opened: { ...opened }, heading };
+    const drawn = drawAlignment(lanes, options);
     return Object.assign(drawn, { tabIndex: 0 });
   });
   byId("opened").textContent = visible(about.ids[row]);

@@ -36,12 +36,12 @@ export function drawTick(keys, name) {
   return box;
 }
 
-/** Drops the ticks that name no correction in this report, and shows the others. */
+/** Shows the ticks. Those that name no row of this report are kept, for when one has it again. */
 export function showTicks() {
   const keys = ticked();
   const known = corrections.filter((key) => keys.has(key));
-  view.ticked = known.join(" ");
-  showAudit?.(known);
+  view.ticked = [...new Set([...known, ...keys])].join(" ");
+  showAudit?.(known, keys.size - known.length);
   for (const box of all(".tick")) {
     const own = boxes.get(box);
     box.checked = own.every((key) => keys.has(key));
@@ -69,10 +69,11 @@ function drawTickBar(state, show) {
     cleared = view.ticked;
     change({ ticked: restored }, { replace: true });
   });
-  showAudit = (keys) => {
-    status.textContent = `${number(keys.length)} ticked`;
-    clear.textContent = keys.length || !cleared ? "Clear the ticks" : "Undo the clearing";
-    [saving.disabled, clear.disabled] = [!keys.length, !keys.length && !cleared];
+  showAudit = (keys, stale) => {
+    const others = stale ? `, and ${number(stale)} that this report no longer suggests` : "";
+    status.textContent = `${number(keys.length)} ticked${others}`;
+    clear.textContent = view.ticked || !cleared ? "Clear the ticks" : "Undo the clearing";
+    [saving.disabled, clear.disabled] = [!keys.length, !view.ticked && !cleared];
     if (state.only && keys.some((key) => !state.only.has(key))) show({ only: new Set(keys) });
   };
   const listing = element("label", {}, only, "List only the ticked");
