@@ -8,7 +8,7 @@ import json
 import shutil
 import subprocess
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 
 import pytest
@@ -204,10 +204,22 @@ class Firefox(Page):
         return reply["result"].get("value")
 
     def navigate(self, url):
-        self._tell("browsingContext.navigate", url=url, wait="complete")
+        self._load("browsingContext.navigate", url=url)
 
     def reload(self):
-        self._tell("browsingContext.reload", wait="complete")
+        self._load("browsingContext.reload")
+
+    def _load(self, method, **params):
+        """Firefox's own wait never ends if the page rewrites its address while it is loading."""
+        self.evaluate("window.isOld = true; onpopstate = () => { window.isOld = false }; null")
+        self._tell(method, wait="none", **params)
+        end = time.monotonic() + TIMEOUT
+        while True:
+            with suppress(AssertionError):  # the old document went while it was being asked
+                if self.evaluate("!window.isOld && document.readyState === 'complete'"):
+                    return
+            assert time.monotonic() < end, f"{method} did not end"
+            time.sleep(0.02)
 
     def _act(self, device, *actions):
         self._tell(
