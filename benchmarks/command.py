@@ -50,8 +50,8 @@ def tell(title, measured, other, seconds):
 def start():
     files = [workloads.ROOT / "examples" / name for name in ("predictions.txt", "references.txt")]
     commands = [("-m", "tibwer", *files), ("-c", "import numpy")]
-    runs = [[run_process(sys.executable, *each) for each in commands] for _ in range(20)]
-    measured, bare = map(min, zip(*runs, strict=True))
+    runs = [[run_process(sys.executable, *each) for each in commands] for _ in range(41)]
+    measured, bare = sorted(runs, key=lambda run: run[0][0] / run[1][0])[20]  # the median ratio
     tell("24 lines", measured, "importing NumPy", bare[0])
 
 
