@@ -14,6 +14,7 @@ def run() -> None:
     from tibwer.cli import main
 
     gc.freeze()
+    gc.set_threshold(100_000)  # a large file makes millions of objects, and hardly any garbage
     gc.enable()
     sys.exit(main())
 

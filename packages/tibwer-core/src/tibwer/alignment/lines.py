@@ -7,6 +7,7 @@ the other's text, where a whole line or a stretch between two can be passed over
 import re
 from bisect import bisect, bisect_left
 from collections.abc import Iterable, Sequence
+from functools import cache, partial
 from itertools import accumulate, pairwise
 from typing import Literal, NamedTuple, cast
 
@@ -89,17 +90,18 @@ def _match(page: Page, other: Page) -> list[Line]:
     # A line that matched less than a third of its length has no place.
     placed = [k for k, s in enumerate(spans) if s and 3 * (s[1] - s[0]) > own[k][1] - own[k][0]]
     usual = usual_length(filter(None, spans)) or usual_length(other.lines)
+    cut_near = cache(partial(_cut_near, other))  # most lines start where the last one ends
     starts: list[Span] = []  # of each line, in `other` and in `page`
     for before, after in pairwise([-1, *placed, len(own)]):
         low = cast(Span, spans[before])[1] if before >= 0 else 0
         high = cast(Span, spans[after])[0] if after < len(own) else size
-        low, high = _cut_near(other, low), _cut_near(other, high)
+        low, high = cut_near(low), cut_near(high)
         unplaced = [start for start, _ in own[before + 1 : after]]
         at = own[after][0] if after < len(own) else len(page.text)
         unread = at - unplaced[0] if unplaced else 0
         if unplaced and 0.4 * (high - low) <= unread <= 2.5 * (high - low):  # badly misread
             shares = [(high - low) * (start - unplaced[0]) // unread for start in unplaced]
-            cuts = [_cut_near(other, low + share) for share in shares]
+            cuts = [cut_near(low + share) for share in shares]
             starts += zip(cuts, unplaced, strict=True)
         else:
             dropped = _dropped_lines(other, low, high, usual)

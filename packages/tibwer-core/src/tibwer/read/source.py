@@ -138,6 +138,11 @@ class File:
             except UnicodeError:
                 return ""
 
+    @cached_property
+    def has_ascii(self) -> bool:
+        """Whether its start has any. Every format needs some, and most plain pages have none."""
+        return bool(re.search("[!-~]", self.head))
+
     def lines(self) -> list[str]:
         """Return its lines, without byte order marks or line ends. Only CR and LF end a line."""
         lines: list[str] = []

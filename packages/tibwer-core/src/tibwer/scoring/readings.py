@@ -5,7 +5,7 @@ the general aligner as a row of steps. Either way, the reading is then scored as
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 import numpy as np
@@ -54,23 +54,23 @@ class Readings:
         self, plan: Plan, references: Argument, rows: Sequence[int], kept: NDArray[np.bool_] | None
     ) -> None:
         self._plan, self._texts = plan, references.items
-        trees = _parse_rows(plan, references, rows)
-        scored = [row for row in rows if kept is None or kept[row]]
-        wanted = dict.fromkeys(map(self._texts.__getitem__, scored))
-        offered = {
-            text: _few_readings(plan, text, tree) or tree
-            for text, tree in _with_equivalents(
-                plan, {text: trees[text] for text in wanted}
-            ).items()
-        }
+        scored = rows if kept is None else [row for row in rows if kept[row]]
+        unscored = sorted(set(rows).difference(scored))
         self._settled: dict[int, str] = {
-            row: _finish(plan, first_reading(trees[self._texts[row]]))
-            for row in set(rows).difference(scored)
+            row: _finish(plan, first_reading(tree))
+            for row, tree in zip(unscored, _trees(plan, references, unscored), strict=True)
+        }
+        firsts = _first_rows(references, scored)
+        distinct = list(dict.fromkeys(firsts))
+        trees = _with_equivalents(plan, _trees(plan, references, distinct))
+        offered = {
+            row: _few_readings(plan, self._texts[row], tree) or tree
+            for row, tree in zip(distinct, trees, strict=True)
         }
         self._few: dict[int, tuple[str, ...]] = {}
         self._many: dict[int, Branch] = {}
-        for row in scored:
-            if not isinstance(offer := offered[self._texts[row]], tuple):
+        for row, first in zip(scored, firsts, strict=True):
+            if not isinstance(offer := offered[first], tuple):
                 self._many[row] = offer
             elif len(offer) > 1:
                 self._few[row] = offer
@@ -134,11 +134,11 @@ class Readings:
 
 def first_readings(plan: Plan, references: Argument) -> list[str]:
     """Each reference as a plain text, by the first branch of every choice."""
-    trees = _parse_rows(plan, references, plan.branching(references))
-    first = {text: close_gaps(first_reading(tree)) for text, tree in trees.items()}
-    if plan.has_signs:
-        first = {text: SIGNS.sub("", reading) for text, reading in first.items()}
-    return [first.get(text, text) for text in references.items]
+    texts, rows = list(references.items), plan.branching(references)
+    for row, tree in zip(rows, _trees(plan, references, rows), strict=True):
+        reading = close_gaps(first_reading(tree))
+        texts[row] = SIGNS.sub("", reading) if plan.has_signs else reading
+    return texts
 
 
 def entries(
@@ -148,9 +148,9 @@ def entries(
 
     The value is that of `splitting._entries`, with steps in place of reference units.
     """
-    trees = _with_equivalents(plan, _parse_rows(plan, references, range(len(references.items))))
+    trees = _with_equivalents(plan, _trees(plan, references, range(len(references.items))))
     cuts = _safe_cuts(plan)
-    parts = [_tree_parts(regroup(trees[text], cuts), plan) for text in references.items]
+    parts = [_tree_parts(regroup(tree, cuts), plan) for tree in trees]
     units = encode_steps(prediction, parts, plan).units
     starts = units.offsets[len(prediction) :]
     pair = units._replace(offsets=np.array([0, starts[0], starts[-1]]))
@@ -160,17 +160,20 @@ def entries(
     return starts, *(so_far[order.searchsorted(2 * starts + late)] for late in (0, 1))
 
 
-def _parse_rows(plan: Plan, references: Argument, rows: Sequence[int]) -> dict[Reference, Branch]:
-    """The tree of each distinct reference among `rows`."""
-    trees: dict[Reference, Branch] = {}
+def _first_rows(references: Argument, rows: Sequence[int]) -> list[int]:
+    """For each of the rows, the first among them that has the same reference."""
+    seen: dict[tuple[str, ...], int] = {}
+    return [seen.setdefault(options_of(references.items[row]), row) for row in rows]
+
+
+def _trees(plan: Plan, references: Argument, rows: Iterable[int]) -> Iterator[Branch]:
+    """Parse the rows one by one. Kept all at once, their trees would keep the collector busy."""
     for row in rows:
-        if (text := references.items[row]) not in trees:
-            try:
-                trees[text] = _parse(plan, text)
-            except InputError as error:
-                markup = plan.options.markup
-                raise InputError(f"{references.label(row)}: bad {markup} markup: {error}") from None
-    return trees
+        try:
+            yield _parse(plan, references.items[row])
+        except InputError as error:
+            markup = plan.options.markup
+            raise InputError(f"{references.label(row)}: bad {markup} markup: {error}") from None
 
 
 def _parse(plan: Plan, reference: Reference) -> Branch:
@@ -185,12 +188,11 @@ def _parse(plan: Plan, reference: Reference) -> Branch:
     return tree
 
 
-def _with_equivalents(plan: Plan, trees: dict[Reference, Branch]) -> dict[Reference, Branch]:
+def _with_equivalents(plan: Plan, trees: Iterable[Branch]) -> Iterable[Branch]:
     if not plan.options.equivalents:
         return trees
     cuts = _safe_cuts(plan)
-    respelled = add_equivalents(plan, [regroup(tree, cuts) for tree in trees.values()])
-    return dict(zip(trees, respelled, strict=True))
+    return add_equivalents(plan, [regroup(tree, cuts) for tree in trees])
 
 
 def _safe_cuts(plan: Plan) -> list[Cut]:

@@ -6,7 +6,7 @@ Both are parsed into a tree of texts and choices.
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, product
 from operator import methodcaller
 from typing import Literal, NoReturn, TypeAlias
 
@@ -92,24 +92,23 @@ def readings(branch: Branch, limit: int) -> list[str] | None:
     >>> readings([(["ཀ"], ["ཁ"]), "་", (["ག"], ["ང"])], 4)
     ['ཀ་ག', 'ཀ་ང', 'ཁ་ག', 'ཁ་ང']
     """
-    found = [""]
+    ways, count = [], 1  # to read each item
     for item in branch:
         if isinstance(item, str):
-            if item:
-                found = [start + item for start in found]
+            ways.append([item])
             continue
-        ends = []
+        own = []
         for option in item:
             if len(option) == 1 and isinstance(option[0], str):
-                ends.append(option[0])
+                own.append(option[0])
             elif inner := readings(option, limit):
-                ends += inner
+                own += inner
             else:
                 return None
-        if len(found) * len(ends) > limit:
+        if (count := count * len(own)) > limit:
             return None
-        found = [start + end for start in found for end in ends]
-    return found
+        ways.append(own)
+    return list(map("".join, product(*ways)))
 
 
 def first_reading(branch: Branch) -> str:
@@ -160,9 +159,10 @@ NO_TEXT = "\ufdd0"
 WILDCARD_MARK = "<*>"
 
 _COMMENT = r"(?m:^[ \t]*;;.*\n?)"
+_FLAT_CHOICE = re.compile(r"\{([^{}]*)\}")
 _OPTIONAL = r"\([^(){}]*\)"
-_AT = r"(?<![^\s{}/])@(?![^\s{}/])"
-_SCLITE_MARK = rf"{_COMMENT}|{_OPTIONAL}|<\*>|{_AT}|(?P<open>\{{)|(?P<close>\}})"
+_LONE_AT = re.compile(r"@(?<![^\s{}/]@)(?![^\s{}/])")
+_SCLITE_MARK = rf"{_COMMENT}|{_OPTIONAL}|<\*>|{_LONE_AT.pattern}|(?P<open>\{{)|(?P<close>\}})"
 SIGNS = re.compile(rf"[()]|<\*>|{NO_TEXT}")
 """The marks that stay in a reading."""
 
@@ -183,23 +183,26 @@ def _parse_uncommented(text: str) -> Branch:
                 _refuse("closes nothing", text, found.start())
             if found[0] == "(":
                 _refuse("is not closed before the end, a brace or another '('", text, found.start())
-    branch = _nest(text, re.split("([{}/])", text), {"{": "}"}, "/")
-    _tidy(branch, "@" in text)
+    marked = _LONE_AT.sub(NO_TEXT, text) if "@" in text else text
+    branch: Branch = list(_FLAT_CHOICE.split(marked))
+    if len(branch) - 1 == 2 * text.count("{") == 2 * text.count("}"):  # no choice is in another
+        for k in range(1, len(branch), 2):
+            branch[k] = tuple([[each.strip() or NO_TEXT] for each in str(branch[k]).split("/")])
+        return branch
+    branch = _nest(text, re.split("([{}/])", marked), {"{": "}"}, "/")
+    _tidy(branch)
     return branch
 
 
-def _tidy(branch: Branch, has_at: bool) -> None:
-    for k, item in enumerate(branch):
-        if isinstance(item, str):
-            branch[k] = re.sub(_AT, NO_TEXT, item) if has_at else item
-            continue
-        for option in item:
-            option[0] = str(option[0]).lstrip()
-            option[-1] = str(option[-1]).rstrip()
-            if option == [""]:
-                option[0] = NO_TEXT
-            elif has_at or len(option) > 1:
-                _tidy(option, has_at)
+def _tidy(branch: Branch) -> None:
+    """Take the whitespace off the ends of every option."""
+    for item in branch:
+        for option in () if isinstance(item, str) else item:
+            if len(option) == 1:
+                option[0] = str(option[0]).strip() or NO_TEXT
+            else:
+                option[0], option[-1] = str(option[0]).lstrip(), str(option[-1]).rstrip()
+                _tidy(option)
 
 
 def sparing_wildcards(normalize: Pass) -> Passes:

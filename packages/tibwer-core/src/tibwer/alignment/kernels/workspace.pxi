@@ -91,8 +91,18 @@ cdef inline int reserve_table(Workspace* work, const uint32_t* ids, size_t count
     return 0
 
 
+cdef extern from *:
+    """
+    #ifdef Py_GIL_DISABLED
+    #define HAS_GIL 0
+    #else
+    #define HAS_GIL 1
+    #endif
+    """
+    const bint HAS_GIL
+
 # One small workspace outlives its aligner, because clearing a new table would take far longer
-# than aligning a short pair. The GIL guards it.
+# than aligning a short pair. The GIL guards it, so a free-threaded build keeps none.
 cdef Workspace spare
 cdef bint has_spare = False
 
@@ -111,7 +121,7 @@ cdef inline void release(Workspace* work) noexcept:
     cdef size_t size = 0
     for k in range(BUFFERS):
         size += work.buffers[k].size
-    if not has_spare and size <= SPARE_BYTES:
+    if HAS_GIL and not has_spare and size <= SPARE_BYTES:
         spare, has_spare = work[0], True
         return
     for k in range(BUFFERS):

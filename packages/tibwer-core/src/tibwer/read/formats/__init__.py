@@ -195,8 +195,7 @@ def named_format(file: File) -> Format:
 def recognise(file: File) -> Format:
     """Tell a file's format: by its content if that leaves no doubt, or else by its name."""
     named = named_format(file)
-    # Every format has some ASCII, and most of the thousands of pages in a folder have none.
-    if not re.search("[!-~]", file.head):
+    if not file.has_ascii:
         return named
     possible = (each for each in FORMATS if each.document or named is LINES)
     return next((each for each in possible if each.is_shown_by(file.head)), named)
@@ -204,9 +203,9 @@ def recognise(file: File) -> Format:
 
 def check_plain(file: File, is_page: bool = False) -> None:
     """Refuse a file that would be read as plain lines, if it may be something else."""
-    head, as_lines = file.head, option("input_format", "lines")
-    if not re.search("[!-~]", head):
+    if not file.has_ascii:
         return
+    head, as_lines = file.head, option("input_format", "lines")
     count = len(_lines(head))
     unread = [name for name, sign in _WITHOUT_READER.items() if re.match(sign, head.lstrip())]
     timed = sum(bool(re.match(_TIMED_LINE, line)) for line in _lines(head))
