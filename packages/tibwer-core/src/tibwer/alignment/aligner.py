@@ -56,7 +56,7 @@ def available_backends() -> list[str]:
 
 @cache
 def simd_path() -> str:
-    """The instruction set in use: the widest that this machine runs, or `TIBWER_SIMD`."""
+    """The instruction set in use: the fastest that this machine runs, or `TIBWER_SIMD`."""
     path = os.environ.get("TIBWER_SIMD") or PATHS[-1]
     if path not in PATHS:
         raise ValueError(

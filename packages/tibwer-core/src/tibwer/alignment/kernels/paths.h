@@ -63,7 +63,7 @@ typedef struct {
 #define PATH(name, width, walk) \
     (Path){name, 2 * width, sweep_windows_##width, sweep_pairs_##width, sweep_strip_##width, walk}
 
-/* Fill paths, narrowest first, and return how many there are. */
+/* Fill paths, slowest first, and return how many there are. */
 static int find_paths(Path *paths) {
     int found = 0;
     paths[found++] = PATH("off", 1, NULL);
@@ -71,10 +71,17 @@ static int find_paths(Path *paths) {
     paths[found++] = PATH(BASELINE, 2, walk_pairs_2);
 #endif
 #ifdef X86_VECTORS
+    int avx2 = found;
     if (__builtin_cpu_supports("avx2")) paths[found++] = PATH("avx2", 4, walk_pairs_4);
     if (__builtin_cpu_supports("avx512cd") && __builtin_cpu_supports("avx512dq") &&
         __builtin_cpu_supports("avx512vl"))
         paths[found++] = PATH("avx512", 8, walk_pairs_8);
+    /* The first processors with AVX-512, which lack VBMI, lower their clock to run it. */
+    if (found == avx2 + 2 && !__builtin_cpu_supports("avx512vbmi")) {
+        Path faster = paths[avx2];
+        paths[avx2] = paths[avx2 + 1];
+        paths[avx2 + 1] = faster;
+    }
 #endif
     return found;
 }
