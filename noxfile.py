@@ -130,24 +130,24 @@ def dist(session):
             session.run("abi3audit", "--strict", str(built))
 
 
-@nox.session(python=["3.11", "3.12", "3.13", "3.14"])
+@nox.session(python=["3.11", "3.14"])
 def core(session):
-    """Core alone, with the slower tests that start processes."""
-    install(session, "core")
+    """Core alone, on the oldest Python and NumPy and on the newest."""
+    install(session, "core", also=[LOWEST_NUMPY] * (session.python == "3.11"))
     pytest(session, tests_of("core"), "tests/processes")
 
 
-@nox.session(python="3.14t")
+@nox.session(python=["3.12", "3.13"], default=False)
+def between(session):
+    """Core on the versions of Python between, which load the same wheel."""
+    core(session)
+
+
+@nox.session(python="3.14t", default=False)
 def free_threaded(session):
     """Threads without the GIL. This Python has no stable ABI, and so needs its own build."""
     pip(session, *TEST_TOOLS, *(sdist(session, package) for package in COMPILED))
     pytest(session, "tests/processes", f"{tests_of('segment')}/test_threads.py")
-
-
-@nox.session(python="3.11")
-def lowest_numpy(session):
-    install(session, "core", also=[LOWEST_NUMPY])
-    pytest(session, tests_of("core"), "-k", "not aligner")
 
 
 @nox.session
@@ -253,12 +253,13 @@ def from_git(session):
     if not (ROOT / ".git").exists():
         session.skip("not a git checkout")
     urls = [f"git+{ROOT.as_uri()}#subdirectory=packages/tibwer-{name}" for name in PACKAGES]
-    pip(session, urls[0])
+    unoptimised = {"TIBWER_CHECKED": "1", "CFLAGS": "-O0"}  # which compiles in half the time
+    pip(session, urls[0], env=unoptimised)
     listed = session.run("python", "-m", "pip", "freeze", silent=True, stderr=None)
     if len(listed.splitlines()) != 2:
         session.error(f"core must need NumPy alone, but these are installed: {listed}")
     run_main_job(session, "tibwer")
-    pip(session, *urls[1:])
+    pip(session, *urls[1:], env=unoptimised)
     flags = ["--metric", "ser,tagger", "--ci", "--report", "report.html"]
     if (report := run_main_job(session, "tibwer", flags=flags)).count("95% CI") != 2:
         session.error(f"each metric must have an interval: {report}")

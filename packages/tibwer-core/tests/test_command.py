@@ -267,7 +267,8 @@ def test_a_failed_write_leaves_the_old_file(write):
         *((flags, "segment") for flags in ("--metric wer", "--preset bdrc", "--wylie both")),
     ],
 )
-def test_a_flag_of_an_absent_sibling_says_what_to_install(command, files, flags, package):
+def test_a_flag_of_an_absent_sibling_says_what_to_install(command, write, flags, package):
+    files = write("p.txt", "bkra shis"), write("r.txt", "bkra shis bde legs")
     if importlib.util.find_spec(f"tibwer_{package}"):
         pytest.skip("needs core alone")
     status, _, err = command(*files, *flags.split())
