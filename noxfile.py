@@ -261,7 +261,7 @@ def from_git(session):
     run_main_job(session, "tibwer")
     pip(session, *urls[1:], env=unoptimised)
     flags = ["--metric", "ser,tagger", "--ci", "--report", "report.html"]
-    if (report := run_main_job(session, "tibwer", flags=flags)).count("95% CI") != 2:
+    if (report := run_main_job(session, "tibwer", flags=flags)).count("(micro rate, ") != 2:
         session.error(f"each metric must have an interval: {report}")
     session.run("python", "-c", "import tibwer_hf")
 
@@ -290,7 +290,7 @@ SANITIZED = {
 }
 
 
-@nox.session
+@nox.session(default=False)
 def sanitize(session):
     """The property tests under AddressSanitizer, UndefinedBehaviorSanitizer and bounds checks."""
     if sys.platform != "linux":

@@ -26,7 +26,7 @@ jobs:
           sudo apt-get update &&
           sudo apt-get install -y fonts-tibetan-machine poppler-utils sctk texlive-latex-base
       - run: pip install nox && nox
-      - run: nox -s between free_threaded
+      - run: nox -s between free_threaded sanitize
 
   core:
     strategy:
