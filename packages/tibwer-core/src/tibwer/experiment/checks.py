@@ -12,7 +12,7 @@ import numpy as np
 
 from tibwer.model.arguments import Reference
 from tibwer.model.errors import InputError, option
-from tibwer.read.contents import holds_numbers, is_tibetan, sample, spread, tibetan_share
+from tibwer.read.contents import TIBETAN, holds_numbers, is_tibetan, sample, spread, tibetan_share
 from tibwer.read.corpus import Corpus
 from tibwer.scoring.scorer import Scorer
 from tibwer.scoring.shifts import fits_another
@@ -27,7 +27,7 @@ _DAMAGE = {
     # The first two bytes of Tibetan in UTF-8, as Windows and macOS misread them.
     "à[¼½¾]|‡[ºΩæ]": "are UTF-8 that was read in another encoding; open the original as UTF-8",
     r"(?i)\\u0f|\\xe0\\xb|&#(x0?f|3[89]|40)\w\w;|<U\+0F": "are escapes; write them as UTF-8",
-    r"^[\[{]['\"].*[\u0f00-\u0fff]": "are printed lists or dicts; write only their text",
+    rf"^[\[{{]['\"].*[{TIBETAN}]": "are printed lists or dicts; write only their text",
 }
 _LOST = "are Tibetan that became ?, as when a spreadsheet saves ANSI; save it again as CSV UTF-8"
 _ONE_IN = 5000  # code points. Rarer cases cannot move a rate by a tenth of a point.

@@ -23,6 +23,14 @@ def visible(text: str) -> str:
     return text if plain else "".join(map(_spell, text))
 
 
+def from_visible(text: str) -> str:
+    """Undo `visible`."""
+    text = re.sub(r"<U\+([0-9A-F]{4,5})>", lambda code: chr(int(code[1], 16)), text)
+    for character, spelled in _SHORT.items():
+        text = text.replace(spelled, character)
+    return text
+
+
 def spell_out(text: str) -> str:
     """Show one side of an edit: a space is ␣, no text is ∅, and a stray mark sits on ◌.
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from tibwer.model.arguments import AnyOf, Reference, change_texts, checksum_of, options_of
 from tibwer.model.errors import InputError
-from tibwer.model.escaping import is_mark, spreadsheet_safe, visible
+from tibwer.model.escaping import from_visible, is_mark, spreadsheet_safe, visible
 from tibwer.model.tokens import Span
 from tibwer.read.corpus import Corpus
 from tibwer.read.formats import BY_NAME
@@ -91,7 +91,7 @@ def _read(corpus: Corpus, path: str) -> dict[int, dict[str, list[_Correction]]]:
         by_syllable = metric not in ("cer", "stack") if metric else seems_by_syllable
         first, last, support = map(int, numbers)
         correction = _Correction(
-            where, _unescaped(old), _unescaped(new), first, last, context, by_syllable, support
+            where, from_visible(old), from_visible(new), first, last, context, by_syllable, support
         )
         found[row][checksum].setdefault(correction[1:5], correction)
     return {
@@ -212,8 +212,3 @@ def _mend(text: str, changes: list[tuple[Span, _Correction]]) -> tuple[str, list
         moves.append((end, len(letters) - done - shift))
         shift = len(letters) - done
     return "".join(letters) + text[done:], moves
-
-
-def _unescaped(unit: str) -> str:
-    unit = re.sub(r"<U\+([0-9A-F]{4,5})>", lambda code: chr(int(code[1], 16)), unit)
-    return unit.replace(r"\n", "\n").replace(r"\r", "\r").replace(r"\t", "\t")

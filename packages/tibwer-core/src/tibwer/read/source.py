@@ -30,6 +30,9 @@ MAX_UNPACKED = 500_000_000
 
 SHARD = r"(.*)-\d+-of-(\d+)[^/]*\.parquet$"
 
+JSON_LINES = r"\s*\{.*\}\s*\n\s*\{"
+"""The start of a file with an object on each line."""
+
 HEAD_SIZE = 1 << 14
 _BLOCK = 1 << 16
 _MARKS = re.compile("^\ufeff+", re.MULTILINE)  # joining files leaves one on the first line of each

@@ -206,9 +206,9 @@ def check_plain(file: File, is_page: bool = False) -> None:
     if not file.has_ascii:
         return
     head, as_lines = file.head, option("input_format", "lines")
-    count = len(_lines(head))
+    count = len(lines := _lines(head))
     unread = [name for name, sign in _WITHOUT_READER.items() if re.match(sign, head.lstrip())]
-    timed = sum(bool(re.match(_TIMED_LINE, line)) for line in _lines(head))
+    timed = sum(bool(re.match(_TIMED_LINE, line)) for line in lines)
     if unread or (timed and timed >= max(min(2, count), count / 4)):
         cause = f"{file.name} looks like {unread[0] if unread else 'timed text'}, which is not read"
         raise InputError(

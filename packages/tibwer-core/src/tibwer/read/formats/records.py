@@ -10,7 +10,7 @@ from typing import Any
 from tibwer.model.errors import InputError, option
 from tibwer.read.rows import Rows
 from tibwer.read.sheets import Sheet
-from tibwer.read.source import File
+from tibwer.read.source import JSON_LINES, File
 from tibwer.read.titles import INDEX, is_id, is_title
 
 # Numbers stay as they were written, since an id is text. NaN is how pandas writes no value.
@@ -33,7 +33,7 @@ def read_document(file: File) -> Rows | Sheet:
 
     # NeMo's manifests are JSON Lines under this extension.
     text = file.text()
-    if not text.strip() or re.match(r"\s*\{.*\}\s*\n\s*\{", text):
+    if not text.strip() or re.match(JSON_LINES, text):
         return read_json_lines(file)
     document = file.json(object_pairs_hook=unique, **_AS_TEXT)
     if isinstance(document, dict):

@@ -12,7 +12,7 @@ from tibwer.model.errors import InputError, option
 from tibwer.model.escaping import is_mark
 from tibwer.read.contents import is_tibetan
 from tibwer.read.rows import Rows, Time, Words, offer, overlapping
-from tibwer.read.source import File
+from tibwer.read.source import JSON_LINES, File
 from tibwer.text.joining import unbreak
 from tibwer.text.segmenters import LETTER, TSEK
 
@@ -86,7 +86,7 @@ def read_bracketed(file: File) -> Rows:
 
 def read_whisper(file: File) -> Rows:
     """Read the JSON of Whisper, whisper.cpp, faster-whisper or the transformers pipeline."""
-    is_lines = re.match(r"\s*\{.*\}\s*\n\s*\{", file.head)
+    is_lines = re.match(JSON_LINES, file.head)
     segments = document = file.json(as_lines=bool(is_lines), parse_int=float)
     if isinstance(document, dict):
         keys = ("segments", "chunks", "transcription")
