@@ -226,6 +226,25 @@ def test_words_in_fields_are_joined_except_for_the_whitespace_metric(write, spli
     assert experiment.result(None, "whitespace").counts.reference_length.tolist() == [6]
 
 
+@pytest.mark.parametrize(
+    ("fields", "written"),
+    [
+        ("ང འི་ དེབ་ ལྷ་ས ར་ ཡོད་པ འོ །", "ངའི་དེབ་ལྷ་སར་ཡོད་པའོ།"),
+        ("ཁོ ས་ དག འི་ ས་ཆ་ ཉོས །", "ཁོས་དགའི་ས་ཆ་ཉོས།"),
+        ("ང་ ལ་ འོ་མ་ དང་ ཡོན་ཏན ས་ ཡོད །", "ང་ལ་འོ་མ་དང་ཡོན་ཏན་ས་ཡོད།"),
+        ("ང ལ ས དང ར ཡོད དང་ །", "ང་ལ་ས་དང་ར་ཡོད་དང་།"),
+    ],
+)
+def test_an_affix_rejoins_its_syllable_where_fields_keep_their_tseks(write, fields, written):
+    assert read_corpus(write("p.trn", f"{fields} (u1)"), "p.trn").references == [written]
+    words = (f"r A {k / 10} 0.1 {word}\n" for k, word in enumerate(fields.split()))
+    files = write("p.ctm", "".join(words)), write("r.vtt", in_turn(written))
+    for split in ("text", "time"):
+        experiment = Experiment.read(*files, split=split)
+        assert experiment.predictions(None, "cer") == [written]
+        assert experiment.predictions(None, "whitespace") == [fields]
+
+
 def test_running_text_in_trn_keeps_its_spaces(write):
     text = "ཁྱེད་རང་ག་ནས་ཡིན་པ ང་ལྷ་ས་ནས་ཡིན།"
     assert read_corpus(write("p.trn", f"{text} (u1)"), "p.trn").references == [text]

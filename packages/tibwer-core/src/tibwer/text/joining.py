@@ -14,6 +14,7 @@ _SPACED_BREAK = rf"(?<={LETTER})\n+(?={LETTER})|(?<={_SHAD})\n+(?={_SHAD})"
 _BETWEEN_FIELDS = r"([^\s{/()}])((?:\)|\s*\})*)[ \t]+(?=(?:\(|\{\s*(?:@\s*/\s*)?)*([^\s/}]))"
 _AFFIXES = ("འི་", "འོ་", "འམ་", "འང་", "ར་", "ས་")  # as botok gives them
 _CLOSED = "[ཀ-ྼ][གངདནབམརལས]་?$"  # a syllable with a suffix, which takes no affix
+_LOOSE_AFFIX = rf"(?<=[ཀ-ྼ])\s+(?=(?:{'|'.join(_AFFIXES).replace(TSEK, '')})(?![ཀ-ྼ]))"
 
 
 def mend_breaks(text: str) -> str:
@@ -36,7 +37,27 @@ def join_fields(text: str) -> str:
     >>> join_fields("ང བོད་པ་ ཡིན ། ཁོང (ཡང) OK")
     'ང་བོད་པ་ཡིན། ཁོང་(ཡང) OK'
     """
+    text = attach_affixes(text)
     return re.sub(_BETWEEN_FIELDS, lambda m: m[1] + m[2] + field_glue(m[1], m[3]), text)
+
+
+def attach_affixes(text: str) -> str:
+    """Put each affix that a tokeniser made a field back on its syllable.
+
+    This is done only where the fields keep their tseks. Without them, ལ ས may be two syllables.
+
+    >>> attach_affixes("ང འི་ དེབ་ ཏུ"), attach_affixes("ང ལ ས ཡོད")
+    ('ངའི་ དེབ་ ཏུ', 'ང ལ ས ཡོད')
+    """
+    if not (with_tsek := len(re.findall(rf"{TSEK}(?!\S)", text))):
+        return text
+
+    def close(gap: re.Match[str]) -> str:
+        is_closed = re.search(_CLOSED, text[max(0, gap.start() - 2) : gap.start()])
+        return gap[0] if is_closed and not text.startswith("འི", gap.end()) else ""
+
+    attached = re.sub(_LOOSE_AFFIX, close, text)
+    return attached if with_tsek > len(re.findall(r"[ཀ-ྼ]\s+(?=[ཀ-ྼ])", attached)) else text
 
 
 @lru_cache(maxsize=4096)
