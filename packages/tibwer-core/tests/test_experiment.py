@@ -107,8 +107,8 @@ PAGES = ["".join(random.Random(seed).choices("ཀཁགངཅཆཇཉཏཐད�
 @pytest.mark.parametrize(
     ("predictions", "caveat"),
     [
-        (PAGES[1:] + PAGES[:1], "error: p.txt is in another order than the references"),
-        ([*PAGES[:8], *PAGES[9:], PAGES[8]], "as at line 9, so the rows may be shifted"),
+        (PAGES[1:] + PAGES[:1], "error: p.txt is out of step with the references"),
+        ([*PAGES[:8], *PAGES[9:], PAGES[8]], "its text for r.txt, line 9 fits r.txt, line 10"),
         ([*PAGES[:-1], PAGES[-1] * 7], "1 of 12 sentences, led by line 12, lifts the macro CER"),
         ([page[:12] + "ཀ" * 18 for page in PAGES], None),
     ],
@@ -119,6 +119,28 @@ def test_the_command_says_when_rows_are_shifted_or_a_few_decide(
     files = write("p.txt", "\n".join(predictions)), write("r.txt", "\n".join(PAGES))
     warnings = command(*files, "--metric", "cer")[2].splitlines()
     assert [caveat in line for line in warnings] == [True] * bool(caveat)
+
+
+@pytest.mark.parametrize("lost", [3, 1234, 2993])
+@pytest.mark.parametrize("step", [1, -1, 2])
+def test_a_line_that_was_lost_or_added_is_refused_at_its_place(write, lost, step):
+    rng, letters = random.Random(0), "ཀཁགངཅཆཇཉཏཐདནཔཕབམ"
+    references = ["".join(rng.choices(letters, k=60)) for _ in range(3000)]
+    read = ["".join(c if rng.random() > 0.3 else "ཞ" for c in text) for text in references]
+    read = [*read[:lost], *["ཨ"] * -step, *read[lost + max(step, 0) :], *["ཨ"] * step][:3000]
+    files = write("p.txt", "\n".join(read)), write("r.txt", "\n".join(references))
+    first = lost + 1 + (step < 0)
+    with pytest.raises(
+        ValueError, match=f"for r.txt, line {first} fits r.txt, line {first + step};"
+    ):
+        Experiment.read(*files)
+    assert Experiment.read(*files, input_format="lines").result(None, "cer").micro > 0.3
+
+
+def test_two_swapped_lines_are_scored(write):
+    swapped = [*PAGES[:4], PAGES[5], PAGES[4], *PAGES[6:]]
+    files = write("p.txt", "\n".join(swapped)), write("r.txt", "\n".join(PAGES))
+    assert Experiment.read(*files).result(None, "cer").rates.nonzero()[0].tolist() == [4, 5]
 
 
 @pytest.mark.parametrize("name", ["s.csv", "s.tsv", "s.jsonl"])

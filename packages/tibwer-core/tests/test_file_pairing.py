@@ -364,7 +364,7 @@ def test_ids_of_any_shape_are_refused_with_a_flag_that_reads_them(write, shape, 
 def test_rows_in_another_order_are_not_paired_by_position(write, header):
     rows = [f"{7 * k},{SENTENCES[k]}" for k in (1, 2, 3, 0)]
     files = write("p.csv", "\n".join([header, *rows])), write("r.txt", "\n".join(SENTENCES))
-    with pytest.raises(InputError, match=r"another order.*line 2 fits r.txt, line 2"):
+    with pytest.raises(InputError, match=r"out of step.*line 1 fits r.txt, line 2"):
         read_corpus(*files)
 
 

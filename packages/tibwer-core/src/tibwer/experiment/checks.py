@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tibwer.experiment.shifts import first_shuffled, first_slipped, fits_another
 from tibwer.model.arguments import Reference
 from tibwer.model.errors import InputError, option
 from tibwer.read.contents import TIBETAN, holds_numbers, is_tibetan, sample, spread, tibetan_share
 from tibwer.read.corpus import Corpus
 from tibwer.scoring.scorer import Scorer
-from tibwer.scoring.shifts import fits_another
 from tibwer.text.markup import DERGE_PAGE
 from tibwer.text.normalize import BARE_VISARGA, HAN, normalized
 from tibwer.text.segmenters import INVISIBLE, TSEK
@@ -65,6 +65,19 @@ def check_files(corpus: Corpus, as_named: bool, has_references: bool) -> None:
     if is_title and is_above and all(is_tibetan([text]) for text in sample(corpus.references)[1:]):
         cause = f"{corpus.place(0)} looks like a header; remove it from each file"
         raise InputError(f"{cause}, or if it is text, pass ", option("input_format", "lines"))
+
+
+def check_order(corpus: Corpus) -> None:
+    """Refuse files that were paired by position, if their texts show that they are out of step."""
+    for name in corpus.by_position:
+        texts = corpus.systems[name], corpus.references
+        if moved := first_shuffled(*texts) or first_slipped(*texts):
+            own, other = map(corpus.place, moved)
+            raise InputError(
+                f"{name} is out of step with the references: its text for {own} fits {other}; "
+                "mend the order or give both sides ids, or to score them as they are, name their ",
+                option("input_format"),
+            )
 
 
 def check_marks(corpus: Corpus) -> None:

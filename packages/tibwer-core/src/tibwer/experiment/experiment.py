@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self, TypedDict, TypeVar, Unpack, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from tibwer.experiment.checks import check_files, check_marks
+from tibwer.experiment.checks import check_files, check_marks, check_order
 from tibwer.experiment.findings import (
     Findings,
     FindingsOptions,
@@ -126,8 +126,10 @@ class Experiment:
             scoring.setdefault("empty_references", "count")
         experiment = cls.__new__(cls)
         experiment._start(corpus, scoring)
-        vote = options.get("consensus")
-        check_files(experiment.corpus, bool(options.get("input_format")), not vote)
+        vote, as_named = options.get("consensus"), bool(options.get("input_format"))
+        check_files(experiment.corpus, as_named, not vote)
+        if not as_named:
+            check_order(experiment.corpus)
         if vote:
             experiment._take_vote("ser" if vote is True else cast(Metric, vote))
         elif "markup" not in options:

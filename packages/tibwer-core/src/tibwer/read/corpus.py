@@ -55,6 +55,8 @@ class Corpus:
     """What a reader may want to know beside the rates, though it is nothing to warn of."""
     baselines: frozenset[str] = frozenset()
     """The systems that are only there to be compared with."""
+    by_position: tuple[str, ...] = ()
+    """The systems whose files were paired with the references by nothing but their order."""
     label_orders: dict[str, list[Any]] = field(default_factory=dict)
     """The values of a label in the order in which they are shown, if it has one."""
     origins: tuple[str, Sequence[int] | Sequence[str]] | None = None
@@ -172,7 +174,7 @@ def _pair(
         return *pair(references, systems, options), options
     if any(rows.kind == "pages" and len(rows) > 1 for rows in sides):  # form feeds part pages too
         references, *systems = (paged(r) if "\f" in "".join(sample(r.texts)) else r for r in sides)
-    return *pair_rows(references, systems, options), options
+    return *pair_rows(references, systems), options
 
 
 def _stand_in(systems: list[Rows]) -> Rows:
@@ -209,6 +211,7 @@ def _assemble(references: Rows, systems: dict[str, Rows], options: ReadOptions) 
         coverage=references.coverage,
         noun=_noun(references),
         notes=tuple(dict.fromkeys(note for rows in sides.values() for note in rows.notes)),
+        by_position=tuple(name for name, rows in systems.items() if rows.by_position),
         origins=(references.name, references.origins),
         excerpts=excerpts,
         fields=fields,

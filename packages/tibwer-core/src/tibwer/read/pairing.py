@@ -7,22 +7,17 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
-from tibwer.alignment.sequences import distance
 from tibwer.model.errors import InputError, option
-from tibwer.read.contents import spread
-from tibwer.read.options import Missing, ReadOptions
+from tibwer.read.options import Missing
 from tibwer.read.rows import Rows, natural, offer
 from tibwer.read.source import filled_length
 from tibwer.read.titles import INDEX
 
 EXTENSION = r"(?i)\.(wav|mp[34]|flac|ogg|opus|m4a|aac|sph|webm|mkv|png|jpe?g|jp2|tiff?|webp|txt)$"
 _LANGUAGE = r"\.(bo|dz)(-\w+)?$"  # as in the names of subtitles
-_START = 10  # code points, by which a prediction finds the reference that it may belong to
 
 
-def pair_rows(
-    references: Rows, systems: list[Rows], options: ReadOptions
-) -> tuple[Rows, list[Rows]]:
+def pair_rows(references: Rows, systems: list[Rows]) -> tuple[Rows, list[Rows]]:
     """Put all sides row for row. A prediction that is missing is None."""
     if not all(rows.ids for rows in (references, *systems)):
         references, *systems = map(in_natural_order, (references, *systems))
@@ -31,10 +26,10 @@ def pair_rows(
     unkeyed = [rows for rows, keyed in zip(systems, by_id, strict=True) if not keyed]
     notes = [note for rows in unkeyed for note in _check_order(rows, references)]
     every_row = range(_count_rows([references, *unkeyed]))
-    for rows in unkeyed if not options.input_format else ():
-        _check_texts_in_step(rows.take(every_row), references.take(every_row))
     return references.take(every_row).noting(*notes), [
-        _pair_by_id(rows, references, wanted) if keyed else rows.take(every_row)
+        _pair_by_id(rows, references, wanted)
+        if keyed
+        else replace(rows.take(every_row), by_position=rows.origins is not references.origins)
         for rows, keyed in zip(systems, by_id, strict=True)
     ]
 
@@ -142,30 +137,6 @@ def _check_order(first: Rows, second: Rows) -> list[str]:
         lacking = min(sides, key=lambda rows: (bool(rows.ids), bool(rows.spare)))
         return [f"{lacking.name} has no ids, so the rows were paired by position"]
     return []
-
-
-def _check_texts_in_step(rows: Rows, references: Rows) -> None:
-    """Refuse to pair by position if the predictions are plainly those of other rows."""
-    starts = {row: _start(rows.texts[row]) for row in spread(range(len(rows)))}
-    in_step = sum(start == _start(references.texts[row]) for row, start in starts.items())
-    is_worth_it = 4 * in_step < len(starts) or len(rows) < 1000  # to go through every reference
-    if not is_worth_it or rows.origins is references.origins:
-        return
-    wanted = {start: row for row, start in starts.items() if len(start) == _START}
-    moved: dict[int, int] = {}
-    for other, text in enumerate(references.texts):
-        if (row := wanted.pop(_start(text), None)) is not None and row != other:
-            said, own, its = (str(t)[:200] for t in (rows.texts[row], references.texts[row], text))
-            moved |= {row: other} if 2 * distance(its, said) < distance(own, said) else {}
-    if len(moved) > max(2, in_step, len(starts) / 20):
-        row, other = min(moved.items())
-        cause = f"{rows.name} is in another order than the references: {rows.place(row)} fits "
-        remedy = "; give both sides ids or one order, or to score them as they are, name their "
-        raise InputError(cause + references.place(other) + remedy, option("input_format"))
-
-
-def _start(text: object) -> str:
-    return str(text).lstrip()[:_START]
 
 
 def _is_shuffled(rows: Rows) -> bool:

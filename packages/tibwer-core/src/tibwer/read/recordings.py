@@ -97,7 +97,7 @@ def pair_recordings(
     if all(rows.kind == "pages" and not rows.times for rows in (references, *systems)):
         from tibwer.read.volumes import cut_into_lines
 
-        return cut_into_lines(*pair_rows(references, systems, options))
+        return cut_into_lines(*pair_rows(references, systems))
     plain = [text and plain_reading(str(text), references.markup) for text in references.texts]
     whole = replace(references, texts=plain, markup=None)
     if references.times is None and references.kind == "rows" and len(systems[0].ids or ()) == 0:
@@ -156,7 +156,7 @@ def pair_wholes(
         ]
     truth = sides[0]
     noun = truth.noun or ("page" if truth.kind == "pages" else None)
-    return pair_rows(replace(truth, noun=noun), sides[1:], options)
+    return pair_rows(replace(truth, noun=noun), sides[1:])
 
 
 def _by_recording(rows: Rows) -> Rows:

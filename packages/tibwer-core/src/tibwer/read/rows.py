@@ -55,6 +55,8 @@ class Rows:
     """What a file has in place of a missing text, by the row's origin."""
     noun: str | None = None
     """What a row is to the user, if the way of pairing says so."""
+    by_position: bool = False
+    """Whether nothing but their order paired these texts with the references."""
     is_uncut: bool = False
     """Whether the texts are excerpts of whole recordings."""
     notes: tuple[str, ...] = ()
