@@ -214,11 +214,12 @@ def name_channels(sides: list[Rows]) -> list[Rows]:
 
 def _starts_again(times: Sequence[Time]) -> bool:
     """Tell whether the clock was reset, so that sorting the cues would make them overlap."""
-    starts = [start for start, _ in times]
+    if (starts := [start for start, _ in times]) == sorted(starts):
+        return False
     early = sum(
         start < latest for start, latest in zip(starts, accumulate(starts, max), strict=True)
     )
-    return early > 0 and 2 * len(overlapping(sorted(times))) > early
+    return 2 * len(overlapping(sorted(times))) > early
 
 
 def recordings_of(rows: Rows, as_one: bool = False) -> Recordings:

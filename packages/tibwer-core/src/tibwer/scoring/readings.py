@@ -61,12 +61,7 @@ class Readings:
             for row, tree in zip(unscored, _trees(plan, references, unscored), strict=True)
         }
         firsts = _first_rows(references, scored)
-        distinct = list(dict.fromkeys(firsts))
-        trees = _with_equivalents(plan, _trees(plan, references, distinct))
-        offered = {
-            row: _few_readings(plan, self._texts[row], tree) or tree
-            for row, tree in zip(distinct, trees, strict=True)
-        }
+        offered = _offers(plan, references, list(dict.fromkeys(firsts)))
         self._few: dict[int, tuple[str, ...]] = {}
         self._many: dict[int, Branch] = {}
         for row, first in zip(scored, firsts, strict=True):
@@ -166,6 +161,17 @@ def _first_rows(references: Argument, rows: Sequence[int]) -> list[int]:
     return [seen.setdefault(options_of(references.items[row]), row) for row in rows]
 
 
+def _offers(
+    plan: Plan, references: Argument, rows: Sequence[int]
+) -> "dict[int, tuple[str, ...] | Branch]":
+    """For each row, its few readings, or else its tree for the general aligner."""
+    options, texts = plan.options, references.items
+    if not (options.markup or options.equivalents or options.costs == "sclite"):
+        return {row: options_of(texts[row]) for row in rows}  # there is nothing to parse
+    trees = zip(rows, _with_equivalents(plan, _trees(plan, references, rows)), strict=True)
+    return {row: _few_readings(plan, texts[row], tree) or tree for row, tree in trees}
+
+
 def _trees(plan: Plan, references: Argument, rows: Iterable[int]) -> Iterator[Branch]:
     """Parse the rows one by one. Kept all at once, their trees would keep the collector busy."""
     for row in rows:
@@ -204,14 +210,16 @@ def _safe_cuts(plan: Plan) -> list[Cut]:
 
 def _few_readings(plan: Plan, reference: Reference, tree: Branch) -> tuple[str, ...]:
     """All the readings, or none if they are for the general aligner to choose from."""
-    limit = max(len(options_of(reference)), _FEW if len(str(reference)) < _LONG else 3)
+    limit = _FEW if len(str(reference)) < _LONG else 3
+    if isinstance(reference, AnyOf):
+        limit = max(limit, len(reference.options))
     texts = readings(tree, 1 if plan.options.costs == "sclite" else limit) or []
     if not plan.has_signs:
         return tuple(texts)
-    needs_general = len(texts) > 1 and (
-        "(" in (joined := "".join(texts)) or WILDCARD_MARK in joined
-    )
-    return () if needs_general else tuple([_finish(plan, text) for text in texts])
+    joined = "".join(texts)
+    if len(texts) > 1 and ("(" in joined or WILDCARD_MARK in joined):
+        return ()
+    return tuple([_finish(plan, text) for text in texts] if NO_TEXT in joined else texts)
 
 
 def _finish(plan: Plan, reading: str) -> str:
