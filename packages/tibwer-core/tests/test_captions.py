@@ -226,23 +226,52 @@ def test_words_in_fields_are_joined_except_for_the_whitespace_metric(write, spli
     assert experiment.result(None, "whitespace").counts.reference_length.tolist() == [6]
 
 
-@pytest.mark.parametrize(
-    ("fields", "written"),
-    [
-        ("ང འི་ དེབ་ ལྷ་ས ར་ ཡོད་པ འོ །", "ངའི་དེབ་ལྷ་སར་ཡོད་པའོ།"),
-        ("ཁོ ས་ དག འི་ ས་ཆ་ ཉོས །", "ཁོས་དགའི་ས་ཆ་ཉོས།"),
-        ("ང་ ལ་ འོ་མ་ དང་ ཡོན་ཏན ས་ ཡོད །", "ང་ལ་འོ་མ་དང་ཡོན་ཏན་ས་ཡོད།"),
-        ("ང ལ ས དང ར ཡོད དང་ །", "ང་ལ་ས་དང་ར་ཡོད་དང་།"),
-    ],
-)
-def test_an_affix_rejoins_its_syllable_where_fields_keep_their_tseks(write, fields, written):
-    assert read_corpus(write("p.trn", f"{fields} (u1)"), "p.trn").references == [written]
-    words = (f"r A {k / 10} 0.1 {word}\n" for k, word in enumerate(fields.split()))
-    files = write("p.ctm", "".join(words)), write("r.vtt", in_turn(written))
-    for split in ("text", "time"):
-        experiment = Experiment.read(*files, split=split)
-        assert experiment.predictions(None, "cer") == [written]
-        assert experiment.predictions(None, "whitespace") == [fields]
+TOKENISED = {
+    "ང འི་ དེབ་ ལྷ་ས ར་ ཡོད་པ འོ །": "ངའི་དེབ་ལྷ་སར་ཡོད་པའོ།",
+    "ཁོ ས་ དག ར་ ས་ཆ་ ཉོས །": "ཁོས་དགར་ས་ཆ་ཉོས།",
+    "ང་ ལ་ འོ་མ་ དང་ ཡོན་ཏན ས་ ཡོད །": "ང་ལ་འོ་མ་དང་ཡོན་ཏན་ས་ཡོད།",
+    "བླ་མ ར །": "བླ་མར།",
+}
+
+
+def as_ctm(fields):
+    return "".join(f"r A {k / 10} 0.1 {word}\n" for k, word in enumerate(fields.split()))
+
+
+def test_an_affix_rejoins_its_syllable_where_fields_keep_their_tseks(write):
+    trn = write("r.trn", "".join(f"{text} (u{k})\n" for k, text in enumerate(TOKENISED)))
+    kaldi = write("text", "".join(f"u{k} {text}\n" for k, text in enumerate(TOKENISED)))
+    corpus = read_corpus(kaldi, trn)
+    assert [corpus.references, corpus.systems["text"]] == [list(TOKENISED.values())] * 2
+
+
+def test_bare_syllables_in_fields_are_never_affixes(write):
+    trn = write("r.trn", "ང ལ ས དང ར ཡོད དང་ ། (u1)")
+    assert read_corpus(trn, trn).references == ["ང་ལ་ས་དང་ར་ཡོད་དང་།"]
+
+
+@pytest.mark.parametrize("options", [{}, {"split": "time"}, {"whole": True}])
+def test_the_affixes_of_a_ctm_are_fields_only_for_the_whitespace_metric(write, options):
+    fields, written = next(iter(TOKENISED.items()))
+    files = write("p.ctm", as_ctm(fields)), write("r.vtt", in_turn(written))
+    experiment = Experiment.read(*files, **options)
+    assert experiment.predictions(None, "cer") == [written]
+    assert experiment.predictions(None, "whitespace") == [fields]
+
+
+def test_a_timed_affix_is_cut_with_its_syllable(write):
+    files = write("p.ctm", as_ctm("ང འི་ དེབ་ རེད")), write("r.txt", "ངའི་དེབ་རེད")
+    experiment = Experiment.read(*files, split="reference")
+    assert (experiment.result().micro, experiment.corpus.times[0]) == (0, (0, 0.2))
+    assert Experiment.read(*files[::-1]).result().micro == 0
+    assert Experiment.read(*files, whole=True).corpus.noun == "recording"
+
+
+def test_a_tibetan_name_may_end_in_a_wide_colon(write):
+    names = ["རིན་པོ་ཆེ", "སློབ་མ"] * 2
+    said = in_turn(*(f"{name}\uff1a{text}" for name, text in zip(names, [A, B] * 2, strict=True)))
+    files = write("p.vtt", said), write("r.vtt", in_turn(A, B, A, B))
+    assert Experiment.read(*files).result().micro == 0
 
 
 def test_running_text_in_trn_keeps_its_spaces(write):

@@ -121,20 +121,67 @@ def test_the_command_says_when_rows_are_shifted_or_a_few_decide(
     assert [caveat in line for line in warnings] == [True] * bool(caveat)
 
 
-@pytest.mark.parametrize("lost", [3, 1234, 2993])
-@pytest.mark.parametrize("step", [1, -1, 2])
+def misread_lines(count, length=60):
+    rng = random.Random(0)
+    references = ["".join(rng.choices("ཀཁགངཅཆཇཉཏཐདནཔཕབམ་་་་", k=length)) for _ in range(count)]
+    return ["".join(c if rng.random() > 0.1 else "ཞ" for c in t) for t in references], references
+
+
+@pytest.mark.parametrize("lost", [3, 1234, 2985])
+@pytest.mark.parametrize("step", [1, -1, 2, 7])
 def test_a_line_that_was_lost_or_added_is_refused_at_its_place(write, lost, step):
-    rng, letters = random.Random(0), "ཀཁགངཅཆཇཉཏཐདནཔཕབམ"
-    references = ["".join(rng.choices(letters, k=60)) for _ in range(3000)]
-    read = ["".join(c if rng.random() > 0.3 else "ཞ" for c in text) for text in references]
+    read, references = misread_lines(3000)
     read = [*read[:lost], *["ཨ"] * -step, *read[lost + max(step, 0) :], *["ཨ"] * step][:3000]
     files = write("p.txt", "\n".join(read)), write("r.txt", "\n".join(references))
-    first = lost + 1 + (step < 0)
-    with pytest.raises(
-        ValueError, match=f"for r.txt, line {first} fits r.txt, line {first + step};"
-    ):
+    line = lost + 1 + (step < 0)
+    with pytest.raises(ValueError, match=f"for r.txt, line {line} fits r.txt, line {line + step};"):
         Experiment.read(*files)
-    assert Experiment.read(*files, input_format="lines").result(None, "cer").micro > 0.3
+    assert Experiment.read(*files, input_format="lines").result(None, "cer").micro > 0.09
+
+
+@pytest.mark.parametrize(
+    ("length", "order"),
+    [
+        (60, [*range(50), *range(100, 150), *range(50, 100), *range(150, 200)]),  # shards
+        (60, [*range(90), *range(91, 96), 90, *range(96, 200)]),  # five rows only
+        (8, [*range(90), *range(91, 200), 90]),  # single words
+    ],
+)
+def test_other_runs_out_of_step_are_refused(write, length, order):
+    read, references = misread_lines(200, length)
+    files = write("p.txt", "\n".join(read[k] for k in order)), write("r.txt", "\n".join(references))
+    with pytest.raises(ValueError, match="out of step"):
+        Experiment.read(*files)
+
+
+def test_a_table_is_refused_for_a_deleted_cell_but_not_for_a_few_misplaced_clips(write):
+    read, references = misread_lines(200)
+
+    def table(order):
+        rows = (f"{read[k]},{text}" for k, text in zip(order, references, strict=True))
+        return write("t.csv", "\n".join(["prediction,reference", *rows]))
+
+    with pytest.raises(ValueError, match=r"line 92 fits t\.csv, line 93"):
+        Experiment.read(table([*range(90), *range(91, 200), 90]))
+    assert len(Experiment.read(table([*range(90), *range(91, 96), 90, *range(96, 200)]))) == 200
+
+
+def test_repeats_are_not_taken_for_rows_out_of_step(command, write):
+    mani = "ཨོཾ་མ་ཎི་པདྨེ་ཧཱུྃ། "
+    counts = random.Random(0).choices([2, 4, 8], k=60)
+    halved = [(mani * (n // 2)).strip() for n in counts], [(mani * n).strip() for n in counts]
+    stuck = [PAGES[0]] * 22, [text for page in PAGES[1:] for text in (PAGES[0], page)]
+    for said, wanted in (halved, stuck):
+        files = write("p.txt", "\n".join(said)), write("r.txt", "\n".join(wanted))
+        assert command(*files, "--metric", "cer")[::2] == (0, "")
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "mac_roman", "cp437", "cp850", "gbk"])
+def test_tibetan_that_was_decoded_wrongly_is_refused(write, encoding):
+    text = "བཀྲ་ཤིས་བདེ་ལེགས་ཕུན་སུམ་ཚོགས།"
+    files = write("p.txt", text.encode().decode(encoding, "replace")), write("r.txt", text)
+    with pytest.raises(ValueError, match="read in another encoding"):
+        Experiment.read(*files)
 
 
 def test_two_swapped_lines_are_scored(write):

@@ -6,7 +6,6 @@ for other programs, and may change in any release.
 
 from typing import TYPE_CHECKING
 
-from tibwer.experiment.shifts import fits_another as fits_another
 from tibwer.model.arguments import category_order as category_order
 from tibwer.model.arguments import checksum_of as checksum_of
 from tibwer.model.arguments import options_of as options_of
@@ -32,6 +31,7 @@ from tibwer.render.media import media_sources as media_sources
 from tibwer.scoring.metrics import make_segmenter as make_segmenter
 from tibwer.scoring.options import split_options as split_options
 from tibwer.scoring.scorer import AnyMetric as AnyMetric
+from tibwer.scoring.shifts import fits_another as fits_another
 from tibwer.text.cache import DictCache as DictCache
 from tibwer.text.normalize import Normalizer as Normalizer
 from tibwer.text.normalize import Passes as Passes

@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tibwer.experiment.shifts import first_shuffled, first_slipped, fits_another
 from tibwer.model.arguments import Reference
 from tibwer.model.errors import InputError, option
-from tibwer.read.contents import TIBETAN, holds_numbers, is_tibetan, sample, spread, tibetan_share
+from tibwer.model.lines import spread
+from tibwer.read.contents import TIBETAN, holds_numbers, is_tibetan, sample, tibetan_share
 from tibwer.read.corpus import Corpus
 from tibwer.scoring.scorer import Scorer
+from tibwer.scoring.shifts import first_out_of_step, moved_rows
 from tibwer.text.markup import DERGE_PAGE
 from tibwer.text.normalize import BARE_VISARGA, HAN, normalized
 from tibwer.text.segmenters import INVISIBLE, TSEK
@@ -23,9 +24,10 @@ from tibwer.text.segmenters import INVISIBLE, TSEK
 if TYPE_CHECKING:
     from tibwer.experiment.experiment import Experiment
 
+# The first two bytes of Tibetan in UTF-8, as Windows, macOS, two consoles and GBK misread them.
+_MISREAD = "à[¼½¾]|‡[ºΩæ]|α[╝╜╛]|Ó[╝¢¥]|([嗉嘟嗑][^嗉嘟嗑]{2}){3}"
 _DAMAGE = {
-    # The first two bytes of Tibetan in UTF-8, as Windows and macOS misread them.
-    "à[¼½¾]|‡[ºΩæ]": "are UTF-8 that was read in another encoding; open the original as UTF-8",
+    _MISREAD: "are UTF-8 that was read in another encoding; open the original as UTF-8",
     r"(?i)\\u0f|\\xe0\\xb|&#(x0?f|3[89]|40)\w\w;|<U\+0F": "are escapes; write them as UTF-8",
     rf"^[\[{{]['\"].*[{TIBETAN}]": "are printed lists or dicts; write only their text",
 }
@@ -68,15 +70,17 @@ def check_files(corpus: Corpus, as_named: bool, has_references: bool) -> None:
 
 
 def check_order(corpus: Corpus) -> None:
-    """Refuse files that were paired by position, if their texts show that they are out of step."""
-    for name in corpus.by_position:
-        texts = corpus.systems[name], corpus.references
-        if moved := first_shuffled(*texts) or first_slipped(*texts):
+    """Refuse predictions whose texts show that they are out of step with the references."""
+    for name, texts in corpus.systems.items():
+        # Where ids or a table pair the rows, a few that moved are the data's own, for `health`.
+        if moved := first_out_of_step(texts, corpus.references, name in corpus.by_position):
             own, other = map(corpus.place, moved)
             raise InputError(
                 f"{name} is out of step with the references: its text for {own} fits {other}; "
-                "mend the order or give both sides ids, or to score them as they are, name their ",
+                "mend the order at or before that place, or to score the rows as they are, name "
+                "their ",
                 option("input_format"),
+                ", such as lines or csv",
             )
 
 
@@ -195,7 +199,7 @@ def _shifted(experiment: "Experiment", scorer: Scorer) -> Iterator[str]:
         bad = np.flatnonzero(result.rates > 0.5).tolist()
         rows = spread(bad, max(20, 200 // len(experiment.systems)))
         pairs = [(row, row + step) for row in rows for step in (-1, 1)]
-        moved = fits_another(
+        moved = moved_rows(
             experiment.predictions(name, scorer), experiment.corpus.references, pairs
         )
         if len(moved) >= max(2, min(3, len(rows)), len(rows) / 10):

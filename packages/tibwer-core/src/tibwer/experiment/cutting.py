@@ -15,7 +15,7 @@ from tibwer.read.recordings import Excerpt, Transcript, timed_parts
 from tibwer.read.rows import Rows, is_ignored
 from tibwer.scoring.scorer import Scorer
 from tibwer.scoring.splitting import find_cuts
-from tibwer.text.joining import attach_affixes, join_fields, unbreak
+from tibwer.text.joining import unbreak
 from tibwer.text.markup import WILDCARD_MARK
 from tibwer.text.segmenters import TSEK
 
@@ -54,7 +54,7 @@ def _cut(transcript: Transcript, scorer: Scorer) -> list[str]:
     def join(text: str) -> str:
         # Only where a space is a unit does it matter that a break between cues is none.
         if transcript.said.fields and not record.sees_fields:
-            return join_fields(text.replace("\n", " "))
+            return transcript.said.join(text.replace("\n", " "))
         return unbreak(text) if record.scores_gaps else text.replace("\n", " ")
 
     if transcript.by_time:
@@ -92,9 +92,8 @@ def _by_text(transcript: Transcript, scorer: Scorer, join: Callable[[str], str])
         scored = list(range(len(rows)))
     # Without times, an ignored segment takes whatever the alignment leaves it.
     cues = [WILDCARD_MARK if is_ignored(cue) else cue for cue in rows.texts]
-    if not scorer._plan.record.sees_fields:
-        cues = list(map(join_fields, cues)) if rows.fields else cues
-        heard = attach_affixes(heard) if transcript.said.fields else heard
+    if rows.fields and not scorer._plan.record.sees_fields:
+        cues = list(map(rows.join, cues))
     lines = [join(line) for line in heard.split("\n") if line]
     glues = _glues(lines, join)
     glued = list(map(str.__add__, lines, glues))

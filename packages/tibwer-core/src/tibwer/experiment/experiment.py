@@ -122,13 +122,14 @@ class Experiment:
             reading.setdefault("wylie_ignore", normalize.get("ignore"))
         corpus = read_files(predictions, references, **reading)
         scoring["markup"] = corpus.markup
-        if corpus.excerpts or options.get("locate"):  # where we cut, nothing predicted is free
+        is_cut = bool(corpus.excerpts or options.get("locate"))
+        if is_cut:  # where we cut, nothing predicted is free
             scoring.setdefault("empty_references", "count")
         experiment = cls.__new__(cls)
         experiment._start(corpus, scoring)
         vote, as_named = options.get("consensus"), bool(options.get("input_format"))
         check_files(experiment.corpus, as_named, not vote)
-        if not as_named:
+        if not (as_named or is_cut):
             check_order(experiment.corpus)
         if vote:
             experiment._take_vote("ser" if vote is True else cast(Metric, vote))

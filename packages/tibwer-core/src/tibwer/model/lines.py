@@ -90,3 +90,8 @@ def pick(values: Sequence[Any], rows: Sequence[int | None]) -> Sequence[Any]:
     if isinstance(values, FileLines) and len(rows) > len(values) / 10:
         values = list(values)  # quicker than going to the disk for each
     return [None if row is None else values[row] for row in rows]
+
+
+def spread(rows: Sequence[int], size: int = 200) -> Sequence[int]:
+    """Return at most `size` of these rows, at even steps."""
+    return rows[:: 1 + len(rows) // max(1, size)]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from tibwer.model.arguments import AnyOf
+from tibwer.model.lines import spread
 from tibwer.text.segmenters import syllable_segment
 
 TIBETAN = "\u0f00-\u0fff"
@@ -14,14 +15,8 @@ START = 200
 CELL_ERRORS = {"#N/A", "#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#NULL!", "#NUM!"}
 """What a spreadsheet shows for a formula that failed."""
 
-_SAMPLE = 200
 _NUMBER = r"(?ai)[-+]?[\d.,:/ -]*\d(?:e[-+]?\d+)?\s*%?|nan|inf|n/?a"
 _WYLIE_SYLLABLE = r"[bcdghj-pr-twyz'.+]*[aeiou](?:ng?|[gdbmrl'])?[sd]?(?:'[aeiou]m?)*"
-
-
-def spread(rows: Sequence[int], size: int = _SAMPLE) -> Sequence[int]:
-    """Return at most `size` of these rows, at even steps."""
-    return rows[:: 1 + len(rows) // max(1, size)]
 
 
 def sample(cells: Sequence[Any]) -> list[str]:

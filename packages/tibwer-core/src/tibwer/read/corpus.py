@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from tibwer.model.arguments import Reference, change_texts
 from tibwer.model.errors import InputError, nearest, option, place
-from tibwer.model.lines import FileLines, pick
-from tibwer.read.contents import sample, spread
+from tibwer.model.lines import FileLines, pick, spread
+from tibwer.read.contents import sample
 from tibwer.read.files import read_sources
 from tibwer.read.options import ReadOptions, Source, is_table, several
 from tibwer.read.pairing import composed, handle_missing, pair_rows
@@ -17,7 +17,6 @@ from tibwer.read.rows import Rows, Time, offer, paged
 from tibwer.read.source import stem
 from tibwer.read.texts import prepare_texts, unbreak_sides
 from tibwer.read.titles import BUILT_IN, OF_A_CLIP, plain
-from tibwer.text.joining import join_fields
 from tibwer.text.markup import Markup
 
 if TYPE_CHECKING:
@@ -55,8 +54,6 @@ class Corpus:
     """What a reader may want to know beside the rates, though it is nothing to warn of."""
     baselines: frozenset[str] = frozenset()
     """The systems that are only there to be compared with."""
-    by_position: tuple[str, ...] = ()
-    """The systems whose files were paired with the references by nothing but their order."""
     label_orders: dict[str, list[Any]] = field(default_factory=dict)
     """The values of a label in the order in which they are shown, if it has one."""
     origins: tuple[str, Sequence[int] | Sequence[str]] | None = None
@@ -67,6 +64,8 @@ class Corpus:
     """For each side whose words were in separate fields, its texts before they were joined."""
     breaks: dict[SideName, Sequence[Sequence[int]]] = field(default_factory=dict)
     """For each side whose line breaks were taken out, where they were in each text."""
+    by_position: tuple[str, ...] = ()
+    """The systems whose files were paired with the references by nothing but their order."""
 
     def __repr__(self) -> str:
         return f"<Corpus of {len(self.ids)} {self.noun}s: {', '.join(self.systems)}>"
@@ -197,7 +196,7 @@ def _assemble(references: Rows, systems: dict[str, Rows], options: ReadOptions) 
         side: texts[side] for side, rows in sides.items() if rows.fields and not rows.is_uncut
     }
     texts |= {
-        side: [change_texts(join_fields, text) for text in own] for side, own in fields.items()
+        side: [change_texts(sides[side].join, text) for text in own] for side, own in fields.items()
     }
     return Corpus(
         list(map(composed, references.ids)) if references.ids else references.numbers,

@@ -133,7 +133,8 @@ def _check_order(first: Rows, second: Rows) -> list[str]:
         rows = next((rows for rows in doubtful if not rows.ids), doubtful[0])
         cause = f"{rows.name}: cannot tell which column pairs its rows with the other file"
         raise InputError(cause, *offer("id_column", [*rows.spare, *filter(None, [rows.column])]))
-    if doubtful or any(rows.ids for rows in sides):
+    is_one_page = first.kind == "pages" and len(first) == 1
+    if (doubtful or any(rows.ids for rows in sides)) and not is_one_page:
         lacking = min(sides, key=lambda rows: (bool(rows.ids), bool(rows.spare)))
         return [f"{lacking.name} has no ids, so the rows were paired by position"]
     return []

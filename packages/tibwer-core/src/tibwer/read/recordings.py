@@ -155,7 +155,8 @@ def pair_wholes(
             for rows in sides
         ]
     truth = sides[0]
-    noun = truth.noun or ("page" if truth.kind == "pages" else None)
+    nouns = [rows.noun for rows in sides if rows.noun]
+    noun = nouns[0] if nouns else "page" if truth.kind == "pages" else None
     return pair_rows(replace(truth, noun=noun), sides[1:])
 
 
@@ -167,7 +168,8 @@ def _by_recording(rows: Rows) -> Rows:
             f"{rows.name} has ignored segments, which only sclite's markup can leave out of a whole"
         )
         raise InputError(f"{cause}; omit ", option("whole", True))
-    texts = [join_lines([spoken[row] or "" for row in found]) for found in cues.values()]
+    join = " ".join if rows.fields else join_lines
+    texts = [join([text for row in found if (text := spoken[row])]) for found in cues.values()]
     firsts = rows.take([found[0] for found in cues.values()])
     # A recording may have several speakers, so a cue's own labels do not carry over.
     labels = {name: values for name, values in firsts.labels.items() if name == "folder"}

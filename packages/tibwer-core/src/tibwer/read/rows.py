@@ -7,7 +7,7 @@ from typing import Any, Literal, Self, TypeAlias, cast
 
 from tibwer.model.errors import option, place
 from tibwer.model.lines import pick
-from tibwer.text.joining import join_lines
+from tibwer.text.joining import join_fields, join_lines
 from tibwer.text.markup import Markup
 
 Time: TypeAlias = tuple[float, float]
@@ -49,6 +49,8 @@ class Rows:
     channels: Sequence[str] | None = None
     fields: bool = False
     """Whether the format parts words by spaces, which ordinary Tibetan does not."""
+    has_affixes: bool = False
+    """Whether those words keep their tseks, as botok's do, and so may be affixes."""
     index: Sequence[str] | None = None
     """The row numbers that pandas saved with a table."""
     absences: Mapping[int | str, str] = field(default_factory=dict)
@@ -82,6 +84,10 @@ class Rows:
         """Return the words that tell why a text is missing, if more is known than that it is."""
         cause = self.absences and self.absences.get(self.origins[row])
         return f", having only {cause}" if cause else ""
+
+    def join(self, text: str) -> str:
+        """Join the fields of one of these texts as Tibetan is written."""
+        return join_fields(text, self.has_affixes)
 
     def noting(self, *caveats: str) -> Self:
         return replace(self, caveats=(*self.caveats, *caveats))

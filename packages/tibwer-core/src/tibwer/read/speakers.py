@@ -21,7 +21,6 @@ _NAME = rf"({_CAPITALISED}(?: {_CAPITALISED}){{0,3}}){_COLON}"
 # In captions, these are labels wherever they begin a line. Other words may have been said.
 _IN_CAPTIONS = f"{_DIARISED}|{_NAME}"
 _POSSIBLE = rf"([^\s:།<][^:\n།]{{0,40}}?།?){_COLON}|[\[(]([A-Z][\w .]{{0,40}})[\])] (?=[{TIBETAN}])"
-_SIGNS = "<[(:-"
 _MOST_NAMES = 50
 
 
@@ -63,9 +62,15 @@ def _texts(rows: Rows) -> Sequence[Any]:
     return sample(rows.texts) if isinstance(rows.texts, FileLines) else rows.texts
 
 
+def _marked(texts: Sequence[Any]) -> list[int]:
+    """List the rows that have a sign of a label or token. Chinese keyboards type a wide colon."""
+    wide = [row for row, text in enumerate(texts) if type(text) is str and "\uff1a" in text]
+    return sorted({*rows_with(tuple(texts), "<[(:-"), *wide})
+
+
 def _possible_labels(rows: Rows) -> Counter[str]:
     texts = _texts(rows)
-    starts = (re.match(_POSSIBLE, str(texts[row])) for row in rows_with(tuple(texts), _SIGNS))
+    starts = (re.match(_POSSIBLE, str(texts[row])) for row in _marked(texts))
     return Counter(found[0].strip() for found in starts if found)
 
 
@@ -110,12 +115,12 @@ def _cleaned(rows: Rows, pattern: str, labels: Collection[str]) -> Rows:
         return without_labels(re.sub(SPECIAL_TOKEN, "", text), pattern, labels)
 
     some = _texts(rows)
-    marked = (some[row] for row in rows_with(tuple(some), _SIGNS))
+    marked = (some[row] for row in _marked(some))
     if not any(isinstance(text, str) and clean(text)[1] != text for text in marked):
         return rows  # a large file stays on the disk
     texts, speakers = list(rows.texts), list(rows.labels.get("speaker", [""] * len(rows)))
     words = list(rows.words) if rows.words else None
-    for row in rows_with(tuple(texts), _SIGNS):
+    for row in _marked(texts):
         if isinstance(text := texts[row], str) and (found := clean(text))[1] != text:
             texts[row], speakers[row] = found[1].strip(), speakers[row] or found[0]
             if words:

@@ -14,9 +14,9 @@ from tibwer.model import siblings
 from tibwer.model._measure import rows_with
 from tibwer.model.arguments import AnyOf, Reference, change_texts
 from tibwer.model.errors import InputError, ScoringWarning, option, require
-from tibwer.model.escaping import is_mark
 from tibwer.model.lines import FileLines, pick
-from tibwer.read.contents import CELL_ERRORS, START, is_tibetan, is_wylie, sample, tibetan_share
+from tibwer.read.contents import CELL_ERRORS, is_tibetan, is_wylie, sample, tibetan_share
+from tibwer.read.fields import settle_fields
 from tibwer.read.options import ReadOptions, Wylie
 from tibwer.read.rows import Rows, as_pages, is_ignored
 from tibwer.read.speakers import only_speech
@@ -28,7 +28,6 @@ from tibwer.text.markup import (
     mend_derge_breaks,
     plain_reading,
 )
-from tibwer.text.segmenters import TSEK, syllable_segment
 
 _NO_VALUE = {"nan", "none", "null", "na", "nat", "n/a", "<na>", "\\n", *map(str.lower, CELL_ERRORS)}
 
@@ -39,7 +38,7 @@ def prepare_texts(
     """Clean both sides, and settle in the options what only the texts can tell."""
     columns, systems = (list(map(_without_stand_ins, side)) for side in (columns, systems))
     spoken = only_speech(columns, systems, options.input_format == "lines")
-    columns, systems = (list(map(_joined_letters, side)) for side in spoken)
+    columns, systems = settle_fields(*spoken)
     if options.markup == "auto":
         derge = any(map(_has_page_marks, columns))
         options = replace(
@@ -88,24 +87,6 @@ def _without_stand_ins(rows: Rows) -> Rows:
     absences = {rows.origins[row]: repr(text) for row, text in found.items()}
     kept = [None if row in found else text for row, text in enumerate(texts)]
     return replace(rows, texts=kept, absences={**rows.absences, **absences})
-
-
-def _joined_letters(rows: Rows) -> Rows:
-    """Join texts that a toolkit wrote letter by letter, as ESPnet does, or piece by piece."""
-    some = sample(rows.texts)
-    # A sample may end within a field.
-    fields = [f for text in some for f in text.split()[: -1 if len(text) > START - 10 else None]]
-    by_letter = all(field[0] == "<" or all(map(is_mark, field[1:])) for field in fields) and any(
-        field in ("<space>", TSEK) or is_mark(field[0]) for field in fields
-    )
-    if not by_letter and 2 * sum(text.startswith("▁") for text in some) <= len(some):
-        # A format of words may also hold running text, whose spaces are meant.
-        is_ctm = rows.times and not any(" " in text for text in some)
-        syllables = sum(len(syllable_segment(text)) for text in some) if rows.fields else 0
-        return replace(rows, fields=False) if syllables > 3 * len(fields) and not is_ctm else rows
-    space = r"<space>|▁|\|" if by_letter else "▁"
-    texts = [text and re.sub(space, " ", "".join(text.split())).strip() for text in rows.texts]
-    return replace(rows, texts=texts, fields=False)
 
 
 def _has_page_marks(rows: Rows) -> bool:

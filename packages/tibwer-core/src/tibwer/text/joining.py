@@ -14,7 +14,9 @@ _SPACED_BREAK = rf"(?<={LETTER})\n+(?={LETTER})|(?<={_SHAD})\n+(?={_SHAD})"
 _BETWEEN_FIELDS = r"([^\s{/()}])((?:\)|\s*\})*)[ \t]+(?=(?:\(|\{\s*(?:@\s*/\s*)?)*([^\s/}]))"
 _AFFIXES = ("འི་", "འོ་", "འམ་", "འང་", "ར་", "ས་")  # as botok gives them
 _CLOSED = "[ཀ-ྼ][གངདནབམརལས]་?$"  # a syllable with a suffix, which takes no affix
-_LOOSE_AFFIX = rf"(?<=[ཀ-ྼ])\s+(?=(?:{'|'.join(_AFFIXES).replace(TSEK, '')})(?![ཀ-ྼ]))"
+_PREFIXED = "(?<![ཀ-ྼ])[གདབམའ][ཀ-ཨ]$"  # or else a prefix and a root, as is left of དགའ
+_AFFIX = rf"(?:{'|'.join(_AFFIXES).replace(TSEK, '')})(?![ཀ-ྼ])"
+_BEFORE_AFFIX = rf"(?<!\S)(\S+)[ \t]+(?=({_AFFIX}))"
 
 
 def mend_breaks(text: str) -> str:
@@ -31,33 +33,25 @@ def unbreak(text: str) -> str:
     return mend_breaks(text).replace("\n", "")
 
 
-def join_fields(text: str) -> str:
+def join_fields(text: str, has_affixes: bool = False) -> str:
     """Join words that are parted by spaces. Other scripts keep them, and so does a clause's end.
 
-    >>> join_fields("ང བོད་པ་ ཡིན ། ཁོང (ཡང) OK")
-    'ང་བོད་པ་ཡིན། ཁོང་(ཡང) OK'
+    `has_affixes` says that the words keep their tseks, so that an affix can be told from a word.
+
+    >>> join_fields("ང བོད་པ་ ཡིན ། ཁོང (ཡང) OK"), join_fields("ང འི་ དེབ", has_affixes=True)
+    ('ང་བོད་པ་ཡིན། ཁོང་(ཡང) OK', 'ངའི་དེབ')
     """
-    text = attach_affixes(text)
+    if has_affixes:
+        text = re.sub(_BEFORE_AFFIX, lambda m: m[1] if is_affix(m[1], m[2]) else m[0], text)
     return re.sub(_BETWEEN_FIELDS, lambda m: m[1] + m[2] + field_glue(m[1], m[3]), text)
 
 
-def attach_affixes(text: str) -> str:
-    """Put each affix that a tokeniser made a field back on its syllable.
-
-    This is done only where the fields keep their tseks. Without them, ལ ས may be two syllables.
-
-    >>> attach_affixes("ང འི་ དེབ་ ཏུ"), attach_affixes("ང ལ ས ཡོད")
-    ('ངའི་ དེབ་ ཏུ', 'ང ལ ས ཡོད')
-    """
-    if not (with_tsek := len(re.findall(rf"{TSEK}(?!\S)", text))):
-        return text
-
-    def close(gap: re.Match[str]) -> str:
-        is_closed = re.search(_CLOSED, text[max(0, gap.start() - 2) : gap.start()])
-        return gap[0] if is_closed and not text.startswith("འི", gap.end()) else ""
-
-    attached = re.sub(_LOOSE_AFFIX, close, text)
-    return attached if with_tsek > len(re.findall(r"[ཀ-ྼ]\s+(?=[ཀ-ྼ])", attached)) else text
+def is_affix(before: str, field: str) -> bool:
+    """Tell whether a field belongs to the syllable `before` it, among words that keep tseks."""
+    if not (re.match(_AFFIX, field) and re.match("[ཀ-ྼ]", before[-1:])):
+        return False
+    end = before[-3:]
+    return field.startswith("འི") or not re.search(_CLOSED, end) or bool(re.search(_PREFIXED, end))
 
 
 @lru_cache(maxsize=4096)

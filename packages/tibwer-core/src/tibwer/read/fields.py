@@ -1,0 +1,72 @@
+"""Telling what the spaces of a file mean: whether they part letters, words or clauses."""
+
+import re
+from dataclasses import replace
+
+from tibwer.model.escaping import is_mark
+from tibwer.read.contents import START, sample
+from tibwer.read.rows import Rows
+from tibwer.text.joining import is_affix
+from tibwer.text.segmenters import LETTER, TSEK, syllable_segment
+
+_LONGEST_WORD = 3  # syllables in a field, on average. Longer ones are the clauses of running text.
+
+
+def settle_fields(columns: list[Rows], systems: list[Rows]) -> list[list[Rows]]:
+    """Join the texts that are written letter by letter, and mark those that are in words."""
+    sides = [[_joined_letters(rows) for rows in side] for side in (columns, systems)]
+    if not any(rows.fields and _has_tokens(rows) for side in sides for rows in side):
+        return sides
+    # Opposite such a file, the same tokens in any other format must be joined alike.
+    return [[_with_affixes(r) if _has_tokens(r) else r for r in side] for side in sides]
+
+
+def _fields(texts: list[str]) -> list[str]:
+    # A sample may end within a field.
+    return [f for text in texts for f in text.split()[: -1 if len(text) > START - 10 else None]]
+
+
+def _is_running_text(rows: Rows, some: list[str]) -> bool:
+    is_ctm = rows.times and not any(" " in text for text in some)
+    syllables = sum(len(syllable_segment(text)) for text in some)
+    return syllables > _LONGEST_WORD * len(_fields(some)) and not (rows.fields and is_ctm)
+
+
+def _joined_letters(rows: Rows) -> Rows:
+    """Join texts that a toolkit wrote letter by letter, as ESPnet does, or piece by piece."""
+    fields = _fields(some := sample(rows.texts))
+    by_letter = all(field[0] == "<" or all(map(is_mark, field[1:])) for field in fields) and any(
+        field in ("<space>", TSEK) or is_mark(field[0]) for field in fields
+    )
+    if not by_letter and 2 * sum(text.startswith("▁") for text in some) <= len(some):
+        # A format of words may also hold running text, whose spaces are meant.
+        return replace(rows, fields=False) if rows.fields and _is_running_text(rows, some) else rows
+    space = r"<space>|▁|\|" if by_letter else "▁"
+    texts = [text and re.sub(space, " ", "".join(text.split())).strip() for text in rows.texts]
+    return replace(rows, texts=texts, fields=False)
+
+
+def _has_tokens(rows: Rows) -> bool:
+    """Tell whether the texts are words that keep their tseks, as a tokeniser gives them."""
+    fields = _fields(some := sample(rows.texts))
+    with_tsek = sum(field.endswith(TSEK) for field in fields)
+    bare = sum(bool(re.match(LETTER, field[-1])) for field in fields)
+    # A word has no tsek before an affix or a shad, so short sentences have many without one.
+    return 3 * with_tsek > bare and not _is_running_text(rows, some)
+
+
+def _with_affixes(rows: Rows) -> Rows:
+    """Mark the rows as a tokeniser's words. A timed affix goes into the row of its syllable."""
+    rows = replace(rows, fields=True, has_affixes=True)
+    if not (rows.times and rows.channels) or "speaker" in rows.labels:
+        return rows
+    texts, times, kept = list(rows.texts), list(rows.times), [0]
+    tracks = list(zip(rows.ids or (), rows.channels, strict=True))
+    for row in range(1, len(rows)):
+        host = kept[-1]
+        if tracks[row] == tracks[host] and is_affix(texts[host] or "", texts[row] or ""):
+            texts[host] += f" {texts[row]}"
+            times[host] = times[host][0], times[row][1]
+        else:
+            kept.append(row)
+    return replace(rows, texts=texts, times=times).take(kept)
