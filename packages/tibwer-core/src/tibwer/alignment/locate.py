@@ -27,6 +27,7 @@ LONGEST_PAGE = 20_000
 
 _PIECE = 1500
 _MARGIN = 40  # code points around a page's outermost letters in which its edge is sought
+_LEAST = 0.65  # of the usual page. A shorter gap is more likely dropped lines than a missing page.
 _FULLEST = 3000  # code points. Numbered pages that are further apart have others between them.
 
 
@@ -74,20 +75,24 @@ class Volume:
         self._fitness[kept.searchsorted(np.flatnonzero(ids == ord("\n")))] = 1.5
         self._fitness[[0, -1]] = 1.5
 
-    def place(self, pages: Sequence[str], numbers: Sequence[int | None]) -> list[Located | None]:
+    def place(
+        self, pages: Sequence[str], numbers: Sequence[int | None], may_turn: bool = True
+    ) -> list[Located | None]:
         """Find each page. `numbers` are those in the pages' names, where they have any."""
         if any(len(page) > LONGEST_PAGE and not is_looping(page) for page in pages):
             return self._place_in_pieces(pages)
         ids = [code_points([page]).ids for page in pages]
         rough = find_places([each[is_letter(each)] for each in ids], self.ids[self._letters])
+        starts = [place.start for place in rough if place]
+        if may_turn and len(starts) > 2 and _rises(starts[::-1]):  # scanned from back to front
+            return self.place(pages[::-1], [None] * len(pages), may_turn=False)[::-1]
         cores = {row: self._core(pages[row], place) for row, place in enumerate(rough) if place}
         if not cores:
             return [None] * len(pages)
         order, copies = _in_volume_order(cores)
-        if not _rises([numbers[row] for row in order]):
-            numbers = [None] * len(pages)
+        numbers = _page_numbers(numbers, cores, order)
         spans = self._by_page_marks(cores, order, numbers)
-        if spans is None and _rises(order):
+        if spans is None and _is_in_order(order):
             legible = [row for row, place in enumerate(rough) if place and place.sure]
             sure = {row for row in legible if len(cores[row].ids) > 0.8 * len(pages[row])}
             cores = self._realigned(pages, cores, sure, numbers)
@@ -149,7 +154,7 @@ class Volume:
         before, after = [0, *ends][first], len(ids) - ends[last]
         ahead, behind = (size * (0.45 * line < size < 3 * line) for size in (before, after))
         start, end = max(0, low + head[0] - ahead), min(len(self.ids), low + foot[1] + behind)
-        return _Core(start, end, ids[before - ahead : ends[last] + behind], line)
+        return _Core(start, end, ids[before - ahead : ends[last] + behind], line, ahead + behind)
 
     def _realigned(
         self,
@@ -194,15 +199,21 @@ class Volume:
         edges = self._positions.searchsorted(self._page_starts)
         if len(edges) < 3:
             return None
-        folios = {}
+        folios, crossing = {}, 0
         for row in order:
-            start, end = cores[row][:2]
+            start, end, _, line, guessed = cores[row]
             folio = int(edges.searchsorted((start + end) // 2, "right")) - 1
-            if min(end, edges[folio + 1]) - max(start, edges[folio]) >= 0.8 * (end - start):
+            outside = max(0, edges[folio] - start) + max(0, end - edges[folio + 1])
+            crossing += bool(line) and outside - guessed > _MARGIN / 2
+            if outside <= 0.2 * (end - start):
                 folios[row] = folio
+        # The edges of a page whose lines could not be placed are too rough to tell the edition.
+        legible = [row for row in order if cores[row].line]
+        judged = legible if 2 * len(legible) > len(order) else order
+        within = {folios[row] for row in judged if row in folios}
         at_breaks = sum(any(map(self.is_at_break, cores[row][:2])) for row in order)
         may_be_chance = len(order) < 5 and at_breaks < len(order)
-        if len(set(folios.values())) < 0.8 * len(order) or may_be_chance:
+        if may_be_chance or len(within) < 0.8 * len(judged) or 3 * crossing > len(judged):
             return None
         folios = _with_inferred(folios, numbers, len(edges) - 1)
         for row in order:  # one that straddles two is where most of it is
@@ -236,6 +247,13 @@ class _Core(NamedTuple):
     ids: Ids
     line: int
     """The usual length of its lines in the volume, or 0 if it has none."""
+    guessed: int = 0
+    """How much of it stands for illegible lines at its head and foot."""
+
+
+def _full_length(cores: Iterable[_Core]) -> float:
+    """Return the length of the fuller pages, since the others may have dropped lines."""
+    return float(np.quantile([core.end - core.start for core in cores], 0.75, method="higher"))
 
 
 def _in_volume_order(cores: dict[int, _Core]) -> tuple[list[int], dict[int, int]]:
@@ -258,6 +276,29 @@ def _rises(numbers: Sequence[int | None]) -> bool:
     return len(known) == len(numbers) and rising >= 0.8 * (len(known) - 1)
 
 
+def _is_in_order(order: list[int]) -> bool:
+    """Tell whether the pages were given in the volume's order, and not as two interleaved runs."""
+    return _rises(order) and _rises(np.argsort(order).tolist())
+
+
+def _page_numbers(
+    numbers: Sequence[int | None], cores: dict[int, _Core], order: list[int]
+) -> Sequence[int | None]:
+    """Return the numbers from the pages' names, as far as they prove to count pages.
+
+    A camera's counter or clock skips where the text leaves no room, and so gives only the order.
+    """
+    if not _rises([numbers[row] for row in order]):
+        return [None] * len(numbers)
+    least = _LEAST * _full_length(cores.values())
+    has_room = [
+        cores[b].start - cores[a].end >= least * skipped
+        for a, b in pairwise(order)
+        if (skipped := cast(int, numbers[b]) - cast(int, numbers[a]) - 1) >= max(1, b - a)
+    ]
+    return numbers if 2 * sum(has_room) >= len(has_room) else range(1, len(numbers) + 1)
+
+
 def _with_inferred(
     folios: dict[int, int], numbers: Sequence[int | None], count: int
 ) -> dict[int, int]:
@@ -273,7 +314,12 @@ def _with_inferred(
         if len(around) == 1 and row not in folios:  # at either end, the two nearest must agree
             around = known[:2] if k == 0 else known[-2:]
         shown = {folios[other] + place - places[other] for other in around}
-        if len(around) < 2 or len(shown) > 1:
+        if row not in folios and (len(shown) > 1 or k in (0, len(known))):
+            # Numbers start again with each volume, so the page must also lie on the right side.
+            low = folios[known[k - 1]] if k else -1
+            high = folios[known[k]] if k < len(known) else count
+            shown = {each for each in shown if low < each < high}
+        if len(around) < 2 or len(shown) != 1:
             continue
         if 0 <= (folio := shown.pop()) < count and folio not in taken:
             inferred[row] = folio
@@ -317,7 +363,7 @@ class _Spacing:
     ) -> None:
         self._volume, self._cores, self._order = volume, cores, order
         self._numbers, self._pages = numbers, pages
-        self._in_order = _rises(order)
+        self._in_order = _is_in_order(order)
         self._page, self._unevenness = self._usual_page()
         lines = [cores[row].line for row in order if cores[row].line]
         self._line = max(1.0, float(np.median(lines)) if lines else self._page / 7)
@@ -353,8 +399,7 @@ class _Spacing:
 
         It is the step from one page to the next, since pages may all have dropped some lines.
         """
-        cores = [self._cores[row] for row in self._order]
-        read = float(np.quantile([core.end - core.start for core in cores], 0.75, method="higher"))
+        read = _full_length(self._cores[row] for row in self._order)
         middles = {row: (core.start + core.end) / 2 for row, core in self._cores.items()}
         pairs = pairwise(self._order)
         adjoining = [(a, b) for a, b in pairs if not (self._skipped(a, b) or self._unread(a, b))]
@@ -395,10 +440,13 @@ class _Spacing:
             return [_Boundary(cut, cut, 0)]
         # Beyond the first or last page, only the other pages can show that this system drops lines.
         room = gap if (a and b) or self._drops_lines(left if a else right) else 0
-        ends = self._edges(a, low, room) if a else [0]
-        starts = self._edges(b, high, -room) if b else [high]
         unread = len(self._unread(left, right))
         skipped = self._skipped(left, right) if left is not None and right is not None else None
+        is_missing = bool(skipped and skipped > unread)
+        if skipped and is_missing:  # the missing pages keep their text, however short a neighbour
+            room = max(0, round(gap - (skipped - 0.5) * self._page))
+        ends = self._edges(a, low, room) if a else [0]
+        starts = self._edges(b, high, -room) if b else [high]
         ways = []
         for (i, end), (j, start) in product(enumerate(ends), enumerate(starts)):
             pages = skipped or unread or max(1, round((start - end) / self._page))
@@ -408,10 +456,10 @@ class _Spacing:
             if start > end:
                 cost = min(misfit, 1) + doubt + (0.004 + self._unevenness) * (i + j)
                 ways.append(_Boundary(end, start, cost))
-        if gap <= 2 * self._page and a and b:
+        if gap <= (_LEAST if is_missing else 2) * self._page and a and b:
             cuts = self._even_cuts(low, high, max(1, round(gap / line)))
-            ways += [_Boundary(cut, cut, float(bool(skipped and skipped > unread))) for cut in cuts]
-        elif room and gap <= self._page and not unread:
+            ways += [_Boundary(cut, cut, 0.25 * is_missing) for cut in cuts]
+        elif room and gap <= self._page and not (unread or is_missing):
             ways.append(_Boundary(cut := high if a else low, cut, 0.004 * gap / line))
         return ways or [_Boundary(low, high, 0)]
 
@@ -446,7 +494,8 @@ class _Spacing:
                 places, count = after, skipped
         least = self._page
         is_blank = not any(self._pages[row].strip() for row in rows)
-        if None in (left, right) and is_blank and self._numbers[rows[0]] is not None:
+        beside = (rows[0], rows[-1] + 1) if left is None else (left, rows[-1])
+        if None in (left, right) and is_blank and self._skipped(*beside) == count - 1:
             size = round(count * self._page)  # their numbers put them right beside the others
             low, high = (
                 (max(low, high - size), high) if left is None else (low, min(high, low + size))

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 from tibwer.model.arguments import Reference, change_texts
 from tibwer.model.errors import InputError, nearest, option, place
 from tibwer.model.lines import FileLines, pick, spread
-from tibwer.read.contents import sample
 from tibwer.read.files import read_sources
 from tibwer.read.options import ReadOptions, Source, is_table, several
 from tibwer.read.pairing import composed, handle_missing, pair_rows
@@ -172,7 +171,9 @@ def _pair(
         pair = pair_wholes if options.whole else pair_recordings
         return *pair(references, systems, options), options
     if any(rows.kind == "pages" and len(rows) > 1 for rows in sides):  # form feeds part pages too
-        references, *systems = (paged(r) if "\f" in "".join(sample(r.texts)) else r for r in sides)
+        references, *systems = (
+            paged(rows) if any("\f" in str(text) for text in rows.texts) else rows for rows in sides
+        )
     return *pair_rows(references, systems), options
 
 

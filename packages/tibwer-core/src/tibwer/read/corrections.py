@@ -84,7 +84,10 @@ def _read(corpus: Corpus, path: str) -> dict[int, dict[str, list[_Correction]]]:
         id, old, new, start, end, context, systems, checksum, metric = map(_as_written, record)
         where = file.place(origin)
         if (row := rows.get(id)) is None:
-            raise InputError(f"{where}: no reference has the id {id!r}; remove the row")
+            cause = f"{where}: no reference has the id {id!r}"
+            if any(known.startswith(f"{id}:") for known in rows):
+                raise InputError(f"{cause}, which is now cut up; audit it again in its parts")
+            raise InputError(f"{cause}; remove the row")
         numbers = [number.strip().removesuffix(".0") for number in (start, end, systems or "0")]
         if not all(re.fullmatch("[0-9]{1,9}", number) for number in numbers):
             raise InputError(f"{where}: start, end and systems must be whole numbers; correct them")

@@ -17,6 +17,8 @@ from tibwer.read.source import SHARD, File
 _TRUTH = ".gt"  # as Tesseract and kraken name their references
 _OUTPUT = (".pred", ".ocr")
 _SELF_NAMING = (BY_NAME["stm"], BY_NAME["ctm"])  # their lines say which recording they are of
+# What Google Vision answers for a page without text shows no sign of its format.
+_BLANK_RESPONSE = r'\s*\{\s*(\}|"(responses|inputConfig|context|error)")'
 _EXTENSIONS = {".txt", ".tsv", ".json", ".html", ".htm", ".xhtml"}.union(
     *(format.extensions for format in FORMATS if format.document or format in _SELF_NAMING)
 )
@@ -114,7 +116,7 @@ def _ids(path: str, rows: Rows) -> Sequence[str]:
 
 def _members(folder: File) -> list[_Member]:
     """Return the files that hold texts. CTM and STM count only in a folder that has no others."""
-    members, others = [], []
+    members, others, blanks = [], [], []
     for names, path in sorted(_walk(folder.path)):
         file = replace(folder, path=path)
         if (extension := file.extension) not in _EXTENSIONS:
@@ -129,6 +131,10 @@ def _members(folder: File) -> list[_Member]:
             members.append(_Member(id, mark, file, LINES))
         elif format in _SELF_NAMING:
             others.append(_Member(id, mark, file, format))
+        elif extension == ".json" and re.match(_BLANK_RESPONSE, file.head):
+            blanks.append(_Member(id, mark, file, BY_NAME["vision"]))
+    if blanks and any(member.format.name == "vision" for member in members):
+        return sorted([*members, *blanks], key=lambda member: member.id.split("/"))
     return members or others
 
 

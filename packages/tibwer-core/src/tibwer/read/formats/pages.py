@@ -2,11 +2,13 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from html.parser import HTMLParser
+from typing import Any
 
 from tibwer.model.errors import InputError, option
 from tibwer.read.rows import Rows, as_pages
-from tibwer.read.source import File
+from tibwer.read.source import JSON_LINES, File
 from tibwer.text.joining import join_lines
 
 MAX_DEPTH = 1000
@@ -107,11 +109,10 @@ def read_tesseract(file: File) -> Rows:
 
 def read_vision(file: File) -> Rows:
     """Read one response, or a batch of them. A response without text is a blank page."""
-    document = file.json()
-    responses = document.get("responses", [document]) if isinstance(document, dict) else document
+    document = file.json(as_lines=bool(re.match(JSON_LINES, file.text())))
     texts = []
     try:
-        for response in responses:
+        for response in _responses(document):
             if error := response.get("error", {}).get("message"):
                 raise InputError(f"{file.name} holds an error, not a page ({error}); read it again")
             found = response.get("textAnnotations") or response.get("text_annotations")
@@ -121,3 +122,14 @@ def read_vision(file: File) -> Rows:
     except (AttributeError, LookupError, TypeError):
         raise InputError(f"{file.name} is not a response of Google Vision; check it") from None
     return as_pages(file.name, texts)
+
+
+def _responses(document: Any) -> Iterator[Any]:
+    """Yield the response for each page. A batch has one for each file, which holds its pages'."""
+    if isinstance(document, list):
+        for each in document:
+            yield from _responses(each)
+    elif "responses" in document:
+        yield from _responses(document["responses"])
+    else:
+        yield document
