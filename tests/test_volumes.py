@@ -115,6 +115,68 @@ def test_an_engine_that_drops_the_same_lines_of_every_page(folios, tmp_path, kep
     assert located == pytest.approx(true, abs=0.01)
 
 
+NAMES = {
+    "by twos": lambda k: f"{2 * k:03}",
+    "a camera's clock": lambda k: f"IMG_20240101_{100_000 + 17 * k}",
+    "a counter that skips": lambda k: f"IMG_{4000 + k + k // 4}",
+    "back to front": lambda k: str(99 - k),
+}
+
+
+@pytest.mark.parametrize("form", ["marked", "lines"])
+@pytest.mark.parametrize("scheme", NAMES)
+def test_numbers_that_do_not_count_pages_forgive_nothing(folios, tmp_path, scheme, form):
+    pages = folios[100:130]
+    read = {k: pages[k][: 4 if k % 2 else 7] for k in range(4, 25)} | {12: []}
+    located, true = located_and_true(
+        tmp_path, pages, read, form, list(map(NAMES[scheme], range(30)))
+    )
+    assert located == pytest.approx(true, abs=0.005)
+
+
+def test_a_sample_of_pages_is_charged_for_the_lines_that_each_dropped(folios, tmp_path):
+    pages = folios[100:160]
+    read = {k: pages[k][:5] for k in range(5, 60, 7)}
+    located, true = located_and_true(tmp_path, pages, read, "lines")
+    assert located == pytest.approx(true, abs=0.03)
+
+
+def test_a_title_page_is_not_charged_for_the_missing_pages_after_it(folios, tmp_path):
+    pages = [[TITLE], folios[0][:4], folios[1][:4], *folios[2:8]]
+    read = {k: pages[k] for k in (0, 3, 6)}
+    assert located_and_true(tmp_path, pages, read, "lines") == (0, 0)
+
+
+@pytest.mark.parametrize("offset", [0, 300])
+def test_another_edition_is_not_forced_onto_the_page_marks(folios, tmp_path, offset):
+    text = e_text(folios[100:120], "flat")
+    for k in range(10):
+        write(tmp_path / "ocr" / f"{k}.txt", text[offset + 1480 * k : offset + 1480 * (k + 1)])
+    volume = write(tmp_path / "e.txt", e_text(folios[100:120], "marked"))
+    assert cer(tmp_path / "ocr", volume, locate=True, normalize="ocr") < 0.002
+
+
+def test_a_sample_with_poor_pages_still_follows_the_page_marks(data, tmp_path):
+    folder = data / "ocr" / "volumes"
+    for page in sorted((folder / "014").iterdir())[5::7]:
+        write(tmp_path / page.name, page.read_text("utf-8"))
+    whole, part = (
+        Experiment.read(pages, folder / "014.txt", locate=True)
+        for pages in (folder / "014", tmp_path)
+    )
+    assert part.references() == whole.references()[5::7]
+
+
+def test_blank_last_pages_get_the_text_of_their_own_volume(folios, tmp_path):
+    for name, pages in {"a": folios[100:112], "b": folios[200:212]}.items():
+        write(tmp_path / "canon" / f"{name}.txt", e_text(pages, "marked"))
+        for k, page in enumerate(pages[:10]):
+            write(tmp_path / "ocr" / name / f"{k + 1}.txt", "\n".join(page) if k < 8 else "")
+    experiment = Experiment.read(tmp_path / "ocr", tmp_path / "canon", locate=True)
+    assert experiment.label("volume") == ["a"] * 10 + ["b"] * 10
+    assert experiment.label("folio")[8:10] == experiment.label("folio")[18:] == ["5a", "5b"]
+
+
 def damage(folios, folder, seed, form, shuffled):
     """The located and true rates of an engine that loses ever more lines."""
     rng = random.Random(seed)

@@ -1,6 +1,7 @@
 """Finding pages in the e-text of a volume."""
 
 import json
+import os
 import random
 import re
 from itertools import accumulate, pairwise
@@ -276,3 +277,24 @@ def test_pages_inside_the_folder_of_e_texts_are_not_their_own_references(write):
     write("book/scans/1.txt", misread(PAGES[1]))
     with pytest.raises(InputError, match="would be their own references"):
         Experiment.read("book/scans", "book", locate=True)
+
+
+def vision(text):
+    return {"fullTextAnnotation": {"text": text}}
+
+
+@pytest.mark.parametrize("blank", [{}, {"responses": [{}]}])
+def test_a_page_in_which_vision_found_no_text_is_still_a_page(write, blank):
+    for name, response in {"1": vision("ཀ"), "2": blank, "3": vision("ག"), "x": {"a": 1}}.items():
+        write(f"ocr/{name}.json", json.dumps(response))
+    truth = [write(f"truth/{name}.txt", "ཀ") for name in "123"]
+    assert tibwer.read_corpus("ocr", os.path.dirname(truth[0])).systems["ocr"] == ["ཀ", "", "ག"]
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_visions_pages_in_one_file_pair_with_those_that_form_feeds_part(write, nested):
+    pages = [vision("ཀ\nཁ"), {}, vision("ག")]
+    batch = json.dumps({"responses": [{"responses": pages}]})
+    ocr = write("ocr.json", batch if nested else "\n".join(map(json.dumps, pages)))
+    corpus = tibwer.read_corpus(ocr, write("truth.txt", "ཀ\nཁ\n\fང\n\fག\n"))
+    assert (corpus.systems[ocr], corpus.references) == (["ཀ\nཁ", "", "ག"], ["ཀ\nཁ", "ང", "ག"])

@@ -201,14 +201,14 @@ class Volume:
             return None
         folios, crossing = {}, 0
         for row in order:
-            start, end, _, line, guessed = cores[row]
+            start, end, *_, guessed = cores[row]
             folio = int(edges.searchsorted((start + end) // 2, "right")) - 1
             outside = max(0, edges[folio] - start) + max(0, end - edges[folio + 1])
-            crossing += bool(line) and outside - guessed > _MARGIN / 2
+            crossing += guessed is not None and outside - guessed > _MARGIN / 2
             if outside <= 0.2 * (end - start):
                 folios[row] = folio
         # The edges of a page whose lines could not be placed are too rough to tell the edition.
-        legible = [row for row in order if cores[row].line]
+        legible = [row for row in order if cores[row].guessed is not None]
         judged = legible if 2 * len(legible) > len(order) else order
         within = {folios[row] for row in judged if row in folios}
         at_breaks = sum(any(map(self.is_at_break, cores[row][:2])) for row in order)
@@ -247,8 +247,8 @@ class _Core(NamedTuple):
     ids: Ids
     line: int
     """The usual length of its lines in the volume, or 0 if it has none."""
-    guessed: int = 0
-    """How much of it stands for illegible lines at its head and foot."""
+    guessed: int | None = None
+    """How much of it stands for illegible lines at its head and foot. None if it is all rough."""
 
 
 def _full_length(cores: Iterable[_Core]) -> float:
@@ -401,16 +401,18 @@ class _Spacing:
         """
         read = _full_length(self._cores[row] for row in self._order)
         middles = {row: (core.start + core.end) / 2 for row, core in self._cores.items()}
-        pairs = pairwise(self._order)
-        adjoining = [(a, b) for a, b in pairs if not (self._skipped(a, b) or self._unread(a, b))]
-        steps = np.array([middles[b] - middles[a] for a, b in adjoining])
+        pairs = [(a, b) for a, b in pairwise(self._order) if not self._unread(a, b)]
+        apart = np.array([1 + (self._skipped(a, b) or 0) for a, b in pairs])
+        steps = np.array([middles[b] - middles[a] for a, b in pairs]) / apart
         if len(steps):
             lower = np.quantile(steps, 0.3)
-            regular = steps[(steps > lower / 1.5) & (steps < lower * 1.6)]
+            is_regular = (steps > lower / 1.5) & (steps < lower * 1.6)
+            regular = steps[is_regular]
             has_numbers = self._numbers[self._order[0]] is not None
             longest = max(2.6 * read, _FULLEST) if has_numbers else 1.9 * read
             if 2 * len(regular) >= len(steps) and 0 < (step := float(regular.mean())) <= longest:
-                spread = float(np.median(np.abs(regular / step - 1)))
+                # A step over many pages averages their lengths, and so understates their spread.
+                spread = float(np.median(np.abs(regular / step - 1) * apart[is_regular]))
                 return (step, spread**2 / 4) if len(regular) > 4 else (max(step, read), 0.0)
         return max(1.0, read), 0.02
 
