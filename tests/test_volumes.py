@@ -177,6 +177,37 @@ def test_blank_last_pages_get_the_text_of_their_own_volume(folios, tmp_path):
     assert experiment.label("folio")[8:10] == experiment.label("folio")[18:] == ["5a", "5b"]
 
 
+def test_a_blank_page_among_rectos_and_versos_gets_the_one_that_is_left(folios, tmp_path):
+    pages = folios[100:120]
+    read = {k: pages[k] for k in range(4, 16)} | {9: []}
+    names = [f"{'ab'[k % 2]}/{k // 2}" for k in range(20)]
+    located, true = located_and_true(tmp_path, pages, read, "marked", names)
+    assert located == pytest.approx(true, abs=0.001)
+
+
+def test_a_second_scan_is_not_placed_by_the_number_of_its_copy(folios, tmp_path):
+    pages = folios[100:120]
+    for name, k in {"0011": 10, "0012": 11, "0012 (1)": 11, "0013": 12}.items():
+        write(tmp_path / "ocr" / f"{name}.txt", "\n".join(pages[k]))
+    volume = write(tmp_path / "e.txt", e_text(pages, "marked"))
+    assert cer(tmp_path / "ocr", volume, locate=True) == 0
+
+
+def test_the_last_page_of_a_volume_is_charged_for_its_last_lines(folios, tmp_path):
+    pages = folios[100:110]
+    read = {k: pages[k] for k in range(4, 9)} | {9: pages[9][:2]}
+    located, true = located_and_true(tmp_path, pages, read, "lines")
+    assert located == pytest.approx(true, abs=0.001)
+
+
+def test_two_pages_share_a_marked_one_if_the_e_text_lost_a_mark(folios, tmp_path):
+    pages = folios[100:120]
+    for k in range(2, 14):
+        write(tmp_path / "ocr" / f"{k}.txt", "\n".join(pages[k]))
+    volume = write(tmp_path / "e.txt", re.sub(r"\[4b\.\d\]", "", e_text(pages, "marked")))
+    assert cer(tmp_path / "ocr", volume, locate=True) == 0
+
+
 def damage(folios, folder, seed, form, shuffled):
     """The located and true rates of an engine that loses ever more lines."""
     rng = random.Random(seed)

@@ -267,6 +267,35 @@ def test_a_timed_affix_is_cut_with_its_syllable(write):
     assert Experiment.read(*files, whole=True).corpus.noun == "recording"
 
 
+def test_a_word_that_only_begins_like_an_affix_stays_a_word(write):
+    files = write("p.ctm", as_ctm("མི་ གཅི རྒྱལ་པོ་ ལ སེམས་ ཡོད")), write("r.txt", "མི་གཅི་རྒྱལ་པོ་ལ་སེམས་ཡོད")
+    assert Experiment.read(*files).result(None, "cer").micro == 0
+
+
+def test_a_reference_ctm_is_scored_by_recording(write):
+    ctm = write("r.ctm", as_ctm("ང བོད པ ཡིན །"))
+    assert read_corpus(ctm, ctm).references == ["ང་བོད་པ་ཡིན།"]
+
+
+@pytest.mark.parametrize("fields", ["ངའི དེབ འདི རེད", "ང འི་ དེབ་ འདི་ རེད"])
+def test_kaldis_words_are_joined_and_so_are_the_same_words_opposite_them(write, fields):
+    kaldi = write("text", f"u1 {fields}\n")
+    for text in (fields, "ངའི་དེབ་འདི་རེད"):
+        corpus = read_corpus(kaldi, write("r.csv", f"id,reference\nu1,{text}\n"))
+        assert corpus.references == corpus.systems["text"] == ["ངའི་དེབ་འདི་རེད"]
+
+
+@pytest.mark.parametrize(("extension", "silence"), [("json", "[]"), ("txt", "")])
+def test_a_silent_recording_in_a_folder_is_charged(write, extension, silence):
+    segments = json.dumps([{"start": 0, "end": 1, "text": A}])
+    write(f"said/b.{extension}", segments if silence else f"[00:00.000 --> 00:01.000] {A}")
+    write(f"said/a.{extension}", silence)
+    for name in "ab":
+        write(f"truth/{name}.txt", A)
+    with pytest.warns(ScoringWarning, match="scored as silence"):
+        assert Experiment.read("said", "truth").result().micro == 0.5
+
+
 def test_a_tibetan_name_may_end_in_a_wide_colon(write):
     names = ["རིན་པོ་ཆེ", "སློབ་མ"] * 2
     said = in_turn(*(f"{name}\uff1a{text}" for name, text in zip(names, [A, B] * 2, strict=True)))

@@ -136,7 +136,7 @@ def test_a_line_that_was_lost_or_added_is_refused_at_its_place(write, lost, step
     line = lost + 1 + (step < 0)
     with pytest.raises(ValueError, match=f"for r.txt, line {line} fits r.txt, line {line + step};"):
         Experiment.read(*files)
-    assert Experiment.read(*files, input_format="lines").result(None, "cer").micro > 0.09
+    assert Experiment.read(*files, trust_order=True).result(None, "cer").micro > 0.09
 
 
 @pytest.mark.parametrize(
@@ -164,6 +164,20 @@ def test_a_table_is_refused_for_a_deleted_cell_but_not_for_a_few_misplaced_clips
     with pytest.raises(ValueError, match=r"line 92 fits t\.csv, line 93"):
         Experiment.read(table([*range(90), *range(91, 200), 90]))
     assert len(Experiment.read(table([*range(90), *range(91, 96), 90, *range(96, 200)]))) == 200
+
+
+def test_a_model_that_recites_a_few_sentences_is_scored(write):
+    read, references = misread_lines(200)
+    recited = [read[k % 3 * 50] if k % 4 else text for k, text in enumerate(read)]
+    files = write("p.txt", "\n".join(recited)), write("r.txt", "\n".join(references))
+    assert len(Experiment.read(*files)) == 200
+
+
+def test_an_export_reads_times_with_decimal_commas(command, write):
+    table = write("t.csv", "id;reference;prediction;offset;duration\na;ཀ་ཁ;ཀ་ཁ;1,5;12,6\n")
+    assert command(table, "--export", "out.jsonl", "--media", "talk.mp3")[0] == 0
+    with open("out.jsonl", encoding="utf-8") as file:
+        assert json.load(file).items() >= {"offset": 1.5, "duration": 12.6}.items()
 
 
 def test_repeats_are_not_taken_for_rows_out_of_step(command, write):

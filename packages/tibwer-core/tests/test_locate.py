@@ -283,10 +283,20 @@ def vision(text):
     return {"fullTextAnnotation": {"text": text}}
 
 
-@pytest.mark.parametrize("blank", [{}, {"responses": [{}]}])
+def test_a_file_that_is_named_like_the_pages_is_never_passed_over(write):
+    for name in ("p1.txt", "p1.md", "p3.txt", "p4.jpg", "notes.md"):
+        write(f"ocr/{name}", "ཀ")
+    assert tibwer.read_corpus("ocr", "ocr").ids == ["p1", "p3"]
+    write("ocr/p2.md", "ཀ")
+    with pytest.raises(ValueError, match=r"p2\.md is no page"):
+        tibwer.read_corpus("ocr", "ocr")
+
+
+@pytest.mark.parametrize("blank", ["", "{}", '{"responses": [{}]}'])
 def test_a_page_in_which_vision_found_no_text_is_still_a_page(write, blank):
-    for name, response in {"1": vision("ཀ"), "2": blank, "3": vision("ག"), "x": {"a": 1}}.items():
+    for name, response in {"1": vision("ཀ"), "3": vision("ག"), "x": {"a": 1}}.items():
         write(f"ocr/{name}.json", json.dumps(response))
+    write("ocr/2.json", blank)
     truth = [write(f"truth/{name}.txt", "ཀ") for name in "123"]
     assert tibwer.read_corpus("ocr", os.path.dirname(truth[0])).systems["ocr"] == ["ཀ", "", "ག"]
 

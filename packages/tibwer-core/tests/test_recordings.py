@@ -77,7 +77,7 @@ def pieces(*paths, metric="ser", **options):
 @pytest.mark.parametrize("saved", SAVED)
 @pytest.mark.parametrize("name", FILES)
 def test_only_the_spoken_text_is_read_however_the_file_was_saved(name, saved):
-    corpus = read_corpus(write(name, SAVED[saved](FILES[name])), name)
+    corpus = read_corpus(write(name, SAVED[saved](FILES[name])), name, split="text")
     assert corpus.references == corpus.systems[name] == [text for *_, text in CUES]
     assert list(corpus.times) == [(start, end) for start, end, _ in CUES]
     assert (corpus.ids, corpus.labels["recording"]) == (["a:1", "a:2", "a:3"], ["a"] * 3)
@@ -106,7 +106,7 @@ def test_numbers_and_times_are_not_correct_syllables():
     ],
 )
 def test_other_tools_numbers_names_and_tags_are_not_text(text):
-    assert read_corpus(write("a.txt", text), "a.txt").references == ["ཀ", "ཁ"]
+    assert read_corpus(write("a.txt", text), "a.txt", split="text").references == ["ཀ", "ཁ"]
 
 
 def test_a_number_or_a_tag_that_was_transcribed_is_text():

@@ -156,6 +156,7 @@ READING = (
     Flag("--labels", _reads(), "a table of metadata to join by id, for --by or --cluster"),
     Flag("--missing", _choice(get_args(Missing)),
          "for a reference with no prediction; default: error"),
+    Flag("--trust-order", _SWITCH, "score the rows as paired, even if they seem out of step"),
     Flag("--whole", _SWITCH, "score each file as one text, without line breaks"),
     Flag("--regions", _setting("TYPE[,TYPE...]", action="append"),
          "keep only these types of region of PAGE-XML or ALTO, or these tiers of ELAN"),

@@ -77,10 +77,8 @@ def check_order(corpus: Corpus) -> None:
             own, other = map(corpus.place, moved)
             raise InputError(
                 f"{name} is out of step with the references: its text for {own} fits {other}; "
-                "mend the order at or before that place, or to score the rows as they are, name "
-                "their ",
-                option("input_format"),
-                ", such as lines or csv",
+                "mend the order at or before that place, or if it is right, pass ",
+                option("trust_order", True),
             )
 
 

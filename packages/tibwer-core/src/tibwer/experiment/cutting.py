@@ -54,7 +54,7 @@ def _cut(transcript: Transcript, scorer: Scorer) -> list[str]:
     def join(text: str) -> str:
         # Only where a space is a unit does it matter that a break between cues is none.
         if transcript.said.fields and not record.sees_fields:
-            return transcript.said.join(text.replace("\n", " "))
+            return transcript.said.join(text)
         return unbreak(text) if record.scores_gaps else text.replace("\n", " ")
 
     if transcript.by_time:

@@ -127,9 +127,9 @@ class Experiment:
             scoring.setdefault("empty_references", "count")
         experiment = cls.__new__(cls)
         experiment._start(corpus, scoring)
-        vote, as_named = options.get("consensus"), bool(options.get("input_format"))
-        check_files(experiment.corpus, as_named, not vote)
-        if not (as_named or is_cut):
+        vote = options.get("consensus")
+        check_files(experiment.corpus, bool(options.get("input_format")), not vote)
+        if not (is_cut or options.get("trust_order")):
             check_order(experiment.corpus)
         if vote:
             experiment._take_vote("ser" if vote is True else cast(Metric, vote))
@@ -502,6 +502,7 @@ def read_corpus(
     is cut to fit the references, and `locate` finds each page in an e-text or a folder of them.
     `compare` names baselines, and `name` maps systems to new names. `consensus` is True or a metric
     to vote by, in place of references. `corrections` is the audit's CSV, to mend them by.
+    `trust_order` scores rows that seem to be out of step.
     """
     check_options(options, _READING, "read_corpus")
     corpus = Experiment.read(predictions, references, **options).corpus

@@ -160,7 +160,9 @@ def _pair(
     sides = [references, *systems]
     is_timed = any(rows.times is not None for rows in sides)
     if is_timed and not (options.split or options.whole or options.locate):
-        options = replace(options, split="text")
+        # Single words are no sentences, and cannot be segmented one by one.
+        is_whole = references.are_words and not options.consensus
+        options = replace(options, whole=True) if is_whole else replace(options, split="text")
     if options.locate:
         from tibwer.read.volumes import pair_pages
 

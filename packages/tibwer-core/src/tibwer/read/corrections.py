@@ -76,7 +76,8 @@ def _read(corpus: Corpus, path: str) -> dict[int, dict[str, list[_Correction]]]:
     columns = map(sheet.find, (*_COLUMNS, "systems", "checksum", "metric"))
     cells = [[""] * len(sheet) if k is None else sheet.cells(k) for k in columns]
     # A spreadsheet drops the zeros before a number.
-    rows = {str(id).lstrip("0"): row for row, id in enumerate(corpus.ids) if str(id).isdecimal()}
+    numbered = ((str(id), row) for row, id in enumerate(corpus.ids) if str(id).isdecimal())
+    rows = {id.lstrip("0") or "0": row for id, row in numbered}
     rows |= {visible(str(id)): row for row, id in enumerate(corpus.ids)}
     found: dict[int, dict[str, dict[Any, _Correction]]] = defaultdict(lambda: defaultdict(dict))
     seems_by_syllable = _are_syllables([unit for unit in (*cells[1], *cells[2]) if unit])
@@ -127,7 +128,7 @@ def _as_written(cell: str | None) -> str:
 
 def _changed(where: str) -> InputError:
     cause = f"{where}: that reference has changed since the audit"
-    return InputError(f"{cause}; run the audit again, or remove the row")
+    return InputError(f"{cause}; read the files as the audit did, or run it again")
 
 
 def _apply(

@@ -15,10 +15,23 @@ _LONGEST_WORD = 3  # syllables in a field, on average. Longer ones are the claus
 def settle_fields(columns: list[Rows], systems: list[Rows]) -> list[list[Rows]]:
     """Join the texts that are written letter by letter, and mark those that are in words."""
     sides = [[_joined_letters(rows) for rows in side] for side in (columns, systems)]
-    if not any(rows.fields and _has_tokens(rows) for side in sides for rows in side):
+    if not any(rows.fields for side in sides for rows in side):
         return sides
-    # Opposite such a file, the same tokens in any other format must be joined alike.
-    return [[_with_affixes(r) if _has_tokens(r) else r for r in side] for side in sides]
+    # Opposite a file of words, the same words in any other format must be joined alike.
+    return [list(map(_as_words, side)) for side in sides]
+
+
+def _as_words(rows: Rows) -> Rows:
+    fields = _fields(some := sample(rows.texts))
+    if _is_running_text(rows, some):
+        return rows
+    with_tsek = sum(field.endswith(TSEK) for field in fields)
+    bare = sum(bool(re.match(LETTER, field[-1])) for field in fields)
+    # A tokeniser's word has no tsek before an affix or a shad, and so many have none.
+    if 3 * with_tsek > bare and (rows.fields or len(fields) > len(some)):
+        return _with_affixes(rows)
+    is_spaced = len(fields) > 2 * len(some) and not rows.times and rows.kind != "pages"
+    return replace(rows, fields=True) if is_spaced else rows
 
 
 def _fields(texts: list[str]) -> list[str]:
@@ -46,19 +59,10 @@ def _joined_letters(rows: Rows) -> Rows:
     return replace(rows, texts=texts, fields=False)
 
 
-def _has_tokens(rows: Rows) -> bool:
-    """Tell whether the texts are words that keep their tseks, as a tokeniser gives them."""
-    fields = _fields(some := sample(rows.texts))
-    with_tsek = sum(field.endswith(TSEK) for field in fields)
-    bare = sum(bool(re.match(LETTER, field[-1])) for field in fields)
-    # A word has no tsek before an affix or a shad, so short sentences have many without one.
-    return 3 * with_tsek > bare and not _is_running_text(rows, some)
-
-
 def _with_affixes(rows: Rows) -> Rows:
     """Mark the rows as a tokeniser's words. A timed affix goes into the row of its syllable."""
     rows = replace(rows, fields=True, has_affixes=True)
-    if not (rows.times and rows.channels) or "speaker" in rows.labels:
+    if not (rows.times and rows.channels and rows.are_words):
         return rows
     texts, times, kept = list(rows.texts), list(rows.times), [0]
     tracks = list(zip(rows.ids or (), rows.channels, strict=True))

@@ -10,15 +10,17 @@ from typing import NamedTuple, NoReturn, cast
 from tibwer.model.errors import InputError, option, progress
 from tibwer.read.formats import BY_NAME, FORMATS, LINES, Format, check_plain, recognise
 from tibwer.read.options import FilePath, ReadOptions
-from tibwer.read.rows import Rows, natural, paged
+from tibwer.read.pairing import EXTENSION
+from tibwer.read.rows import SILENCE, Rows, as_pages, natural, paged
 from tibwer.read.sheets import Sheet
 from tibwer.read.source import SHARD, File
 
 _TRUTH = ".gt"  # as Tesseract and kraken name their references
 _OUTPUT = (".pred", ".ocr")
 _SELF_NAMING = (BY_NAME["stm"], BY_NAME["ctm"])  # their lines say which recording they are of
-# What Google Vision answers for a page without text shows no sign of its format.
-_BLANK_RESPONSE = r'\s*\{\s*(\}|"(responses|inputConfig|context|error)")'
+# A recogniser that found nothing, or failed, writes no sign of its format.
+_BLANK = r"[][{}\s]*"
+_VISION = r'\s*\{\s*"(responses|inputConfig|context|error)"'
 _EXTENSIONS = {".txt", ".tsv", ".json", ".html", ".htm", ".xhtml"}.union(
     *(format.extensions for format in FORMATS if format.document or format in _SELF_NAMING)
 )
@@ -29,12 +31,13 @@ class _Member(NamedTuple):
     """Its path in the folder, without the extension or the mark of its side."""
     mark: str
     file: File
-    format: Format
+    format: Format | None
+    """None for a file that holds nothing."""
 
 
 def files_read_in(folder: str) -> list[str]:
     """List the files that reading a folder may use. The others may be earlier outputs."""
-    pages = [member.file.path for member in _members(File(folder, ReadOptions()))]
+    pages = [member.file.path for member in _members(File(folder, ReadOptions()))[0]]
     run = run_in(folder)
     return [*pages, *shards_in(folder), *([*run[0], run[1]] if run else ())]
 
@@ -63,18 +66,26 @@ def shards_in(folder: str) -> list[str]:
 def read_folder(folder: File, read: Callable[[File, Format], Rows | Sheet], shared: bool) -> Rows:
     """Read the pages or recordings of one side. A `shared` folder holds both sides."""
     truth = folder.is_reference
-    members = _one_format(_one_side(_members(folder), truth, shared), folder)
+    found, unread = _members(folder)
+    members = _one_format(_one_side(found, truth, shared), folder)
     for each in members if folder.options.input_format != LINES.name else ():
         if each.format is LINES:
             check_plain(each.file, is_page=True)
     parts = [
         (each.id, paged(cast(Rows, read(each.file, each.format))))
+        if each.format
+        else (each.id, as_pages(each.file.name, [""]))
         for each in progress(members, f"reading {folder.name}", "files")
     ]
+    strays = [f"{file.name} is no page or recording that a folder may hold" for file in unread]
     if not (parts := [(id, rows) for id, rows in parts if rows]):
         side = "references" if truth else "predictions"
-        raise InputError(f"{folder.name} holds no pages or recordings of {side}; name their folder")
+        remedy = f"{strays[0]}, so name it alone" if strays else "name their folder"
+        raise InputError(f"{folder.name} holds no pages or recordings of {side}; {remedy}")
+    if strays:
+        raise InputError(f"{strays[0]}, but is named like the others; convert it, or move it away")
     if any(rows.times for _, rows in parts):
+        parts = [(id, _silent(rows) if _is_blank_page(rows) else rows) for id, rows in parts]
         _check_recordings(parts, members, folder)
     first = parts[0][1]
     paths = [id for id, rows in parts for _ in rows.origins]
@@ -103,6 +114,15 @@ def read_folder(folder: File, read: Callable[[File, Format], Rows | Sheet], shar
     )
 
 
+def _is_blank_page(rows: Rows) -> bool:
+    return not rows.times and not any(rows.texts)
+
+
+def _silent(rows: Rows) -> Rows:
+    silent = replace(rows, times=[(0.0, 0.0)] * len(rows), kind="rows")
+    return silent.noting(SILENCE.format(rows.name))
+
+
 def _ids(path: str, rows: Rows) -> Sequence[str]:
     """Return the ids of a file's rows.
 
@@ -114,28 +134,47 @@ def _ids(path: str, rows: Rows) -> Sequence[str]:
     return [path] if len(rows) == 1 else [f"{path}/{page}" for page in pages]
 
 
-def _members(folder: File) -> list[_Member]:
-    """Return the files that hold texts. CTM and STM count only in a folder that has no others."""
-    members, others, blanks = [], [], []
+def _members(folder: File) -> tuple[list[_Member], list[File]]:
+    """Return the files that hold texts, and those that are named like them but cannot be read.
+
+    CTM and STM count only in a folder that has no others.
+    """
+    members, nist, others = [], [], []
     for names, path in sorted(_walk(folder.path)):
         file = replace(folder, path=path)
-        if (extension := file.extension) not in _EXTENSIONS:
-            continue
-        id = "/".join(names)[: -len(extension + ".gz" * file.is_packed)]
+        extension, name = file.extension, "/".join(names)
+        id = name[: len(name) - len(extension + ".gz" * file.is_packed)]
         mark = os.path.splitext(id)[1].lower()
         mark = mark if mark in (_TRUTH, *_OUTPUT) else ""
-        id, format = id[: len(id) - len(mark)], recognise(file)
+        format = recognise(file) if extension in _EXTENSIONS else LINES
+        member = _Member(id[: len(id) - len(mark)], mark, file, format)
         if format.document and format is not LINES:
-            members.append(_Member(id, mark, file, format))
+            members.append(member)
         elif extension == ".txt":  # any other is notes or metadata, kept beside the pages
-            members.append(_Member(id, mark, file, LINES))
+            members.append(member._replace(format=LINES))
         elif format in _SELF_NAMING:
-            others.append(_Member(id, mark, file, format))
-        elif extension == ".json" and re.match(_BLANK_RESPONSE, file.head):
-            blanks.append(_Member(id, mark, file, BY_NAME["vision"]))
-    if blanks and any(member.format.name == "vision" for member in members):
-        return sorted([*members, *blanks], key=lambda member: member.id.split("/"))
-    return members or others
+            nist.append(member)
+        elif not re.search(EXTENSION, name):
+            others.append(member)
+    if not members:
+        return nist, [] if nist else [each.file for each in others]
+    ids, extensions = {each.id for each in members}, {each.file.extension for each in members}
+    shapes, unread = {_shape(id) for id in ids} - ids, []
+    for each in others:
+        is_named_alike = each.id not in ids and _shape(each.id) in shapes
+        if is_named_alike or (each.id not in ids and each.file.extension in extensions):
+            head = each.file.head if each.file.extension in _EXTENSIONS else "unknown"
+            if re.match(_VISION, head):
+                members.append(each._replace(format=BY_NAME["vision"]))
+            elif re.fullmatch(_BLANK, head):
+                members.append(each._replace(format=None))
+            elif is_named_alike:
+                unread.append(each.file)
+    return sorted(members, key=lambda each: PurePath(each.file.path).parts), unread
+
+
+def _shape(id: str) -> str:
+    return re.sub(r"\d+", "#", id)
 
 
 def _walk(folder: str) -> Iterator[tuple[tuple[str, ...], str]]:
@@ -169,11 +208,15 @@ def _one_side(members: list[_Member], truth: bool, shared: bool) -> list[_Member
 def _one_format(members: list[_Member], folder: File) -> list[_Member]:
     """Return one file for each page, since recognisers write it in several formats at once."""
     options = folder.options
-    members = [each for each in members if each.format.name == options.input_format] or members
+    members = [
+        each for each in members if each.format and each.format.name == options.input_format
+    ] or members
     if options.split in ("time", "reference"):
         members = [each for each in members if each.format is not LINES] or members
     best: dict[str, _Member] = {}
-    for member in (each for format in FORMATS for each in members if each.format is format):
+    for member in (
+        each for format in (*FORMATS, None) for each in members if each.format is format
+    ):
         best.setdefault(member.id, member)
     return [member for member in members if member.format is best[member.id].format]
 
@@ -181,7 +224,7 @@ def _one_format(members: list[_Member], folder: File) -> list[_Member]:
 def _check_recordings(parts: list[tuple[str, Rows]], members: list[_Member], folder: File) -> None:
     if page := next((rows.name for _, rows in parts if not rows.times), None):
         timed = next(rows.name for _, rows in parts if rows.times)
-        format = next(member.format.name for member in members if member.file.name == timed)
+        format = next(m.format.name for m in members if m.format and m.file.name == timed)
         cause = f"{folder.name} holds both a recording, {timed}, and a page, {page}"
         raise InputError(f"{cause}; move one kind away, or pass ", option("input_format", format))
     files: dict[str, str] = {}

@@ -41,6 +41,7 @@ class ReadKeywords(TypedDict, total=False):
     name: Mapping[str, str] | None
     consensus: bool | str
     corrections: FilePath | None
+    trust_order: bool
 
 
 @dataclass(eq=False, repr=False)
@@ -67,6 +68,7 @@ class ReadOptions:
     name: Mapping[str, str] | None = None
     consensus: bool | str = False
     corrections: FilePath | None = None
+    trust_order: bool = False
 
     def __post_init__(self) -> None:
         for name in _REPEATING:

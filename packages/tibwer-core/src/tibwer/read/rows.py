@@ -15,6 +15,8 @@ Time: TypeAlias = tuple[float, float]
 Words: TypeAlias = Sequence[tuple[int, Time]]
 """For each timed word of a cue, where it starts in the cue's text, and its time."""
 
+SILENCE = "{} has no cues, so it is scored as silence"
+
 
 @dataclass(eq=False, repr=False)
 class Rows:
@@ -76,6 +78,11 @@ class Rows:
         """What stands for ids where there are none: lines, single pages, or else a count."""
         counted = self.kind == "rows" and any(isinstance(first, str) for first in self.origins[:1])
         return range(1, len(self) + 1) if counted else self.origins
+
+    @property
+    def are_words(self) -> bool:
+        """Whether each row is one timed word, as in a CTM."""
+        return bool(self.channels) and "speaker" not in self.labels
 
     def place(self, row: int) -> str:
         return place(self.name, self.origins[row])

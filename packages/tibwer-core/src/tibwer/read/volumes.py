@@ -65,7 +65,11 @@ def pair_pages(
     lost = [row for row, each in enumerate(placed) if not each and not is_blank[row]]
     caveats = _not_found(pages, placed, lost, references.name, options)
     unread = [row for row, each in enumerate(placed) if each and not each[1].found]
-    note = f"{len(unread)} page(s) were not found, and got the text that their neighbours leave"
+    blank = [row for row, each in enumerate(placed) if not each and is_blank[row]]
+    fates = {
+        "were not found, and got the text that their neighbours leave": unread,
+        "are taken for blank leaves, since nothing shows that they held text": blank,
+    }
 
     def label(read: Callable[[_Text, Span], object]) -> list[str]:
         return [str(read(each[0], each[1].span)) if each else "" for each in placed]
@@ -83,7 +87,11 @@ def pair_pages(
         labels={**pages.labels, **labels},
         markup=references.markup,
         caveats=(*references.caveats, *caveats),
-        notes=(f"{note}: {_listed(pages, unread)}",) if unread else (),
+        notes=tuple(
+            f"{len(rows)} page(s) {fate}: {_listed(pages, rows)}"
+            for fate, rows in fates.items()
+            if rows
+        ),
         coverage=_coverage(placed),
         noun="page",
     )
@@ -176,6 +184,8 @@ def _by_page(systems: list[Rows]) -> tuple[Rows, list[Rows]]:
 
 def _numbers(ids: Sequence[str]) -> list[int | None]:
     """Return the last number in each page's name, where the sides `12a` and `12b` are two pages."""
+    known = set(ids)  # a second scan is often saved as `12 (1)`
+    ids = [first if (first := re.sub(r" ?\(\d+\)$", "", id)) in known else id for id in ids]
     found = [re.search(r"([0-9]{1,18})([abrv]?)(?![a-z])\D*$", id) for id in ids]
     has_sides = all(each and each[2] for each in found)
     numbers = [
@@ -240,10 +250,18 @@ def _place(
         for row in range(len(pages))[::step] if step else ():
             if placed[row]:
                 last = chosen[row]
+            elif last is not None and _starts_again(numbers, max(row, row - step)):
+                last = None
             elif last is not None and last != chosen[row]:
+                changed |= {last, chosen[row]}
                 chosen[row] = last
-                changed.add(last)
     return placed
+
+
+def _starts_again(numbers: Sequence[int | None], row: int) -> bool:
+    """Tell whether a page's number is below the one before, as at the start of a volume."""
+    before, own = numbers[row - 1 : row + 1]
+    return before is not None and own is not None and own < before
 
 
 def _best(

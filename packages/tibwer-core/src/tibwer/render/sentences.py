@@ -118,14 +118,18 @@ def _clip(corpus: Corpus, row: int, labels: dict[str, Any], source: str) -> dict
         start, end = corpus.times[row]
         return {"offset": float(start), "duration": round(end - start, 6)}
     with suppress(KeyError, TypeError, ValueError):
-        duration = float(labels.get("duration") or labels["audio_duration"])
+        duration = _seconds(labels.get("duration") or labels["audio_duration"])
         if 0 <= duration < math.inf:
-            return {"offset": float(labels.get("offset") or 0), "duration": duration}
+            return {"offset": _seconds(labels.get("offset") or 0), "duration": duration}
     with suppress(OSError, EOFError, ZeroDivisionError, wave.Error):
         if source.lower().endswith(".wav"):
             with wave.open(source) as sound:
                 return {"offset": 0.0, "duration": sound.getnframes() / sound.getframerate()}
     return {}
+
+
+def _seconds(cell: object) -> float:
+    return float(str(cell).replace(",", "."))  # as Excel writes them in much of the world
 
 
 def _check_clips(records: list[dict[str, Any]]) -> None:

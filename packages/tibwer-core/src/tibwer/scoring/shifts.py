@@ -73,29 +73,32 @@ def first_out_of_step(
     far = moved(_by_start(predictions, references, poor, searched))
     tried = [row for row in poor if anywhere or row in tail]
     near = moved((row, row + step) for row in tried for step in _NEIGHBOURS)
+    # Where many rows have one text, as when speakers read the same prompts, short runs are chance.
+    is_varied = len({str(references[row]) for row in some}) > 0.8 * len(some)
+    reaches = _REACHES if is_varied else _REACHES[-1:]
     for row, other in sorted((far | near).items()):
         if not (anywhere or row in tail):
             continue
         step, reach = other - row, max(_REACHES)
-        if _is_run(predictions, row, moved(_shifted(row - reach, row + reach, step))):
+        around = moved(_shifted(row - reach, row + reach, step))
+        if any(_is_run(predictions, around, row, each) for each in reaches):
             # Only a sample was tried, so the run may begin some way before this row.
             since = row - reach - len(every_row) // 100 if anywhere else 0
             return min(moved(_shifted(since, row, step)).items())
     in_step = sum(_start(predictions[row]) == _start(references[row]) for row in some)
-    return min(far.items()) if len(far) > max(2, in_step, len(some) / 20) else None
+    # A model that recites a few sentences has many rows that fit the same reference.
+    fitted = {str(references[other]) for other in far.values()}
+    return min(far.items()) if len(fitted) > max(2, in_step, len(some) / 20) else None
 
 
 def _shifted(first: int, last: int, step: int) -> list[tuple[int, int]]:
     return [(row, row + step) for row in range(first, last + 1)]
 
 
-def _is_run(predictions: Sequence[str], row: int, moved: Collection[int]) -> bool:
-    """Tell whether most rows around this one have moved, with too much text for chance."""
-    for reach in _REACHES:
-        lengths = [len(predictions[each]) for each in moved if abs(each - row) <= reach]
-        if len(lengths) > reach and sum(lengths) >= 3 * _SHORTEST:
-            return True
-    return False
+def _is_run(predictions: Sequence[str], moved: Collection[int], row: int, reach: int) -> bool:
+    """Tell whether most rows within reach of this one have moved, with too much text for chance."""
+    lengths = [len(predictions[each]) for each in moved if abs(each - row) <= reach]
+    return len(lengths) > reach and sum(lengths) >= 3 * _SHORTEST
 
 
 def _by_start(

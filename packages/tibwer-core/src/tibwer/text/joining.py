@@ -43,7 +43,8 @@ def join_fields(text: str, has_affixes: bool = False) -> str:
     """
     if has_affixes:
         text = re.sub(_BEFORE_AFFIX, lambda m: m[1] if is_affix(m[1], m[2]) else m[0], text)
-    return re.sub(_BETWEEN_FIELDS, lambda m: m[1] + m[2] + field_glue(m[1], m[3]), text)
+    spaced = text.replace("\n", " ")  # only now, since an affix is never on a line of its own
+    return re.sub(_BETWEEN_FIELDS, lambda m: m[1] + m[2] + field_glue(m[1], m[3]), spaced)
 
 
 def is_affix(before: str, field: str) -> bool:

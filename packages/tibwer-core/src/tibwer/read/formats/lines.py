@@ -31,7 +31,7 @@ def read_kaldi(file: File) -> Rows:
         cause = f"{file.name} is named like Kaldi's text, but has Tibetan where the ids belong"
         as_lines, as_kaldi = option("input_format", "lines"), option("input_format", "kaldi")
         raise InputError(f"{cause}; pass ", as_lines, " or ", as_kaldi)
-    return rows
+    return replace(rows, fields=True)
 
 
 def _starts_with_titles(ids: Sequence[str], texts: Sequence[str]) -> bool:

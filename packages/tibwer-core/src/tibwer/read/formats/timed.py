@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element
 from tibwer.model.errors import InputError, option
 from tibwer.model.escaping import is_mark
 from tibwer.read.contents import is_tibetan
-from tibwer.read.rows import Rows, Time, Words, offer, overlapping
+from tibwer.read.rows import SILENCE, Rows, Time, Words, offer, overlapping
 from tibwer.read.source import JSON_LINES, File
 from tibwer.text.joining import unbreak
 from tibwer.text.segmenters import LETTER, TSEK
@@ -68,7 +68,7 @@ def as_rows(file: File, cues: Sequence[Cue]) -> Rows:
         file.name, texts, origins, None, checked, labels, words=words if any(words) else None
     )
     rows = replace(rows, by_clock=file.needs_times)
-    return rows if cues else rows.noting(f"{file.name} has no cues, so it is scored as silence")
+    return rows if cues else rows.noting(SILENCE.format(file.name))
 
 
 def read_bracketed(file: File) -> Rows:
