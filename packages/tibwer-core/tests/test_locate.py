@@ -286,8 +286,9 @@ def vision(text):
 def test_a_file_that_is_named_like_the_pages_is_never_passed_over(write):
     for name in ("p1.txt", "p1.md", "p3.txt", "p4.jpg", "notes.md"):
         write(f"ocr/{name}", "ཀ")
+    write("ocr/p5.pdf", "%PDF")
     assert tibwer.read_corpus("ocr", "ocr").ids == ["p1", "p3"]
-    write("ocr/p2.md", "ཀ")
+    write("ocr/p2.md", "བོད་ཡིག")
     with pytest.raises(ValueError, match=r"p2\.md is no page"):
         tibwer.read_corpus("ocr", "ocr")
 

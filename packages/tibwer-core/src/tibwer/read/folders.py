@@ -13,14 +13,15 @@ from tibwer.read.options import FilePath, ReadOptions
 from tibwer.read.pairing import EXTENSION
 from tibwer.read.rows import SILENCE, Rows, as_pages, natural, paged
 from tibwer.read.sheets import Sheet
-from tibwer.read.source import SHARD, File
+from tibwer.read.source import HEAD_SIZE, SHARD, File
 
 _TRUTH = ".gt"  # as Tesseract and kraken name their references
 _OUTPUT = (".pred", ".ocr")
 _SELF_NAMING = (BY_NAME["stm"], BY_NAME["ctm"])  # their lines say which recording they are of
 # A recogniser that found nothing, or failed, writes no sign of its format.
-_BLANK = r"[][{}\s]*"
-_VISION = r'\s*\{\s*"(responses|inputConfig|context|error)"'
+_BLANK = rb"[][{}\s]*"
+_VISION = rb'\s*\{\s*"(responses|inputConfig|context|error)"'
+_TIBETAN = rb"(\xe0[\xbc-\xbe].){4}"  # in UTF-8
 _EXTENSIONS = {".txt", ".tsv", ".json", ".html", ".htm", ".xhtml"}.union(
     *(format.extensions for format in FORMATS if format.document or format in _SELF_NAMING)
 )
@@ -87,7 +88,7 @@ def read_folder(folder: File, read: Callable[[File, Format], Rows | Sheet], shar
     if any(rows.times for _, rows in parts):
         parts = [(id, _silent(rows) if _is_blank_page(rows) else rows) for id, rows in parts]
         _check_recordings(parts, members, folder)
-    first = parts[0][1]
+    first = next((rows for _, rows in parts if any(rows.texts)), parts[0][1])
     paths = [id for id, rows in parts for _ in rows.origins]
     names = dict.fromkeys(name for _, rows in parts for name in rows.labels)
     labels = {
@@ -160,17 +161,19 @@ def _members(folder: File) -> tuple[list[_Member], list[File]]:
         return nist, [] if nist else [each.file for each in others]
     ids, extensions = {each.id for each in members}, {each.file.extension for each in members}
     shapes, unread = {_shape(id) for id in ids} - ids, []
-    for each in others:
-        is_named_alike = each.id not in ids and _shape(each.id) in shapes
-        if is_named_alike or (each.id not in ids and each.file.extension in extensions):
-            head = each.file.head if each.file.extension in _EXTENSIONS else "unknown"
-            if re.match(_VISION, head):
-                members.append(each._replace(format=BY_NAME["vision"]))
-            elif re.fullmatch(_BLANK, head):
-                members.append(each._replace(format=None))
-            elif is_named_alike:
-                unread.append(each.file)
-    return sorted(members, key=lambda each: PurePath(each.file.path).parts), unread
+    for each in (each for each in others if each.id not in ids):
+        is_named_alike = _shape(each.id) in shapes
+        if not (is_named_alike or each.file.extension in extensions):
+            continue
+        with each.file.open() as raw:  # as bytes, since it may be a scan
+            head = raw.read(HEAD_SIZE)
+        if re.match(_VISION, head):
+            members.append(each._replace(format=BY_NAME["vision"]))
+        elif re.fullmatch(_BLANK, head) and each.file.extension in _EXTENSIONS:
+            members.append(each._replace(format=None))
+        elif is_named_alike and re.search(_TIBETAN, head):
+            unread.append(each.file)
+    return sorted(members, key=lambda each: each.file.path.split(os.sep)), unread
 
 
 def _shape(id: str) -> str:
