@@ -279,7 +279,7 @@ def test_a_reference_ctm_is_scored_by_recording(write):
 
 @pytest.mark.parametrize("fields", ["ངའི དེབ འདི རེད", "ང འི་ དེབ་ འདི་ རེད"])
 def test_kaldis_words_are_joined_and_so_are_the_same_words_opposite_them(write, fields):
-    kaldi = write("text", f"u1 {fields}\n")
+    kaldi = write("text", f"u1 {fields} \n")
     for text in (fields, "ངའི་དེབ་འདི་རེད"):
         corpus = read_corpus(kaldi, write("r.csv", f"id,reference\nu1,{text}\n"))
         assert corpus.references == corpus.systems["text"] == ["ངའི་དེབ་འདི་རེད"]

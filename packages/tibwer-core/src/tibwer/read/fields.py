@@ -22,16 +22,21 @@ def settle_fields(columns: list[Rows], systems: list[Rows]) -> list[list[Rows]]:
 
 
 def _as_words(rows: Rows) -> Rows:
+    """Mark the texts as words to be joined, if their spaces show that they are."""
     fields = _fields(some := sample(rows.texts))
     if _is_running_text(rows, some):
         return rows
     with_tsek = sum(field.endswith(TSEK) for field in fields)
     bare = sum(bool(re.match(LETTER, field[-1])) for field in fields)
     # A tokeniser's word has no tsek before an affix or a shad, and so many have none.
-    if 3 * with_tsek > bare and (rows.fields or len(fields) > len(some)):
-        return _with_affixes(rows)
+    has_affixes = 3 * with_tsek > bare and (rows.fields or len(fields) > len(some))
     is_spaced = len(fields) > 2 * len(some) and not rows.times and rows.kind != "pages"
-    return replace(rows, fields=True) if is_spaced else rows
+    if not (has_affixes or is_spaced):
+        return rows
+    # Scripts that write word by word leave a space after the last.
+    texts = [text.strip(" ") if isinstance(text, str) else text for text in rows.texts]
+    rows = replace(rows, texts=texts, fields=True, has_affixes=has_affixes)
+    return _with_affixes(rows) if has_affixes and rows.are_words else rows
 
 
 def _fields(texts: list[str]) -> list[str]:
@@ -60,12 +65,9 @@ def _joined_letters(rows: Rows) -> Rows:
 
 
 def _with_affixes(rows: Rows) -> Rows:
-    """Mark the rows as a tokeniser's words. A timed affix goes into the row of its syllable."""
-    rows = replace(rows, fields=True, has_affixes=True)
-    if not (rows.times and rows.channels and rows.are_words):
-        return rows
-    texts, times, kept = list(rows.texts), list(rows.times), [0]
-    tracks = list(zip(rows.ids or (), rows.channels, strict=True))
+    """Move each affix of a CTM into the row of its syllable, so that no cut parts the two."""
+    texts, times, kept = list(rows.texts), list(rows.times or ()), [0]
+    tracks = list(zip(rows.ids or (), rows.channels or (), strict=True))
     for row in range(1, len(rows)):
         host = kept[-1]
         if tracks[row] == tracks[host] and is_affix(texts[host] or "", texts[row] or ""):
