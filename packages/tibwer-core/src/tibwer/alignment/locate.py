@@ -207,15 +207,23 @@ class Volume:
         folios = _with_inferred(anchors, numbers, len(self._edges) - 1)
         for row in order:
             folios.setdefault(row, self._folio(cores[row]))
-        if not is_in_order(order):  # then only their count can show where the others belong
-            covered = range(min(folios.values()), max(folios.values()))
-            with_text = {k for k in covered if self._edges[k] < self._edges[k + 1]}
-            free = sorted(with_text.difference(folios.values()))
+        if not is_in_order(order):
             unread = [row for row in range(len(numbers)) if row not in cores and row not in folios]
-            if len(free) == len(unread):
-                folios.update(zip(unread, free, strict=True))
+            folios |= self._left_over(folios, unread)
+        return self._marked_spans(folios, cores, order)
+
+    def _left_over(self, folios: dict[int, int], unread: list[int]) -> dict[int, int]:
+        """Give unread pages the marked ones that no page took, if there are just as many."""
+        covered = range(min(folios.values()), max(folios.values()))
+        with_text = {k for k in covered if self._edges[k] < self._edges[k + 1]}
+        free = sorted(with_text.difference(folios.values()))
+        return dict(zip(unread, free, strict=True)) if len(free) == len(unread) else {}
+
+    def _marked_spans(
+        self, folios: dict[int, int], cores: dict[int, Core], order: list[int]
+    ) -> dict[int, Span]:
+        """Return each page's marked text. Two pages divide one where the e-text has lost a mark."""
         spans = {row: (self._page_starts[k], self._page_starts[k + 1]) for row, k in folios.items()}
-        # Two pages share a marked one where the e-text has lost a mark.
         lengths = np.diff(self._edges)
         double = 1.5 * np.median(lengths[lengths > 0])
         for a, b in pairwise(row for row in order if cores[row].guessed is not None):

@@ -193,9 +193,10 @@ class Spacing:
         if gap < line / 2:
             cut = volume.cut(a.ids, b.ids, *sorted((low, high))) if a and b else high if a else low
             return [_Boundary(cut, cut, 0)]
-        # Beyond the first or last page, only the other pages can show that this system drops lines.
+        # Text beyond the first or last page is its own only if it just completes that page, or if
+        # the other pages show that this system drops lines.
         outer = cast(Core, a or b)
-        completes = gap + outer.end - outer.start < 1.2 * self._page  # unless no more is left
+        completes = gap + outer.end - outer.start < 1.2 * self._page
         room = gap if (a and b) or completes or self._drops_lines(left if a else right) else 0
         unread = len(self._unread(left, right))
         skipped = self._skipped(left, right) if left is not None and right is not None else None

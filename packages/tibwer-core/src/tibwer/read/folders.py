@@ -78,13 +78,13 @@ def read_folder(folder: File, read: Callable[[File, Format], Rows | Sheet], shar
         else (each.id, as_pages(each.file.name, [""]))
         for each in progress(members, f"reading {folder.name}", "files")
     ]
-    strays = [f"{file.name} is no page or recording that a folder may hold" for file in unread]
+    stray = unread and f"{unread[0].name} is no page or recording that a folder may hold"
     if not (parts := [(id, rows) for id, rows in parts if rows]):
         side = "references" if truth else "predictions"
-        remedy = f"{strays[0]}, so name it alone" if strays else "name their folder"
+        remedy = f"{stray}, so name it alone" if stray else "name their folder"
         raise InputError(f"{folder.name} holds no pages or recordings of {side}; {remedy}")
-    if strays:
-        raise InputError(f"{strays[0]}, but is named like the others; convert it, or move it away")
+    if stray:
+        raise InputError(f"{stray}, but is named like the others; convert it, or move it away")
     if any(rows.times for _, rows in parts):
         parts = [(id, _silent(rows) if _is_blank_page(rows) else rows) for id, rows in parts]
         _check_recordings(parts, members, folder)
@@ -144,6 +144,8 @@ def _members(folder: File) -> tuple[list[_Member], list[File]]:
     for names, path in sorted(_walk(folder.path)):
         file = replace(folder, path=path)
         extension, name = file.extension, "/".join(names)
+        if extension not in _EXTENSIONS and re.search(EXTENSION, name):  # a scan or a sound
+            continue
         id = name[: len(name) - len(extension + ".gz" * file.is_packed)]
         mark = os.path.splitext(id)[1].lower()
         mark = mark if mark in (_TRUTH, *_OUTPUT) else ""
@@ -155,12 +157,18 @@ def _members(folder: File) -> tuple[list[_Member], list[File]]:
             members.append(member._replace(format=LINES))
         elif format in _SELF_NAMING:
             nist.append(member)
-        elif not re.search(EXTENSION, name):
+        else:
             others.append(member)
     if not members:
         return nist, [] if nist else [each.file for each in others]
+    blanks, unread = _lookalikes(members, others)
+    return sorted([*members, *blanks], key=lambda each: each.file.path.split(os.sep)), unread
+
+
+def _lookalikes(members: list[_Member], others: list[_Member]) -> tuple[list[_Member], list[File]]:
+    """Find among `others` the blank or failed pages, and the pages in a form that is not read."""
     ids, extensions = {each.id for each in members}, {each.file.extension for each in members}
-    shapes, unread = {_shape(id) for id in ids} - ids, []
+    shapes, blanks, unread = {_shape(id) for id in ids} - ids, [], []
     for each in (each for each in others if each.id not in ids):
         is_named_alike = _shape(each.id) in shapes
         if not (is_named_alike or each.file.extension in extensions):
@@ -168,12 +176,12 @@ def _members(folder: File) -> tuple[list[_Member], list[File]]:
         with each.file.open() as raw:  # as bytes, since it may be a scan
             head = raw.read(HEAD_SIZE)
         if re.match(_VISION, head):
-            members.append(each._replace(format=BY_NAME["vision"]))
+            blanks.append(each._replace(format=BY_NAME["vision"]))
         elif re.fullmatch(_BLANK, head) and each.file.extension in _EXTENSIONS:
-            members.append(each._replace(format=None))
+            blanks.append(each._replace(format=None))
         elif is_named_alike and re.search(_TIBETAN, head):
             unread.append(each.file)
-    return sorted(members, key=lambda each: each.file.path.split(os.sep)), unread
+    return blanks, unread
 
 
 def _shape(id: str) -> str:

@@ -165,12 +165,12 @@ class File:
     def text(self) -> str:
         return "\n".join(self.lines())
 
-    def json(self, as_lines: bool = False, **options: Any) -> Any:
-        """Return its JSON document, or its lines as a list. The options are `json.loads`'s."""
+    def json(self, may_be_lines: bool = False, **options: Any) -> Any:
+        """Return its JSON document, or JSON Lines as a list. The options are `json.loads`'s."""
         import json
 
         text = self.text()
-        if as_lines:
+        if may_be_lines and re.match(JSON_LINES, text):
             text = "[" + re.sub(r"\} *\n", "},\n", text.rstrip()) + "]"
         try:
             return json.loads(text, **options)

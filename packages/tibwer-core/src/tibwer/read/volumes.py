@@ -250,7 +250,7 @@ def _place(
         for row in range(len(pages))[::step] if step else ():
             if placed[row]:
                 last = chosen[row]
-            elif last is not None and _starts_again(numbers, max(row, row - step)):
+            elif last is not None and _begins_a_volume(numbers, max(row, row - step)):
                 last = None
             elif last is not None and last != chosen[row]:
                 changed |= {last, chosen[row]}
@@ -258,7 +258,7 @@ def _place(
     return placed
 
 
-def _starts_again(numbers: Sequence[int | None], row: int) -> bool:
+def _begins_a_volume(numbers: Sequence[int | None], row: int) -> bool:
     """Tell whether a page's number is below the one before, as at the start of a volume."""
     before, own = numbers[row - 1 : row + 1]
     return before is not None and own is not None and own < before

@@ -210,9 +210,7 @@ def _safe_cuts(plan: Plan) -> list[Cut]:
 
 def _few_readings(plan: Plan, reference: Reference, tree: Branch) -> tuple[str, ...]:
     """All the readings, or none if they are for the general aligner to choose from."""
-    limit = _FEW if len(str(reference)) < _LONG else 3
-    if isinstance(reference, AnyOf):
-        limit = max(limit, len(reference.options))
+    limit = max(len(options_of(reference)), _FEW if len(str(reference)) < _LONG else 3)
     texts = readings(tree, 1 if plan.options.costs == "sclite" else limit) or []
     if not plan.has_signs:
         return tuple(texts)

@@ -63,7 +63,6 @@ def first_out_of_step(
 
     Such a run is sought `anywhere`, or else only where a deleted cell leaves one: at the end.
     """
-
     moved = partial(moved_rows, predictions, references, shortest=1)
     every_row = range(len(references))
     tail = every_row[-_TAIL:]
@@ -71,15 +70,14 @@ def first_out_of_step(
     poor = _doubtful(predictions, references, some)
     searched = every_row if 4 * len(poor) > len(some) else every_row[-_SEARCHED:]
     far = moved(_by_start(predictions, references, poor, searched))
-    tried = [row for row in poor if anywhere or row in tail]
-    near = moved((row, row + step) for row in tried for step in _NEIGHBOURS)
+    sought = every_row if anywhere else tail
+    near = moved((row, row + step) for row in poor if row in sought for step in _NEIGHBOURS)
     # Where many rows have one text, as when speakers read the same prompts, short runs are chance.
     is_varied = len({str(references[row]) for row in some}) > 0.8 * len(some)
     reaches = _REACHES if is_varied else _REACHES[-1:]
-    for row, other in sorted((far | near).items()):
-        if not (anywhere or row in tail):
-            continue
-        step, reach = other - row, max(_REACHES)
+    reach = max(reaches)
+    steps = {row: other - row for row, other in (far | near).items() if row in sought}
+    for row, step in sorted(steps.items()):
         around = moved(_shifted(row - reach, row + reach, step))
         if any(_is_run(predictions, around, row, each) for each in reaches):
             # Only a sample was tried, so the run may begin some way before this row.

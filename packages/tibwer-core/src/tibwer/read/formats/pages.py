@@ -8,7 +8,7 @@ from typing import Any
 
 from tibwer.model.errors import InputError, option
 from tibwer.read.rows import Rows, as_pages
-from tibwer.read.source import JSON_LINES, File
+from tibwer.read.source import File
 from tibwer.text.joining import join_lines
 
 MAX_DEPTH = 1000
@@ -109,7 +109,7 @@ def read_tesseract(file: File) -> Rows:
 
 def read_vision(file: File) -> Rows:
     """Read one response, or a batch of them. A response without text is a blank page."""
-    document = file.json(as_lines=bool(re.match(JSON_LINES, file.text())))
+    document = file.json(may_be_lines=True)
     texts = []
     try:
         for response in _responses(document):

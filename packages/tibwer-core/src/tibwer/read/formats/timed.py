@@ -86,8 +86,9 @@ def read_bracketed(file: File) -> Rows:
 
 def read_whisper(file: File) -> Rows:
     """Read the JSON of Whisper, whisper.cpp, faster-whisper or the transformers pipeline."""
+    # Lines that are longer than the head hold whole recordings, and must not pass for segments.
     is_lines = re.match(JSON_LINES, file.head)
-    segments = document = file.json(as_lines=bool(is_lines), parse_int=float)
+    segments = document = file.json(may_be_lines=bool(is_lines), parse_int=float)
     if isinstance(document, dict):
         keys = ("segments", "chunks", "transcription")
         segments = next((document[key] for key in keys if key in document), None)
